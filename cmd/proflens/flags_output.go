@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/internal/atomicfile"
+	"github.com/proflens/proflens/internal/render"
+)
+
+// output is where a command's result goes, and in which format.
+type output struct {
+	format  render.Format
+	formats []render.Format
+	path    string
+}
+
+var formatByExtension = map[string]render.Format{
+	".json": render.FormatJSON,
+	".md":   render.FormatMarkdown,
+	".csv":  render.FormatCSV,
+	".html": render.FormatHTML,
+}
+
+// formatFlag adds --format alone, for a command whose -o names its product.
+func formatFlag(cmd *cobra.Command, extra ...render.Format) *output {
+	o := &output{format: render.FormatText}
+	o.formats = append([]render.Format{render.FormatText, render.FormatJSON, render.FormatMarkdown, render.FormatCSV}, extra...)
+	choiceFlag(cmd, &o.format, "format", "how to write the result", o.formats...)
+	return o
+}
+
+// outputFlags adds --format and -o.
+func outputFlags(cmd *cobra.Command, extra ...render.Format) *output {
+	o := formatFlag(cmd, extra...)
+	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write the result to `FILE`; its extension sets the default format")
+	return o
+}
+
+// emit prints the report's warnings and writes its result.
+func (o *output) emit(cmd *cobra.Command, report render.Report) error {
+	format := o.format
+	if implied := formatByExtension[filepath.Ext(o.path)]; !cmd.Flags().Changed("format") && slices.Contains(o.formats, implied) {
+		format = implied
+	}
+	return o.write(cmd, report.Warnings, func(w io.Writer) error { return render.Write(w, format, report) })
+}
+
+// write is emit for a result that lays itself out.
+func (o *output) write(cmd *cobra.Command, warnings []string, fill func(io.Writer) error) error {
+	warn(cmd, warnings...)
+	if o.path == "" || o.path == "-" {
+		return fill(cmd.OutOrStdout())
+	}
+	return atomicfile.Write(o.path, fill)
+}
+
+func warn(cmd *cobra.Command, warnings ...string) {
+	for _, warning := range warnings {
+		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", render.Printable(warning))
+	}
+}

@@ -1,0 +1,42 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+// Schema is the version of every JSON result. Keys are added, never changed.
+const Schema = 1
+
+// writeJSON writes the result's keys between "schema" and "warnings".
+func writeJSON(w io.Writer, report Report) error {
+	result, err := marshal(report.Result)
+	if err != nil {
+		return err
+	}
+	warnings, err := marshal(append([]string{}, report.Warnings...))
+	if err != nil {
+		return err
+	}
+	keys := bytes.TrimSuffix(bytes.TrimPrefix(result, []byte("{")), []byte("}"))
+	if len(keys) > 0 {
+		keys = append(keys, ',')
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, fmt.Appendf(nil, "{\"schema\":%d,%s\"warnings\":%s}\n", Schema, keys, warnings), "", "  "); err != nil {
+		return err
+	}
+	_, err = out.WriteTo(w)
+	return err
+}
+
+// marshal leaves the angle brackets of C++ names readable.
+func marshal(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
+}

@@ -1,0 +1,113 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+func writeMarkdown(w io.Writer, doc Document, warnings []string) error {
+	var parts []string
+	if doc.Title != "" {
+		parts = append(parts, "## "+markdownText(doc.Title)+"\n")
+	}
+	blocks := doc.shown()
+	// A pull request shows no stderr, so the warnings travel with the result.
+	if len(warnings) > 0 {
+		blocks = append(blocks, Heading("Warnings"), List(warnings))
+	}
+	for _, block := range blocks {
+		parts = append(parts, markdownBlock(block))
+	}
+	_, err := io.WriteString(w, strings.Join(parts, "\n"))
+	return err
+}
+
+func markdownBlock(block Block) string {
+	var out strings.Builder
+	switch block := block.(type) {
+	case Heading:
+		fmt.Fprintf(&out, "### %s\n", markdownText(string(block)))
+	case Paragraph:
+		fmt.Fprintf(&out, "%s\n", markdownLine(string(block)))
+	case List:
+		for _, item := range block {
+			fmt.Fprintf(&out, "- %s\n", markdownLine(item))
+		}
+	case Code:
+		fence := "```"
+		for strings.Contains(strings.Join(block, "\n"), fence) {
+			fence += "`"
+		}
+		fmt.Fprintln(&out, fence)
+		for _, line := range block {
+			fmt.Fprintln(&out, Printable(line))
+		}
+		fmt.Fprintln(&out, fence)
+	case Facts:
+		for _, fact := range block {
+			fmt.Fprintf(&out, "- **%s:** %s\n", markdownText(fact.Name), markdownText(fact.Value.Text))
+		}
+	case *Table:
+		markdownTable(&out, block)
+	}
+	return out.String()
+}
+
+func markdownTable(out *strings.Builder, table *Table) {
+	if table.Title != "" {
+		fmt.Fprintf(out, "**%s**\n\n", markdownText(table.Title))
+	}
+	rule := "|"
+	for i, name := range table.Columns {
+		fmt.Fprintf(out, "| %s ", markdownText(name))
+		if table.numeric(i) {
+			rule += "--:|"
+		} else {
+			rule += "---|"
+		}
+	}
+	fmt.Fprintf(out, "|\n%s\n", rule)
+	for _, row := range table.Rows {
+		for _, cell := range row {
+			fmt.Fprintf(out, "| %s ", markdownText(cell.Text))
+		}
+		out.WriteString("|\n")
+	}
+}
+
+// markdownLine is markdownText for the start of a line, where more is markup.
+func markdownLine(text string) string {
+	text = markdownText(strings.TrimSpace(text))
+	if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+") || strings.HasPrefix(text, "=") {
+		return `\` + text
+	}
+	return text
+}
+
+func markdownText(text string) string {
+	text = Printable(text)
+	var out strings.Builder
+	for i, r := range text {
+		switch {
+		case r == '<':
+			out.WriteString("&lt;")
+		case r == '>':
+			out.WriteString("&gt;")
+		case r == '&':
+			out.WriteString("&amp;")
+		case r == '_' && i > 0 && i+1 < len(text) && alphanumeric(text[i-1]) && alphanumeric(text[i+1]):
+			out.WriteRune(r) // within a word it is never emphasis
+		case strings.ContainsRune("\\`*_[]|~#$", r):
+			out.WriteByte('\\')
+			out.WriteRune(r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func alphanumeric(b byte) bool {
+	return '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
+}

@@ -1,0 +1,35 @@
+package profile
+
+// A BranchSource is what recorded a profile's branches.
+type BranchSource string
+
+// The sources of branch stacks.
+const (
+	HardwareBranches BranchSource = "hardware"
+	SoftwareBranches BranchSource = "software"
+)
+
+// A BranchStack is the branch history of one sample. Stacks are too many to
+// keep, so readers pass each to ReadOptions.Branches.
+type BranchStack struct {
+	// Event indexes Profile.Events.
+	Event int
+	Task  *Task
+	// IP is the sampled instruction.
+	IP Address
+	// Branches are as stored, newest first, and may be empty.
+	Branches []Branch
+}
+
+// A Branch is one taken jump, call or return.
+type Branch struct {
+	From, To Address
+	// At most one of these is set, and neither where the hardware did not say.
+	Predicted, Mispredicted bool
+}
+
+// An Address is a virtual address and what was mapped there at the time.
+type Address struct {
+	Mapping *Mapping // nil if nothing was
+	Virtual uint64
+}

@@ -1,0 +1,102 @@
+// Package profile is the model that the rest of proflens speaks: events,
+// mappings, locations and samples. It knows no file format.
+//
+// Start with [Profile]. Package load reads one from any supported file, and
+// package symbolize names its locations.
+package profile
+
+import "time"
+
+// A Profile holds samples, summed by event, task and stack, so that its size
+// follows the number of distinct stacks and not the length of the recording.
+type Profile struct {
+	// Format names the kind of file that was read, such as "perf.data".
+	Format string
+	// Host is the machine that was recorded. Unknown fields are empty.
+	Host Host
+	// Command is the command line that made the recording, if it is known.
+	Command []string
+	// RecordedBy is a time by which the recording had ended, or zero. A binary
+	// that was written later is not the one that ran.
+	RecordedBy time.Time
+	// Duration is the time from the first sample to the last, or 0 if unknown.
+	Duration time.Duration
+
+	Events    []Event
+	Mappings  []*Mapping
+	Locations []Location
+	Samples   []Sample
+
+	// Lost counts the samples that the kernel dropped, and Throttled the times
+	// that it paused sampling. Both are nil where the format cannot say.
+	Lost, Throttled *int64
+
+	// BranchSource says what produced the branch stacks. It is empty without any.
+	BranchSource BranchSource
+	// BranchEntries counts the branch records as stored, empty ones included.
+	BranchEntries int64
+
+	// Feedback is the compiler profile that Samples was flattened from, if any.
+	Feedback *Feedback
+
+	// Warnings are what a user should know before trusting the samples.
+	Warnings []string
+}
+
+// A Host describes a recorded machine.
+type Host struct {
+	Name          string
+	Arch          string // as uname prints it
+	KernelRelease string
+	CPU           string
+}
+
+// An Event is one quantity that was sampled.
+type Event struct {
+	Name string
+	// Unit is the unit of Sample.Value, such as "nanoseconds" or "count".
+	Unit string
+	// Weighted is set when the input holds weights but no sample counts, as a
+	// compiler profile does. Every Sample.Count of the event is then 0.
+	Weighted bool
+	// Preferred marks the event that the file itself asks to be shown first.
+	Preferred bool
+	// CallStackBranches is set when the event's branch stacks hold the calls
+	// that are in progress, and not the most recent branches.
+	CallStackBranches bool
+	// Omitted is what the input left out of this event, or nil if it is whole.
+	Omitted *Omitted
+}
+
+// Omitted describes the rows that are missing from a truncated listing.
+type Omitted struct {
+	// Value is the weight of all the missing rows together.
+	Value int64
+	// Ceiling is the most that any one missing row can weigh.
+	Ceiling int64
+}
+
+// A Sample is the sum of the records that share an event, a task, a block of
+// time and a stack.
+type Sample struct {
+	// Event indexes Profile.Events.
+	Event int
+	// Task is nil where the format names no process.
+	Task *Task
+	// Block numbers equal spans of time from 0 to MaxBlocks-1. It is 0 unless
+	// ReadOptions.TimeBlocks is set and the records have timestamps.
+	Block int
+	// Stack indexes Profile.Locations: the sampled instruction, then its callers.
+	Stack []int32
+	// Count is the number of records, and Value the sum of their periods.
+	Count, Value int64
+}
+
+// MaxBlocks bounds Sample.Block.
+const MaxBlocks = 64
+
+// A Task is a thread as it was named when it was sampled.
+type Task struct {
+	PID  int // 0 if only the name is known
+	Comm string
+}
