@@ -1,0 +1,173 @@
+// Package lbr turns branch stacks into what ran, and that into compiler profiles.
+//
+// Start with [Counter], which sums a recording's stacks into [Counts] as they
+// are read. [Counts.Hottest] lists edges and loops. [Counts.In] lays the counts
+// over one binary's instructions; the resulting [Execution] yields the profiles
+// of LLVM, GCC, BOLT and Go.
+package lbr
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/proflens/proflens/profile"
+)
+
+// A Counter sums the branch stacks of one recording. Its memory follows the
+// number of distinct branches. The zero value is ready: pass Add as
+// profile.ReadOptions.Branches.
+type Counter struct {
+	events []*eventCounter
+
+	// A slot stands for all the mappings of one file, so that processes share
+	// their counts. Slot n is slots[n-1]; 0 is no place at all.
+	slots       []*profile.Mapping
+	slotOf      map[*profile.Mapping]uint32
+	slotOfFile  map[fileKey]uint32
+	last        *profile.Mapping
+	lastSlot    uint32
+	touched     []uint32
+	touchedText []byte
+}
+
+// An eventCounter holds one event's counts, because the events' names and
+// kinds are known only when reading ends.
+type eventCounter struct {
+	steps stepTable
+	// stacks counts the stacks by the set of slots that they touch.
+	stacks map[string]*int64
+	skipped
+	serial uint32
+}
+
+// skipped counts what is dropped before any binary is looked at.
+type skipped struct {
+	zeroEntries, repeatedTops int64
+}
+
+// A step is a taken branch and the source of the one that followed it: one
+// edge and one range, counted with a single look-up.
+type step struct {
+	from, to, next             uint64
+	fromSlot, toSlot, nextSlot uint32
+}
+
+// Add counts one sample's branches.
+func (c *Counter) Add(stack *profile.BranchStack) {
+	for len(c.events) <= stack.Event {
+		c.events = append(c.events, &eventCounter{stacks: map[string]*int64{}})
+	}
+	event := c.events[stack.Event]
+	event.serial++
+	branches := stack.Branches
+	if repeatsTop(branches) {
+		event.repeatedTops++
+		branches = branches[1:]
+	}
+	c.touched, c.lastSlot = c.touched[:0], 0
+	var s step
+	for i := range branches {
+		branch := &branches[i]
+		if isZero(branch) {
+			event.zeroEntries++
+			s = step{}
+			continue
+		}
+		s.next, s.nextSlot = s.from, s.fromSlot
+		s.to, s.toSlot = c.place(branch.To)
+		s.from, s.fromSlot = c.place(branch.From)
+		event.steps.count(&s, branch, event.serial)
+	}
+	c.countStack(event)
+}
+
+func isZero(branch *profile.Branch) bool { return branch.From.Virtual|branch.To.Virtual == 0 }
+
+// longestLoop is the longest run of code without a taken branch that is
+// believed on the word of two entries alone.
+const longestLoop = 4096
+
+// repeatsTop reports whether the newest entry is a copy of the one before, as
+// some Intel CPUs record it. A tight loop looks the same, and is kept.
+func repeatsTop(branches []profile.Branch) bool {
+	same := func(i int) bool {
+		return i < len(branches) && branches[i].From == branches[0].From && branches[i].To == branches[0].To
+	}
+	if !same(1) || isZero(&branches[0]) {
+		return false
+	}
+	from, to := branches[0].From.Virtual, branches[0].To.Virtual
+	return to > from || from-to > longestLoop && !same(2)
+}
+
+// Stand-ins for the addresses that no mapping covers.
+var (
+	unmappedUser   = &profile.Mapping{}
+	unmappedKernel = &profile.Mapping{Path: "[kernel.kallsyms]", Kernel: true}
+)
+
+func (c *Counter) place(address profile.Address) (offset uint64, slot uint32) {
+	mapping := address.Mapping
+	if mapping == nil {
+		mapping = unmappedUser
+		if int64(address.Virtual) < 0 {
+			mapping = unmappedKernel
+		}
+	}
+	if mapping != c.last || c.lastSlot == 0 {
+		c.enter(mapping)
+	}
+	return mapping.FileOffset(address.Virtual), c.lastSlot
+}
+
+func (c *Counter) enter(mapping *profile.Mapping) {
+	slot := c.slotOf[mapping]
+	if slot == 0 {
+		slot = c.newSlot(mapping)
+	}
+	c.last, c.lastSlot = mapping, slot
+	if at, found := slices.BinarySearch(c.touched, slot); !found {
+		c.touched = slices.Insert(c.touched, at, slot)
+	}
+}
+
+func (c *Counter) newSlot(mapping *profile.Mapping) uint32 {
+	if c.slotOf == nil {
+		c.slotOf, c.slotOfFile = map[*profile.Mapping]uint32{}, map[fileKey]uint32{}
+	}
+	key := keyOf(mapping)
+	slot := c.slotOfFile[key]
+	if slot == 0 {
+		c.slots = append(c.slots, mapping)
+		slot = uint32(len(c.slots))
+		c.slotOfFile[key] = slot
+	}
+	c.slotOf[mapping] = slot
+	return slot
+}
+
+func (c *Counter) countStack(event *eventCounter) {
+	c.touchedText = appendSet(c.touchedText[:0], c.touched)
+	count := event.stacks[string(c.touchedText)]
+	if count == nil {
+		count = new(int64)
+		event.stacks[string(c.touchedText)] = count
+	}
+	*count++
+}
+
+// appendSet writes sorted numbers so that they can be a map's key.
+func appendSet(text []byte, members []uint32) []byte {
+	for _, member := range members {
+		text = binary.LittleEndian.AppendUint32(text, member)
+	}
+	return text
+}
+
+func setMembers(text string) []uint32 {
+	members := make([]uint32, len(text)/4)
+	for i := range members {
+		members[i] = binary.LittleEndian.Uint32([]byte(text[4*i : 4*i+4]))
+	}
+	return members
+}
