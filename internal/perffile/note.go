@@ -1,0 +1,79 @@
+package perffile
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/proflens/proflens/internal/perfevent"
+)
+
+// A Note is what proflens adds to a recording. It travels in a record of
+// TypeEventType, which perf retired and skips in silence, where it would stop
+// at an unknown type. The record holds noteMark, a JSON object, and at least
+// one zero byte.
+//
+// Files keep this form for ever: add keys, but never change one. A reader
+// ignores the keys that it does not know.
+type Note struct {
+	// Start is the first record of a file, and End the last of a finished one.
+	Start *StartNote `json:"start,omitempty"`
+	File  *FileNote  `json:"file,omitempty"`
+	End   *EndNote   `json:"end,omitempty"`
+}
+
+// A StartNote describes a recording, so that one without feature sections
+// loses nothing.
+type StartNote struct {
+	// Events names the attributes, in order.
+	Events []string `json:"events"`
+	Host   Host     `json:"host"`
+	// BranchSource is "hardware", "software", or empty without branch stacks.
+	BranchSource string `json:"branch_source,omitempty"`
+}
+
+// A FileNote gives the build ID that a file had when it was mapped. It applies
+// to the MMAP2 records of that device and inode that follow it in the file,
+// until the next such note; the first one also applies to those before it.
+type FileNote struct {
+	Major uint32 `json:"major"`
+	Minor uint32 `json:"minor"`
+	Inode uint64 `json:"inode"`
+	// BuildID is in hex. It is empty if the file has none, or it is unknown.
+	BuildID string `json:"build_id"`
+}
+
+// An EndNote says that the recorder finished.
+type EndNote struct {
+	Time time.Time `json:"time"`
+}
+
+const (
+	// noteMark stands where the retired record had an event's number.
+	noteMark = "PROFLENS"
+	// minNoteSize is the size of the retired record.
+	minNoteSize = 80
+)
+
+func (n Note) record() ([]byte, error) {
+	text, err := json.Marshal(n)
+	if err != nil {
+		return nil, err
+	}
+	b := perfevent.AppendString(perfevent.BeginRecord(nil, TypeEventType, 0), noteMark+string(text))
+	if len(b) > perfevent.MaxRecordSize {
+		return nil, fmt.Errorf("a note of %d bytes does not fit in a record", len(b))
+	}
+	return perfevent.EndRecord(append(b, make([]byte, max(0, minNoteSize-len(b)))...), 0), nil
+}
+
+// DecodeNote decodes a record of TypeEventType. It returns nil for one of perf's own.
+func DecodeNote(record []byte) (*Note, error) {
+	text, ours := bytes.CutPrefix(record[perfevent.HeaderSize:], []byte(noteMark))
+	if !ours {
+		return nil, nil
+	}
+	note := new(Note)
+	return note, json.Unmarshal(bytes.TrimRight(text, "\x00"), note)
+}

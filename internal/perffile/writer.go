@@ -1,0 +1,144 @@
+package perffile
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"io"
+	"time"
+
+	"github.com/proflens/proflens/internal/perfevent"
+)
+
+// flushSize is how many bytes a Writer gathers before it writes unasked.
+const flushSize = 256 << 10
+
+// A Description is what is known of a recording when it starts.
+type Description struct {
+	Events []Event
+	Host   Host
+	// Command is the recorder's own command line.
+	Command []string
+	// BranchSource is "hardware", "software", or empty without branch stacks.
+	BranchSource string
+}
+
+// A Writer writes a perf.data file as it is recorded. After each Flush the
+// file is valid for perf too, and lacks only its feature sections.
+//
+// Its first error is final: later calls return it and leave the file alone.
+// A Writer is not safe for concurrent use.
+type Writer struct {
+	file        io.WriterAt
+	description Description
+	buildIDs    []BuildID
+
+	attrsAt, dataAt, dataEnd uint64
+	pending                  []byte
+	err                      error
+}
+
+// NewWriter starts a recording in an empty file.
+func NewWriter(file io.WriterAt, d Description) (*Writer, error) {
+	w := &Writer{file: file, description: d}
+	var ids, attrs []byte
+	start := StartNote{Host: d.Host, BranchSource: d.BranchSource}
+	for _, event := range d.Events {
+		attrs = appendWords(event.Attr.Append(attrs), fileHeaderSize+uint64(len(ids)), 8*uint64(len(event.IDs)))
+		ids = appendWords(ids, event.IDs...)
+		start.Events = append(start.Events, event.Name)
+	}
+	w.attrsAt = fileHeaderSize + uint64(len(ids))
+	w.dataAt = w.attrsAt + uint64(len(attrs))
+	w.dataEnd = w.dataAt
+	w.writeAt(append(ids, attrs...), fileHeaderSize)
+	w.note(Note{Start: &start})
+	return w, w.Flush()
+}
+
+// Write appends whole little-endian records, as the kernel or package
+// perfevent made them.
+func (w *Writer) Write(records []byte) (int, error) {
+	if w.err == nil {
+		w.pending = append(w.pending, records...)
+	}
+	if w.err != nil || len(w.pending) >= flushSize && w.Flush() != nil {
+		return 0, w.err
+	}
+	return len(records), nil
+}
+
+// FinishRound says that every ring buffer has been drained once more. Readers
+// need it to put records in order without holding them all: no record may be
+// older than the newest one of the round before the last.
+func (w *Writer) FinishRound() error {
+	_, err := w.Write(perfevent.EndRecord(perfevent.BeginRecord(nil, TypeFinishedRound, 0), 0))
+	return err
+}
+
+// NoteFile stores the build ID of a file that is being mapped; see FileNote.
+// Call it before writing the file's first MMAP2 record, and again whenever its
+// content has changed, with no ID if it now has none or cannot be read.
+func (w *Writer) NoteFile(file perfevent.FileID, buildID []byte) error {
+	w.note(Note{File: &FileNote{Major: file.Major, Minor: file.Minor, Inode: file.Inode, BuildID: hex.EncodeToString(buildID)}})
+	return w.err
+}
+
+// AddBuildID adds an entry to the table that Close writes for perf. Without
+// one perf does not look in its build-ID cache.
+func (w *Writer) AddBuildID(entry BuildID) { w.buildIDs = append(w.buildIDs, entry) }
+
+// Flush writes the gathered records, and then a header that covers them.
+func (w *Writer) Flush() error {
+	if len(w.pending) > 0 {
+		w.writeAt(w.pending, w.dataEnd)
+		w.dataEnd += uint64(len(w.pending))
+		w.pending = w.pending[:0]
+		w.writeHeader(0)
+	}
+	return w.err
+}
+
+// Close finishes the recording. It does not close the file.
+func (w *Writer) Close() error {
+	w.note(Note{End: &EndNote{Time: time.Now().UTC()}})
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	features := w.features()
+	var present uint64
+	var table, sections []byte
+	sectionsAt := w.dataEnd + uint64(sectionSize*len(features))
+	for _, feature := range features {
+		present |= 1 << feature.number
+		table = appendWords(table, sectionsAt+uint64(len(sections)), uint64(len(feature.content)))
+		sections = append(sections, feature.content...)
+	}
+	w.writeAt(append(table, sections...), w.dataEnd)
+	w.writeHeader(present)
+	return w.err
+}
+
+func (w *Writer) note(n Note) {
+	record, err := n.record()
+	if w.err == nil {
+		w.pending, w.err = append(w.pending, record...), err
+	}
+}
+
+func (w *Writer) writeHeader(features uint64) {
+	w.writeAt(appendWords([]byte(magic), fileHeaderSize, perfevent.AttrSize+sectionSize,
+		w.attrsAt, w.dataAt-w.attrsAt, w.dataAt, w.dataEnd-w.dataAt, 0, 0, features, 0, 0, 0), 0)
+}
+
+func (w *Writer) writeAt(b []byte, offset uint64) {
+	if w.err == nil {
+		_, w.err = w.file.WriteAt(b, int64(offset))
+	}
+}
+
+func appendWords(b []byte, words ...uint64) []byte {
+	for _, word := range words {
+		b = binary.LittleEndian.AppendUint64(b, word)
+	}
+	return b
+}

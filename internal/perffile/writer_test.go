@@ -1,0 +1,67 @@
+package perffile_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/testenv"
+)
+
+func TestPerfReadsWhatIsWritten(t *testing.T) {
+	perf := testenv.Tool(t, "perf")
+	file, err := os.Create(filepath.Join(t.TempDir(), "perf.data"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	expect := func(want string, args ...string) {
+		t.Helper()
+		cmd := exec.Command(perf, append(args, "-i", file.Name())...)
+		cmd.Env = append(os.Environ(), "HOME="+t.TempDir())
+		var stderr strings.Builder
+		cmd.Stderr = &stderr
+		out, err := cmd.Output()
+		if err != nil || stderr.Len() > 0 || !strings.Contains(strings.Join(strings.Fields(string(out)), " "), want) {
+			t.Errorf("%s: %v, want %q in\n%s%s", cmd, err, want, out, &stderr)
+		}
+	}
+
+	attr := perfevent.Attr{Type: perfevent.EventSoftware, Period: 1000, Flags: perfevent.FlagSampleIDAll | perfevent.FlagExcludeKernel,
+		BranchSampleType: perfevent.BranchAny | perfevent.BranchUser,
+		SampleType: perfevent.SampleIdentifier | perfevent.SampleIP | perfevent.SampleTID | perfevent.SampleTime |
+			perfevent.SamplePeriod | perfevent.SampleBranchStack}
+	w, err := perffile.NewWriter(file, perffile.Description{
+		Events: []perffile.Event{{Name: "ticks", Attr: attr, IDs: []uint64{7}}}, Command: []string{"proflens", "record"},
+		Host: perffile.Host{Name: "box", Arch: "x86_64", Release: "6.1", CPUs: 2}, BranchSource: "software"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	format, origin := perfevent.NewFormat(attr, perfevent.LittleEndian), perfevent.Origin{PID: 5, TID: 5, Time: 1, ID: 7}
+	id := perfevent.FileID{Major: 8, Inode: 12}
+	b := format.AppendComm(nil, &perfevent.Comm{Origin: origin, PID: 5, TID: 5, Name: "prog", Exec: true})
+	b = format.AppendMmap(b, &perfevent.Mmap{Origin: origin, Misc: perfevent.MiscUser, PID: 5, TID: 5,
+		Start: 0x1000, Length: 0x1000, File: id, Prot: 5, Path: "/absent/prog"})
+	b = format.AppendSample(b, &perfevent.Sample{Origin: origin, Misc: perfevent.MiscUser, IP: 0x1010, Period: 33,
+		Branches: []perfevent.Branch{{From: 0x1020, To: 0x1008, Flags: perfevent.BranchPredicted}}})
+	noted := w.NoteFile(id, []byte{0xab, 0xcd})
+	_, written := w.Write(b)
+	if err := errors.Join(noted, written, w.FinishRound(), w.Flush()); err != nil {
+		t.Fatal(err)
+	}
+	expect("prog 5 33 1010 (/absent/prog) 0x1020(/absent/prog)/0x1008(/absent/prog)/P", "script", "-F", "comm,pid,period,ip,dso,brstack")
+
+	w.AddBuildID(perffile.BuildID{Path: "/absent/prog", ID: []byte{0xab, 0xcd}})
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	expect("abcd /absent/prog", "buildid-list")
+	expect("ticks", "evlist")
+	expect("hostname : box", "report", "--header-only")
+	expect("100.00% prog", "report", "--stdio", "--no-branch-stack", "--sort", "dso")
+}
