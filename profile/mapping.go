@@ -25,6 +25,9 @@ type Mapping struct {
 	BuildIDAtMap bool
 	// File identifies the mapped file on the recorded machine. It is zero if unknown.
 	File FileID
+	// Fingerprint is a digest of the very file that was mapped, where the
+	// recorder took one. It tells apart files that have one build ID, or none.
+	Fingerprint string
 
 	// SplitFrom is the whole mapping, when this is a piece left over after
 	// another one was placed on top of it.

@@ -64,6 +64,9 @@ type Event struct {
 	// CallStackBranches is set when the event's branch stacks hold the calls
 	// that are in progress, and not the most recent branches.
 	CallStackBranches bool
+	// BranchFilter names the kinds of branch that the event's stacks are limited
+	// to, as perf's -j does. It is empty if they hold any branch.
+	BranchFilter string
 	// Omitted is what the input left out of this event, or nil if it is whole.
 	Omitted *Omitted
 }

@@ -33,15 +33,21 @@ type StartNote struct {
 	BranchSource string `json:"branch_source,omitempty"`
 }
 
-// A FileNote gives the build ID that a file had when it was mapped. It applies
-// to the MMAP2 records of that device and inode that follow it in the file,
-// until the next such note; the first one also applies to those before it.
+// A FileNote says what a file held when it was mapped. It applies to the MMAP2
+// records with its device and inode or, where they hold a build ID instead,
+// with its path and build ID. Of several notes, wherever they stand in the
+// recording, the last whose Since is no later than the record applies.
 type FileNote struct {
-	Major uint32 `json:"major"`
-	Minor uint32 `json:"minor"`
-	Inode uint64 `json:"inode"`
-	// BuildID is in hex. It is empty if the file has none, or it is unknown.
-	BuildID string `json:"build_id"`
+	Path  string `json:"path"`
+	Major uint32 `json:"major,omitempty"`
+	Minor uint32 `json:"minor,omitempty"`
+	Inode uint64 `json:"inode,omitempty"`
+	// Since is on the clock of the records.
+	Since uint64 `json:"since,omitempty"`
+	// BuildID is in lower-case hex, and Fingerprint is the build-ID cache's.
+	// Each is empty if the file has none or could not be read.
+	BuildID     string `json:"build_id,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 // An EndNote says that the recorder finished.

@@ -2,7 +2,6 @@ package perffile
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"io"
 	"time"
 
@@ -75,11 +74,10 @@ func (w *Writer) FinishRound() error {
 	return err
 }
 
-// NoteFile stores the build ID of a file that is being mapped; see FileNote.
-// Call it before writing the file's first MMAP2 record, and again whenever its
-// content has changed, with no ID if it now has none or cannot be read.
-func (w *Writer) NoteFile(file perfevent.FileID, buildID []byte) error {
-	w.note(Note{File: &FileNote{Major: file.Major, Minor: file.Minor, Inode: file.Inode, BuildID: hex.EncodeToString(buildID)}})
+// NoteFile stores what a mapped file holds. Call it for each new file, and
+// again whenever one is mapped with other content.
+func (w *Writer) NoteFile(file FileNote) error {
+	w.note(Note{File: &file})
 	return w.err
 }
 

@@ -49,7 +49,7 @@ func TestPerfReadsWhatIsWritten(t *testing.T) {
 		Start: 0x1000, Length: 0x1000, File: id, Prot: 5, Path: "/absent/prog"})
 	b = format.AppendSample(b, &perfevent.Sample{Origin: origin, Misc: perfevent.MiscUser, IP: 0x1010, Period: 33,
 		Branches: []perfevent.Branch{{From: 0x1020, To: 0x1008, Flags: perfevent.BranchPredicted}}})
-	noted := w.NoteFile(id, []byte{0xab, 0xcd})
+	noted := w.NoteFile(perffile.FileNote{Path: "/absent/prog", Major: 8, Inode: 12, BuildID: "abcd"})
 	_, written := w.Write(b)
 	if err := errors.Join(noted, written, w.FinishRound(), w.Flush()); err != nil {
 		t.Fatal(err)
