@@ -1,0 +1,191 @@
+package pmu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// An Event is something to count or sample.
+type Event struct {
+	// Name is as perf would print it.
+	Name string
+	Attr unix.PerfEventAttr
+	// CPUs is nil if the event exists on them all.
+	CPUs []int
+
+	// levelsChosen is set when the name says which privilege levels to count.
+	levelsChosen bool
+	// anyPrecision lets Open lower the precision until the kernel agrees.
+	anyPrecision bool
+}
+
+const (
+	preciseShift = 15
+	preciseMask  = unix.PerfBitPreciseIPBit1 | unix.PerfBitPreciseIPBit2
+	levelMask    = unix.PerfBitExcludeUser | unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv
+)
+
+// Parse reads a list of events in perf's syntax, such as
+// "cycles:u,L1-dcache-load-misses,r20c4,cpu/event=0xc4,umask=0x20/pp".
+func (m Machine) Parse(list string) ([]Event, error) {
+	var events []Event
+	for _, text := range splitEvents(list) {
+		event, err := m.parseEvent(strings.TrimSpace(text))
+		if err != nil {
+			return nil, fmt.Errorf("event %q: %w", text, err)
+		}
+		events = append(events, event)
+	}
+	return events, nil
+}
+
+// splitEvents cuts at the commas that are not between slashes.
+func splitEvents(list string) []string {
+	var texts []string
+	start, inTerms := 0, false
+	for i, c := range list {
+		if c == '/' {
+			inTerms = !inTerms
+		} else if c == ',' && !inTerms {
+			texts, start = append(texts, list[start:i]), i+1
+		}
+	}
+	return append(texts, list[start:])
+}
+
+func (m Machine) parseEvent(text string) (Event, error) {
+	event := Event{Name: text}
+	if strings.ContainsAny(text, "{}") {
+		return event, errors.New("groups are not supported; list the events without braces")
+	}
+	name, modifiers, _ := strings.Cut(text, ":")
+	terms := ""
+	if parts := strings.Split(text, "/"); len(parts) == 3 {
+		name, terms, modifiers = parts[0], parts[1], strings.TrimPrefix(parts[2], ":")
+	} else if len(parts) > 1 {
+		return event, errors.New("terms go between two slashes, as in cpu/event=0xc4/")
+	}
+	unit, err := m.resolve(&event, name)
+	if err == nil {
+		err = m.applyTerms(&event, unit, terms, true)
+	}
+	if err == nil {
+		err = event.applyModifiers(modifiers)
+	}
+	return event, err
+}
+
+// resolve sets the event's type from the word before its terms and modifiers.
+// It returns the unit, if any, that gives the terms their meaning.
+func (m Machine) resolve(event *Event, name string) (unit string, err error) {
+	if kind, config, ok := generic(name); ok {
+		event.Attr.Type, event.Attr.Config = kind, config
+		return "", nil
+	}
+	if config, ok := rawCode(name); ok {
+		event.Attr.Type, event.Attr.Config = unix.PERF_TYPE_RAW, config
+		return "", nil
+	}
+	if strings.Contains(event.Name, "/") && m.useUnit(event, name) {
+		return name, nil
+	}
+	for _, unit := range m.units() {
+		if terms := m.namedTerms(unit, name); terms != "" && m.useUnit(event, unit) {
+			return unit, m.applyTerms(event, unit, terms, false)
+		}
+	}
+	if strings.Contains(event.Name, "/") {
+		return "", fmt.Errorf("this machine has no PMU named %q; /%s lists them", name, devices)
+	}
+	return "", errors.New("unknown name; use a generic event (cycles, instructions, branch-misses, cpu-clock, page-faults…), " +
+		"a raw code (r20c4) or a PMU's terms (cpu/event=0xc4,umask=0x20/); tracepoints are not supported")
+}
+
+func rawCode(name string) (uint64, bool) {
+	digits, isRaw := strings.CutPrefix(name, "r")
+	config, err := strconv.ParseUint(strings.TrimPrefix(digits, "0x"), 16, 64)
+	return config, isRaw && err == nil
+}
+
+func (m Machine) useUnit(event *Event, unit string) (ok bool) {
+	event.Attr.Type, ok = m.unitType(unit)
+	event.CPUs = parseCPUs(cmp.Or(m.Read(devices, unit, "cpus"), m.Read(devices, unit, "cpumask")))
+	return ok
+}
+
+func (e *Event) applyModifiers(modifiers string) error {
+	var counted, precision uint64
+	for _, modifier := range modifiers {
+		switch modifier {
+		case 'u':
+			counted |= unix.PerfBitExcludeUser
+		case 'k':
+			counted |= unix.PerfBitExcludeKernel
+		case 'h':
+			counted |= unix.PerfBitExcludeHv
+		case 'p':
+			precision++
+		case 'P':
+			e.anyPrecision = true
+		case 'I':
+			e.Attr.Bits |= unix.PerfBitExcludeIdle
+		case 'D':
+			e.Attr.Bits |= unix.PerfBitPinned
+		case 'H', 'G':
+		default:
+			return fmt.Errorf("unknown modifier %q; choose from u, k, h, p, P, I, D, G and H", modifier)
+		}
+	}
+	if precision > 3 {
+		return errors.New("the highest precision is ppp")
+	}
+	if e.anyPrecision {
+		precision = 3
+	}
+	e.Attr.Bits |= precision << preciseShift
+	if e.levelsChosen = counted != 0; e.levelsChosen {
+		e.Attr.Bits |= levelMask &^ counted
+	}
+	switch guest, host := strings.Contains(modifiers, "G"), strings.Contains(modifiers, "H"); {
+	case !guest:
+		e.Attr.Bits |= unix.PerfBitExcludeGuest
+	case !host:
+		e.Attr.Bits |= unix.PerfBitExcludeHost
+	}
+	return nil
+}
+
+// OnEachCore returns a hardware event once for each kind of core of a hybrid
+// CPU, where the kernel would count it on one kind only. Otherwise it returns
+// the event alone.
+func (m Machine) OnEachCore(event Event) []Event {
+	kind := event.Attr.Type
+	if event.CPUs != nil || kind != unix.PERF_TYPE_HARDWARE && kind != unix.PERF_TYPE_HW_CACHE && kind != unix.PERF_TYPE_RAW {
+		return []Event{event}
+	}
+	cores := m.Cores()
+	if len(cores) < 2 {
+		return []Event{event}
+	}
+	events := make([]Event, len(cores))
+	for i, core := range cores {
+		events[i] = event
+		events[i].CPUs = core.CPUs
+		name, modifiers, _ := strings.Cut(event.Name, ":")
+		events[i].Name = core.Name + "/" + name + "/" + modifiers
+		if kind == unix.PERF_TYPE_RAW {
+			events[i].Attr.Type = core.Type
+		} else {
+			events[i].Attr.Config |= uint64(core.Type) << extendedTypeShift
+		}
+	}
+	return events
+}
+
+// extendedTypeShift is where a generic event's config names its unit.
+const extendedTypeShift = 32
