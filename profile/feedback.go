@@ -12,6 +12,13 @@ type Feedback struct {
 	FlowSensitive bool
 	// HashedNames is set when each name is an MD5 hash, written in decimal.
 	HashedNames bool
+	// UniqueNames is set when the names of static functions carry a ".__uniq."
+	// suffix. It matters with HashedNames, which hides the suffix.
+	UniqueNames bool
+	// PreInlined is set when Attributes hold the decisions of LLVM's pre-inliner.
+	PreInlined bool
+	// Partial is set when a function that is absent must not be taken for cold.
+	Partial bool
 	// Symbols lists the functions of the profiled binary, sampled or not, if known.
 	Symbols []string
 }
@@ -20,6 +27,8 @@ type Feedback struct {
 type Function struct {
 	// Name is the linkage name.
 	Name string
+	// File is the source file, which only version 3 of GCC's format holds.
+	File string
 	// Callers is the calling context, outermost first, in a context-sensitive profile.
 	Callers []Caller
 	// Total is the weight of the body with all that was inlined into it, and

@@ -1,0 +1,61 @@
+package feedback
+
+import (
+	"crypto/md5"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/proflens/proflens/profile"
+)
+
+// UniqueSuffix marks the name of a static function that clang made unique.
+const UniqueSuffix = ".__uniq."
+
+// HashName returns a name as a profile with HashedNames holds it.
+func HashName(name string) string {
+	sum := md5.Sum([]byte(name))
+	return strconv.FormatUint(binary.LittleEndian.Uint64(sum[:]), 10)
+}
+
+// HashNames replaces each name by its hash, unless that has been done.
+func HashNames(f *profile.Feedback) {
+	if f.HashedNames {
+		return
+	}
+	hashes := map[string]string{}
+	eachName(f, func(name *string) {
+		hash, known := hashes[*name]
+		if !known {
+			hash = HashName(*name)
+			hashes[*name] = hash
+			f.UniqueNames = f.UniqueNames || strings.Contains(*name, UniqueSuffix)
+		}
+		*name = hash
+	})
+	f.HashedNames = true
+	Normalize(f)
+}
+
+// Names returns the distinct names of functions, callers and call targets, sorted.
+func Names(f *profile.Feedback) []string {
+	names := map[string]struct{}{}
+	eachName(f, func(name *string) { names[*name] = struct{}{} })
+	return slices.Sorted(maps.Keys(names))
+}
+
+func eachName(f *profile.Feedback, visit func(*string)) {
+	WalkAll(f, func(function *profile.Function) {
+		visit(&function.Name)
+		for i := range function.Callers {
+			visit(&function.Callers[i].Name)
+		}
+		for _, line := range function.Body {
+			for i := range line.Targets {
+				visit(&line.Targets[i].Name)
+			}
+		}
+	})
+}
