@@ -1,0 +1,137 @@
+package scores
+
+import (
+	"slices"
+
+	"github.com/proflens/proflens/compare/stats"
+	"github.com/proflens/proflens/internal/words"
+)
+
+// judge corrects the p-values and gives the verdicts. Secondary metrics are a
+// family of their own, so that measuring more does not blunt the main question.
+func (r *Result) judge() {
+	for _, secondary := range []bool{false, true} {
+		var family []*Comparison
+		var ps []float64
+		for i := range r.Comparisons {
+			if c := &r.Comparisons[i]; c.P != nil && c.Secondary == secondary {
+				family, ps = append(family, c), append(ps, *c.P)
+			}
+		}
+		switch r.Correction {
+		case Holm:
+			ps = stats.Holm(ps)
+		case BenjaminiHochberg:
+			ps = stats.BenjaminiHochberg(ps)
+		}
+		for i, c := range family {
+			c.decide(ps[i])
+		}
+	}
+	if r.Threshold != nil {
+		r.flagRegressions(*r.Threshold)
+	}
+}
+
+func (c *Comparison) decide(adjusted float64) {
+	c.PAdjusted, c.Significant = &adjusted, adjusted < alpha
+	if !c.Significant || c.Difference == nil {
+		return
+	}
+	rise := *c.Difference
+	if c.Method == MannWhitney {
+		if shift := *c.Test.Median - *c.Base.Median; shift*rise < 0 {
+			rise = shift
+			c.note("the means and the medians moved in opposite directions; the verdict of a rank test follows the medians")
+		}
+	}
+	c.Verdict = Worsened
+	if (rise < 0) == (c.Better == Lower) {
+		c.Verdict = Improved
+	}
+}
+
+func (r *Result) flagRegressions(threshold float64) {
+	var unchecked, unconfirmed []string
+	for i := range r.Comparisons {
+		c := &r.Comparisons[i]
+		name := c.Benchmark + " (" + c.Metric + ")"
+		switch {
+		case c.Secondary, c.Difference != nil && *c.Difference == 0 && c.Verdict == NoDifference:
+		case c.RatioCI == nil:
+			unchecked = append(unchecked, name)
+		case c.Better == Lower && c.RatioCI[0] > 1+threshold, c.Better == Higher && c.RatioCI[1] < 1-threshold:
+			if c.Regression = c.Verdict == Worsened; !c.Regression {
+				unconfirmed = append(unconfirmed, name)
+			}
+		}
+	}
+	if len(r.Comparisons) == 0 {
+		r.warnf("--fail-on-regression had no comparison to check")
+	}
+	if len(unchecked) > 0 {
+		r.warnf("--fail-on-regression could not check %s, for want of an interval", words.List(unchecked, 3))
+	}
+	if len(unconfirmed) > 0 {
+		r.warnf("the interval of %s lies beyond the threshold, but its corrected p is not below %g, so it does not fail",
+			words.List(unconfirmed, 3), alpha)
+	}
+}
+
+func geoMeans(comparisons []Comparison) []GeoMean {
+	type group struct {
+		ratios, gains []float64
+		leftOut       int
+	}
+	var groups ordered[seriesKey, group]
+	for _, c := range comparisons {
+		g := groups.at(seriesKey{metric: c.Metric, label: c.Test.Label})
+		if c.Ratio == nil || *c.Ratio <= 0 {
+			g.leftOut++
+			continue
+		}
+		g.ratios, g.gains = append(g.ratios, *c.Ratio), append(g.gains, c.Better.gain(*c.Ratio))
+	}
+	means := []GeoMean{}
+	for key, g := range groups.all {
+		ratio, ok := stats.GeoMean(g.ratios)
+		if gain, _ := stats.GeoMean(g.gains); ok && finite(gain) != nil && finite(ratio) != nil {
+			means = append(means, GeoMean{key.metric, key.label, len(g.ratios), ratio, gain - 1, g.leftOut})
+		}
+	}
+	return means
+}
+
+func missing(subjects *ordered[subjectKey, []*Series], labels []string) []Missing {
+	has := map[seriesKey]bool{}
+	for _, sides := range subjects.all {
+		for _, series := range *sides {
+			has[series.key()], has[seriesKey{series.Benchmark, "", series.Label}] = true, true
+		}
+	}
+	var lacks ordered[Missing, struct{}]
+	for _, subject := range subjects.keys {
+		for _, label := range labels {
+			if !has[seriesKey{subject.benchmark, "", label}] {
+				lacks.at(Missing{subject.benchmark, "", label})
+			} else if !has[seriesKey{subject.benchmark, subject.metric, label}] {
+				lacks.at(Missing{subject.benchmark, subject.metric, label})
+			}
+		}
+	}
+	return append([]Missing{}, lacks.keys...)
+}
+
+// outcomes counts runs. One run feeds several series, so it takes the longest.
+func outcomes(all []*Series) []Outcome {
+	var counts ordered[seriesKey, Outcome]
+	for _, s := range all {
+		count := counts.at(seriesKey{s.Benchmark, "", s.Label})
+		*count = Outcome{s.Benchmark, s.Label, max(count.Passed, s.summary().N), max(count.Failed, s.Failed)}
+	}
+	list := slices.Grow([]Outcome{}, len(counts.keys))
+	for _, count := range counts.all {
+		list = append(list, *count)
+	}
+	return list
+}
