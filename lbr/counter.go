@@ -106,14 +106,18 @@ var (
 	unmappedKernel = &profile.Mapping{Path: "[kernel.kallsyms]", Kernel: true}
 )
 
-func (c *Counter) place(address profile.Address) (offset uint64, slot uint32) {
-	mapping := address.Mapping
-	if mapping == nil {
-		mapping = unmappedUser
-		if int64(address.Virtual) < 0 {
-			mapping = unmappedKernel
-		}
+func mappingOf(address profile.Address) *profile.Mapping {
+	switch {
+	case address.Mapping != nil:
+		return address.Mapping
+	case int64(address.Virtual) < 0:
+		return unmappedKernel
 	}
+	return unmappedUser
+}
+
+func (c *Counter) place(address profile.Address) (offset uint64, slot uint32) {
+	mapping := mappingOf(address)
 	if mapping != c.last || c.lastSlot == 0 {
 		c.enter(mapping)
 	}

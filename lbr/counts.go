@@ -1,6 +1,7 @@
 package lbr
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -25,6 +26,12 @@ type Counts struct {
 	// stacks counts the samples by the set of files that they touch.
 	stacks map[string]int64
 	skipped
+
+	// plain is set when the recordings had no branches. Each range is then one
+	// sampled instruction, and each edge leads to one from its return address.
+	plain bool
+	// filter names the only kinds of branch that were recorded, if not all were.
+	filter string
 }
 
 // A place is an offset in Counts.files[file]. Where the recording does not say
@@ -38,8 +45,8 @@ type pair struct{ from, to place }
 
 // A fileKey is equal for mappings whose offsets mean the same code.
 type fileKey struct {
-	path, buildID, doubt string
-	id                   profile.FileID
+	path, buildID, fingerprint, doubt string
+	id                                profile.FileID
 	// segment tells apart the executable segments of one file.
 	segment uint64
 	virtual bool
@@ -51,7 +58,10 @@ func keyOf(m *profile.Mapping) fileKey {
 	if m.CopyOf != nil || strings.HasPrefix(m.Path, "//") || strings.HasPrefix(m.Path, "/anon_hugepage") || strings.HasPrefix(m.Path, "/memfd:") {
 		return fileKey{anonymous: m}
 	}
-	return fileKey{path: m.Path, buildID: m.BuildID, doubt: m.Doubt, id: m.File, segment: whole(m).Offset, virtual: m.End == 0}
+	return fileKey{
+		path: m.Path, buildID: m.BuildID, fingerprint: m.Fingerprint, doubt: m.Doubt,
+		id: m.File, segment: whole(m).Offset, virtual: m.End == 0,
+	}
 }
 
 func whole(m *profile.Mapping) *profile.Mapping {
@@ -81,7 +91,8 @@ func (c *Counter) Counts(p *profile.Profile, events ...int) (*Counts, error) {
 			err = ErrCallStacks
 		default:
 			names = append(names, p.Events[i].Name)
-			counts.Merge(c.countsOf(event))
+			counts.filter = cmp.Or(counts.filter, p.Events[i].BranchFilter)
+			counts.add(c.countsOf(event))
 		}
 	}
 	if len(names) == 0 {
@@ -97,11 +108,7 @@ func (c *Counter) countsOf(event *eventCounter) *Counts {
 	// origins[slot] is the place of the slot's offset 0.
 	origins := make([]place, len(c.slots)+1)
 	for i, m := range c.slots {
-		if m.CopyOf != nil {
-			origins[i+1].offset = m.CopyOf.FileOffset(m.Start) - m.Offset
-			m = m.CopyOf
-		}
-		origins[i+1].file = counts.intern(m)
+		origins[i+1] = counts.placeOf(profile.Address{Mapping: m, Virtual: m.Start - m.Offset})
 	}
 	at := func(slot uint32, offset uint64) place {
 		return place{origins[slot].file, origins[slot].offset + offset}
@@ -119,15 +126,46 @@ func (c *Counter) countsOf(event *eventCounter) *Counts {
 	return counts
 }
 
-// Merge adds the counts of another recording.
-func (c *Counts) Merge(other *Counts) {
+// FromSamples stands in for a Counter where an event has no branch stacks. It
+// counts the sampled instructions and their callers, which makes for a cruder profile.
+func FromSamples(p *profile.Profile, event int) *Counts {
+	counts := &Counts{Event: p.Events[event].Name, plain: true}
+	counts.prepare()
+	at := func(stack []int32, depth int) place {
+		if depth >= len(stack) {
+			return counts.placeOf(profile.Address{})
+		}
+		location := &p.Locations[stack[depth]]
+		return counts.placeOf(profile.Address{Mapping: location.Mapping, Virtual: location.Address})
+	}
+	for _, sample := range p.Samples {
+		if sample.Event != event {
+			continue
+		}
+		leaf, seen := at(sample.Stack, 0), tally{count: sample.Count, stacks: sample.Count}
+		update(counts.ranges, pair{leaf, leaf}, seen, (*tally).add)
+		if len(sample.Stack) > 1 {
+			update(counts.edges, pair{at(sample.Stack, 1), leaf}, seen, (*tally).add)
+		}
+		counts.stacks[string(appendSet(nil, []uint32{leaf.file}))] += sample.Count
+	}
+	return counts
+}
+
+// Merge adds the counts of another recording. Branches and plain samples
+// measure different things, and cannot be added.
+func (c *Counts) Merge(other *Counts) error {
+	if c.fileOf != nil && c.plain != other.plain {
+		return errors.New("some recordings have branch stacks and some do not; convert each kind on its own, then blend the results with 'proflens merge'")
+	}
+	c.Event, c.Source = cmp.Or(c.Event, other.Event), cmp.Or(c.Source, other.Source)
+	c.plain, c.filter = other.plain, cmp.Or(c.filter, other.filter)
+	c.add(other)
+	return nil
+}
+
+func (c *Counts) add(other *Counts) {
 	c.prepare()
-	if c.Event == "" {
-		c.Event = other.Event
-	}
-	if c.Source == "" {
-		c.Source = other.Source
-	}
 	files := make([]uint32, len(other.files))
 	for i, m := range other.files {
 		files[i] = c.intern(m)
@@ -160,6 +198,13 @@ func (c *Counts) prepare() {
 		c.fileOf, c.stacks = map[fileKey]uint32{}, map[string]int64{}
 		c.edges, c.ranges = map[pair]tally{}, map[pair]tally{}
 	}
+}
+
+// placeOf follows code that was moved onto huge pages back to its file.
+func (c *Counts) placeOf(address profile.Address) place {
+	m := mappingOf(address)
+	m = cmp.Or(m.CopyOf, m)
+	return place{c.intern(m), m.FileOffset(address.Virtual)}
 }
 
 func (c *Counts) intern(m *profile.Mapping) uint32 {
