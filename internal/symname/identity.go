@@ -1,0 +1,121 @@
+package symname
+
+import "strings"
+
+// Identity returns the name that a function has in every build: without the
+// suffixes of its parts and clones, those that make a local name unique, its
+// version, or Rust's hashes. A stub keeps its "@plt".
+func Identity(name string) string { return withoutRustHashes(strip(name, part|unique)) }
+
+// Parent returns the symbol that a cold part or a clone was made from. Unlike
+// Identity, it keeps apart the functions of one build.
+func Parent(name string) string { return strip(name, part) }
+
+// IsCold reports whether a symbol is code that was split off from the body of
+// a function, rather than a function or a clone with an entry of its own.
+func IsCold(name string) bool { return strip(name, cold) != strip(name, 0) }
+
+// A suffixKind is a set of the roles that a suffix can have.
+type suffixKind uint8
+
+const (
+	cold   suffixKind = 1 << iota // a piece of the same body
+	clone                         // a specialized or partial copy
+	unique                        // tells apart local functions of one name
+	own                           // names a function of its own
+	part   = cold | clone
+)
+
+// classify returns a suffix's role, or 0, and whether a number must follow it.
+func classify(word string) (kind suffixKind, numbered bool) {
+	switch word {
+	case "cold", "warm", "split", "eh":
+		return cold, false
+	case "__part":
+		return cold, true
+	case "part", "isra", "constprop", "clone", "specialized", "org", "icf", "memprof":
+		return clone, true
+	case "localalias", "argprom", "argelim", "cfi":
+		return clone, false
+	case "llvm", "__uniq", "lto_priv", "content":
+		return unique, true
+	case "_omp_fn", "omp_outlined":
+		return own, false
+	}
+	return 0, false
+}
+
+// strip removes the version and the suffixes of some kinds.
+func strip(name string, unwanted suffixKind) string {
+	if strings.IndexByte(name, '.') < 0 && strings.IndexByte(name, '@') < 0 && strings.IndexByte(name, '/') < 0 && !strings.HasSuffix(name, ")") {
+		return name
+	}
+	rest, version := cutVersion(unbracket(name))
+	base, suffixes := cutSuffixes(withoutBOLTMarks(rest))
+	kept, allKnown := filterSuffixes(suffixes, unwanted)
+	if !allKnown && !isMangled(base) && !isDemangled(base) {
+		// Go's names are full of dots, and only the ABI's mark is a suffix.
+		return strings.TrimSuffix(strings.TrimSuffix(name, ".abi0"), ".abiinternal")
+	}
+	if strings.HasSuffix(version, "@plt") {
+		kept += "@plt"
+	}
+	return base + kept
+}
+
+func filterSuffixes(suffixes string, unwanted suffixKind) (kept string, allKnown bool) {
+	allKnown = true
+	for suffixes != "" {
+		word, rest := nextWord(suffixes)
+		kind, numbered := classify(word)
+		if isNumber(word) {
+			// LLVM numbers the local functions that clash in a link-time module.
+			kind = unique
+		} else if number, after := nextWord(rest); isNumber(number) || numbered && isHex(strings.ToLower(number)) && len(number) >= 8 {
+			rest = after
+		} else if numbered {
+			kind = 0
+		}
+		if kind&unwanted == 0 {
+			kept += suffixes[:len(suffixes)-len(rest)]
+		}
+		allKnown, suffixes = allKnown && kind != 0, rest
+	}
+	return kept, allKnown
+}
+
+// nextWord splits ".a.b" into "a" and ".b".
+func nextWord(suffixes string) (word, rest string) {
+	word, _, _ = strings.Cut(strings.TrimPrefix(suffixes, "."), ".")
+	return word, suffixes[min(len(word)+1, len(suffixes)):]
+}
+
+// unbracket rewrites a demangler's "f() [clone .cold]" or "f() (.cold)" as "f().cold".
+func unbracket(name string) string {
+	for _, form := range [...][2]string{{" [clone .", "]"}, {" (.", ")"}} {
+		if at := strings.LastIndex(name, form[0]); at > 0 && strings.HasSuffix(name, form[1]) && !strings.HasPrefix(name[at:], " (..") {
+			return unbracket(name[:at]) + name[at+len(form[0])-1:len(name)-1]
+		}
+	}
+	return name
+}
+
+// withoutBOLTMarks removes what BOLT adds to a local function's name, "/1" or
+// "/file.c/1", and to one with aliases, "(*2)".
+func withoutBOLTMarks(name string) string {
+	if at := strings.LastIndex(name, "(*"); at > 0 && strings.HasSuffix(name, ")") && isNumber(name[at+2:len(name)-1]) {
+		name = name[:at]
+	}
+	last := strings.LastIndexByte(name, '/')
+	if last <= 0 || strings.ContainsAny(name, " :") {
+		return name
+	}
+	number, suffixes := nextWord(name[last+1:] + ".")
+	if !isNumber(number) {
+		return name
+	}
+	if suffixes = strings.Trim(suffixes, "."); suffixes != "" {
+		suffixes = "." + suffixes
+	}
+	return name[:strings.IndexByte(name, '/')] + suffixes
+}
