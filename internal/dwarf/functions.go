@@ -1,0 +1,78 @@
+package dwarf
+
+import "slices"
+
+// A Function is a function that has code of its own.
+type Function struct {
+	// Name is the linkage name where there is one, else the plain name.
+	Name string
+	// File and StartLine are where it is declared.
+	File      string
+	StartLine int
+	// Unit is File, if the function has internal linkage.
+	Unit string
+	// CompileUnit is the source file that was compiled, as the compiler named it.
+	CompileUnit string
+	// Ranges are in the compiler's order, which puts the entry point first. They
+	// must not be changed.
+	Ranges []Range
+
+	subprogram *subprogram
+}
+
+// An Inline is one call that was inlined.
+type Inline struct {
+	Name string
+	// Depth is 1 for a call in the function's own source.
+	Depth int
+	// Ranges include the code of the calls within this one. They must not be changed.
+	Ranges []Range
+}
+
+// FunctionsAt returns the function that holds an address, or several if the
+// linker folded them.
+func (d *Data) FunctionsAt(address uint64) []*Function {
+	var found []*subprogram
+	for _, units := range []func() index[int]{d.listed, d.declared} {
+		for _, offset := range numbersAt(units(), address, nil) {
+			found = d.appendSubprograms(found, offset, address)
+		}
+		if len(found) > 0 {
+			break
+		}
+	}
+	return describe(found)
+}
+
+// Functions returns every function with live code. It reads all the units.
+func (d *Data) Functions() []*Function {
+	offsets := d.main.unitOffsets()
+	byUnit := make([][]*Function, len(offsets))
+	inParallel(len(offsets), func(i int) {
+		if u := d.main.unitAt(offsets[i]); u != nil && u.isCompileUnit() {
+			byUnit[i] = describe(u.full().functionTable().all)
+		}
+	})
+	return slices.Concat(byUnit...)
+}
+
+func describe(subprograms []*subprogram) (functions []*Function) {
+	for _, s := range subprograms {
+		d := s.declaration()
+		functions = append(functions, &Function{
+			Name: d.name, File: d.file, StartLine: d.line, Unit: d.unit,
+			CompileUnit: s.unit.rootText(atName), Ranges: s.ranges, subprogram: s,
+		})
+	}
+	return functions
+}
+
+// Inlined returns the calls that were inlined into f, each before those within it.
+func (f *Function) Inlined() []Inline {
+	calls := f.subprogram.callTree().all
+	inlined := make([]Inline, len(calls))
+	for i, c := range calls {
+		inlined[i] = Inline{Name: c.declarationIn(f.subprogram.unit).name, Depth: c.depth, Ranges: c.ranges}
+	}
+	return inlined
+}
