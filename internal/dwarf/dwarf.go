@@ -96,9 +96,10 @@ func (d *Data) Warnings() []string {
 }
 
 func (d *Data) warn(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...) // naming a unit takes the lock
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.warnings[fmt.Sprintf(format, args...)] = true
+	d.warnings[warning] = true
 }
 
 // intern copies text out of a section, once however often it is referred to.
