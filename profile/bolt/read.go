@@ -1,0 +1,95 @@
+package bolt
+
+import (
+	"errors"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/profile"
+)
+
+// Read reads a profile. A branch weighs on the function that it leaves from,
+// so the weights count branches and not time. Memory accesses are skipped.
+func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
+	if options.Time != "" {
+		return nil, feedback.ErrNoTimestamps
+	}
+	b := builder{
+		Profile: &profile.Profile{Format: Format, Events: []profile.Event{{Name: "branches", Unit: "count", Weighted: true}}},
+		samples: map[string]int{},
+	}
+	lines := textin.NewScanner(r)
+	for lines.Scan() {
+		if words := fields(lines.Text()); len(words) > 0 {
+			if err := b.line(words); err != nil {
+				return nil, lines.Errorf("%w, in %.60q", err, lines.Text())
+			}
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, err
+	}
+	if len(b.Samples) == 0 {
+		return nil, lines.Errorf("the file ends without a branch or a sample")
+	}
+	return b.Profile, nil
+}
+
+type builder struct {
+	*profile.Profile
+	plain   bool
+	titles  int
+	total   uint64
+	samples map[string]int
+}
+
+func (b *builder) line(words []string) error {
+	if branch, ok := parseBranch(words); ok && !b.plain {
+		return b.add(branch.From.Symbol, branch.Count)
+	}
+	if sample, ok := parseSample(words); ok && b.plain {
+		return b.add(sample.Symbol, sample.Count)
+	}
+	atStart := len(b.Samples) == 0
+	switch {
+	case isMemoryAccess(words), atStart && words[0] == boltedHeader:
+	case atStart && words[0] == plainHeader:
+		b.plain, b.Events[0].Name = true, "samples"
+		if len(words) > 1 {
+			b.Events[0].Name = strings.TrimSuffix(strings.Join(words[1:], " "), ":")
+		}
+	case b.plain:
+		return errors.New(`expected "KIND NAME OFFSET COUNT"`)
+	case atStart && len(words[0]) > 1 && b.titles < maxTitles, atStart && words[0] == "#":
+		b.titles++
+	default:
+		return errors.New(`expected "KIND NAME OFFSET KIND NAME OFFSET MISPREDICTED COUNT"`)
+	}
+	return nil
+}
+
+func (b *builder) add(symbol string, count uint64) error {
+	if b.total += count; b.total > math.MaxInt64 {
+		return errors.New("the counts add up to more than 63 bits")
+	}
+	index, known := b.samples[symbol]
+	if !known {
+		index = len(b.Samples)
+		b.samples[symbol] = index
+		b.Samples = append(b.Samples, profile.Sample{Stack: []int32{int32(index)}})
+		b.Locations = append(b.Locations, locate(symbol))
+	}
+	b.Samples[index].Value += int64(count)
+	return nil
+}
+
+func locate(symbol string) profile.Location {
+	if symbol == "" {
+		return profile.Location{Reason: "outside the profiled binary"}
+	}
+	name, unit := splitLocal(symbol)
+	return profile.Location{Symbol: &profile.Symbol{Name: name, Unit: unit}, Confidence: profile.Exact}
+}

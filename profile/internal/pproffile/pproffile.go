@@ -1,0 +1,94 @@
+// Package pproffile parses pprof files into the pprof library's own model,
+// within limits, for the packages that read and merge them.
+package pproffile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	pprof "github.com/google/pprof/profile"
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/textin"
+)
+
+const gzipMagic = "\x1f\x8b"
+
+// Parse reads a profile, which may be compressed with gzip.
+func Parse(r io.Reader) (*pprof.Profile, error) {
+	data, err := read(r)
+	if err != nil {
+		return nil, err
+	}
+	if start := legacyTextStart(data); start > 0 {
+		if data, err = cleanText(data, start); err != nil {
+			return nil, err
+		}
+	}
+	p, err := parse(data)
+	if err != nil {
+		if offset, _ := scanProto(data); legacyTextStart(data) == 0 && !isLegacyCPU(data) && offset < len(data) {
+			err = fmt.Errorf("offset %d: the data ends too soon or is no pprof record", offset)
+		}
+		return nil, fmt.Errorf("%w; the file is cut short or corrupt", err)
+	}
+	if len(p.SampleType) == 0 {
+		return nil, errors.New("the pprof profile has no sample types")
+	}
+	return p, nil
+}
+
+// parse guards against the library's legacy parsers, which index without checking.
+func parse(data []byte) (p *pprof.Profile, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("parsing profile: %v", cause)
+		}
+	}()
+	return pprof.ParseData(data)
+}
+
+// read decompresses here, because the library would do so without a limit.
+func read(r io.Reader) ([]byte, error) {
+	buffered := bufio.NewReader(r)
+	if head, _ := buffered.Peek(2); string(head) != gzipMagic {
+		return feedback.ReadAll(buffered)
+	}
+	stream, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, fmt.Errorf("decompressing: %w", err)
+	}
+	data, err := feedback.ReadAll(stream)
+	if err != nil {
+		return nil, fmt.Errorf("decompressing: %w", err)
+	}
+	if bytes.HasPrefix(data, []byte(gzipMagic)) {
+		return nil, errors.New("the profile is compressed more than once; run gunzip on it first")
+	}
+	return data, nil
+}
+
+func cleanText(data []byte, start int) ([]byte, error) {
+	var clean []byte
+	lines := textin.NewScanner(bytes.NewReader(data))
+	for lines.Scan() {
+		if lines.Number() >= start {
+			clean = append(append(clean, lines.Bytes()...), '\n')
+		}
+	}
+	return clean, lines.Err()
+}
+
+// DefaultType returns the index of the sample type that pprof shows first.
+func DefaultType(p *pprof.Profile) int {
+	for i, kind := range p.SampleType {
+		if kind.Type == p.DefaultSampleType {
+			return i
+		}
+	}
+	return len(p.SampleType) - 1
+}
