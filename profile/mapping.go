@@ -3,6 +3,7 @@ package profile
 import (
 	"path"
 	"strings"
+	"time"
 )
 
 // A Mapping is a range of a process's addresses and the file behind it.
@@ -28,6 +29,9 @@ type Mapping struct {
 	// Fingerprint is a digest of the very file that was mapped, where the
 	// recorder took one. It tells apart files that have one build ID, or none.
 	Fingerprint string
+	// Age is how long the mapping had existed, at least, when the recording
+	// ended. A file written after Profile.RecordedBy less Age is not this one.
+	Age time.Duration
 
 	// SplitFrom is the whole mapping, when this is a piece left over after
 	// another one was placed on top of it.
@@ -49,6 +53,16 @@ type FileID struct {
 // FileOffset turns an address within the mapping into an offset in its file.
 func (m *Mapping) FileOffset(address uint64) uint64 { return address - m.Start + m.Offset }
 
+// Anonymous reports whether the mapping is memory with no file behind it.
+func (m *Mapping) Anonymous() bool {
+	for _, prefix := range [...]string{"//anon", "/anon_hugepage", "/dev/zero", "/SYSV", "[anon", "[heap]", "[stack"} {
+		if strings.HasPrefix(m.Path, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
 // DSO is the short name by which reports group the mapping. It is "[unknown]"
 // for a nil mapping.
 func (m *Mapping) DSO() string {
@@ -63,6 +77,12 @@ func (m *Mapping) DSO() string {
 			return m.Path[:end+1]
 		}
 		return m.Path
+	case m.Path == "//anon":
+		return m.Path
+	case m.Kernel && strings.Contains(path.Base(m.Path), ".ko"):
+		// perf and kallsyms know a module as "[snd_hda]", not as snd-hda.ko.xz.
+		module, _, _ := strings.Cut(path.Base(m.Path), ".ko")
+		return "[" + strings.ReplaceAll(module, "-", "_") + "]"
 	default:
 		return path.Base(strings.TrimSuffix(m.Path, " (deleted)"))
 	}

@@ -27,6 +27,11 @@ type Profile struct {
 	Locations []Location
 	Samples   []Sample
 
+	// SharedSamples counts the samples that came in one record with another
+	// event's, as in a group read. The sum of all counts exceeds the number of
+	// records by this much.
+	SharedSamples int64
+
 	// Lost counts the samples that the kernel dropped, and Throttled the times
 	// that it paused sampling. Both are nil where the format cannot say.
 	Lost, Throttled *int64

@@ -140,3 +140,23 @@ func (f *Format) AppendLost(b []byte, l *Lost) []byte {
 	start := len(b)
 	return f.finish(append64(BeginRecord(b, TypeLost, 0), l.Origin.ID, l.Count), start, l.Origin)
 }
+
+// A Ksymbol record says that the kernel made or removed a function, as for BPF.
+type Ksymbol struct {
+	Origin  Origin
+	Start   uint64
+	Length  uint32
+	Removed bool
+	Name    string
+}
+
+// DecodeKsymbol decodes a record of TypeKsymbol.
+func (f *Format) DecodeKsymbol(record []byte) (Ksymbol, error) {
+	c, origin := f.open(record)
+	k := Ksymbol{Origin: origin, Start: c.Uint64(), Length: c.Uint32()}
+	if kindAndFlags := c.Bytes(4); kindAndFlags != nil {
+		k.Removed = f.order.Uint16(kindAndFlags[2:])&1 != 0
+	}
+	k.Name = CString(c.Rest)
+	return k, c.err()
+}

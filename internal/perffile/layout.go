@@ -1,5 +1,5 @@
 // Package perffile is the container that perf.data puts around the kernel's
-// records. Start with [Writer].
+// records. Start with [Writer] or [Scan].
 //
 // A file holds a header, each event's IDs, the attributes, the records, a table
 // of feature sections, and those sections. What perf has no place for, or only
@@ -11,18 +11,34 @@ import "github.com/proflens/proflens/internal/perfevent"
 const (
 	magic          = "PERFILE2"
 	fileHeaderSize = 104
+	pipeHeaderSize = 16
 	// sectionSize is the size of an offset and a length.
 	sectionSize = 16
 )
 
-// The record types that perf adds to the kernel's.
+// The record types that perf and simpleperf add to the kernel's.
 const (
-	TypeEventType     perfevent.Type = 65
+	typeAttr        perfevent.Type = 64
+	typeEventType   perfevent.Type = 65
+	typeTracingData perfevent.Type = 66
+	typeBuildID     perfevent.Type = 67
+	// TypeFinishedRound is the only one that Scan passes on; see Writer.FinishRound.
 	TypeFinishedRound perfevent.Type = 68
+	typeAuxtrace      perfevent.Type = 71
+	typeEventUpdate   perfevent.Type = 78
+	typeFeature       perfevent.Type = 80
+	typeCompressed    perfevent.Type = 81
+	typeCompressed2   perfevent.Type = 83
+	lastPerfType      perfevent.Type = 84
+
+	firstSimpleperfType perfevent.Type = 32769
+	typeSimpleperfIDs   perfevent.Type = 32774
+	lastSimpleperfType  perfevent.Type = 32778
 )
 
 // The numbers of the feature sections.
 const (
+	featureTracingData = 1
 	featureBuildID     = 2
 	featureHostname    = 3
 	featureRelease     = 4
@@ -32,6 +48,14 @@ const (
 	featureCommand     = 11
 	featureEventDesc   = 12
 	featureBranchStack = 15
+	featureDirectory   = 24
+	// lastPerfFeature also marks the end of the features in some pipes.
+	lastPerfFeature = 32
+
+	featureSimpleperfFiles  = 128
+	featureSimpleperfInfo   = 129
+	featureSimpleperfFiles2 = 132
+	lastSimpleperfFeature   = 134
 )
 
 // miscBuildIDSize marks a build-ID entry that states its length.

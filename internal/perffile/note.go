@@ -10,7 +10,7 @@ import (
 )
 
 // A Note is what proflens adds to a recording. It travels in a record of
-// TypeEventType, which perf retired and skips in silence, where it would stop
+// typeEventType, which perf retired and skips in silence, where it would stop
 // at an unknown type. The record holds noteMark, a JSON object, and at least
 // one zero byte.
 //
@@ -67,15 +67,15 @@ func (n Note) record() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := perfevent.AppendString(perfevent.BeginRecord(nil, TypeEventType, 0), noteMark+string(text))
+	b := perfevent.AppendString(perfevent.BeginRecord(nil, typeEventType, 0), noteMark+string(text))
 	if len(b) > perfevent.MaxRecordSize {
 		return nil, fmt.Errorf("a note of %d bytes does not fit in a record", len(b))
 	}
 	return perfevent.EndRecord(append(b, make([]byte, max(0, minNoteSize-len(b)))...), 0), nil
 }
 
-// DecodeNote decodes a record of TypeEventType. It returns nil for one of perf's own.
-func DecodeNote(record []byte) (*Note, error) {
+// decodeNote decodes a record of typeEventType. It returns nil for one of perf's own.
+func decodeNote(record []byte) (*Note, error) {
 	text, ours := bytes.CutPrefix(record[perfevent.HeaderSize:], []byte(noteMark))
 	if !ours {
 		return nil, nil

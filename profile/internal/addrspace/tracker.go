@@ -1,0 +1,211 @@
+// Package addrspace follows the processes of a recording and what they have
+// mapped. Give a [Tracker] each change in order of time, and ask it about each
+// sample in between.
+package addrspace
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/proflens/proflens/profile"
+)
+
+// A Tracker holds the state of the recorded machine at one moment.
+type Tracker struct {
+	// Unordered says that changes come in an order that cannot be trusted.
+	Unordered bool
+	// Mappings lists every mapping that there has been.
+	Mappings []*profile.Mapping
+	// origins leads from each Mapping.CopyOf to the text that was recorded.
+	origins map[*profile.Mapping]*profile.Mapping
+
+	threads   map[int32]*Thread
+	processes map[int32]*space
+	// kernel lies beneath modules. Old recordings give it all addresses, or none.
+	kernel  *profile.Mapping
+	modules space
+}
+
+// A Thread is a task and its address space.
+type Thread struct {
+	profile.Task
+	space *space
+}
+
+// New returns a tracker that knows only the idle task.
+func New() *Tracker {
+	t := &Tracker{threads: map[int32]*Thread{}, processes: map[int32]*space{}, origins: map[*profile.Mapping]*profile.Mapping{}}
+	t.Thread(0, 0).Comm = "swapper"
+	return t
+}
+
+func (t *Tracker) process(pid int32) *space {
+	s := t.processes[pid]
+	if s == nil {
+		s = new(space)
+		t.processes[pid] = s
+	}
+	return s
+}
+
+// Thread returns a thread, which is valid until the next change. One that was
+// never named is called as perf calls it.
+func (t *Tracker) Thread(pid, tid int32) *Thread {
+	thread := t.threads[tid]
+	if thread == nil || thread.PID != int(pid) {
+		thread = &Thread{profile.Task{PID: int(pid), Comm: fmt.Sprint(":", tid)}, t.process(pid)}
+		t.threads[tid] = thread
+	}
+	return thread
+}
+
+// Exec empties a process's address space.
+func (t *Tracker) Exec(pid int32) {
+	if !t.Unordered {
+		*t.process(pid) = space{}
+	}
+}
+
+// Fork starts a thread. If it is a new process's, and inherit is set, it begins
+// with its parent's mappings.
+func (t *Tracker) Fork(pid, tid, parentPID, parentTID int32, inherit bool) {
+	parent := t.Thread(parentPID, parentTID)
+	if t.Unordered && t.threads[tid] != nil && len(t.process(pid).regions) > 0 {
+		return // the child's own records came first
+	}
+	if pid != parentPID && pid == tid {
+		child := t.process(pid)
+		if *child = (space{}); inherit {
+			parent.space.shared = true
+			*child = *parent.space
+		}
+	}
+	delete(t.threads, tid)
+	if child := t.Thread(pid, tid); !strings.HasPrefix(parent.Comm, ":") {
+		child.Comm = parent.Comm
+	}
+}
+
+// Map adds a mapping to its process or to the kernel. It reports whether the
+// mapping displaced other code.
+func (t *Tracker) Map(m *profile.Mapping, access Access) (displaced bool) {
+	isKernel := m.Kernel && strings.HasPrefix(m.Path, "[kernel")
+	if m.End < m.Start || isKernel && m.End == m.Start {
+		m.End = math.MaxUint64
+	}
+	switch {
+	case isKernel:
+		t.kernel, t.Mappings = m, append(t.Mappings, m)
+	case m.Start == m.End:
+	case m.Kernel:
+		t.place(&t.modules, &region{Mapping: m})
+	default:
+		return t.mapUser(t.process(int32(m.PID)), &region{Mapping: m, Access: access})
+	}
+	return false
+}
+
+func (t *Tracker) mapUser(s *space, r *region) (displaced bool) {
+	if r.beneath = s.replacedText(r); r.beneath != nil && !r.Data && (!r.Writable || r.beneath.Path == s.program) {
+		t.setCopy(r, r.beneath)
+	}
+	from, to := s.overlap(r.Mapping)
+	for _, old := range s.regions[from:to] {
+		switch {
+		case r.beneath != nil || old.Data || r.Data:
+		case !sameBytes(old.Mapping, r.Mapping):
+			displaced = true
+			t.contest(old.Mapping, r.Mapping)
+		case r.Anonymous() && old.PID == r.PID && old.Start <= r.Start && r.End <= old.End:
+			return false // a JIT changes the protection of its pages again and again
+		default:
+			r.Doubt = old.Doubt
+		}
+	}
+	if s.program == "" && r.text() != nil {
+		s.program = r.Path
+	}
+	position := t.place(s, r)
+	for i := max(position-1, 0); i <= position+1 && i < len(s.regions); i++ {
+		t.fillHole(s, i)
+	}
+	return displaced
+}
+
+func (t *Tracker) place(s *space, r *region) int {
+	position, pieces := s.place(r)
+	t.Mappings = append(t.Mappings, r.Mapping)
+	for _, piece := range pieces {
+		t.Mappings = append(t.Mappings, piece.Mapping)
+	}
+	return position
+}
+
+// fillHole decides anew, as its neighbours appear, whether a region stands for missing text.
+func (t *Tracker) fillHole(s *space, position int) {
+	if r := s.regions[position]; r.beneath == nil && r.SplitFrom == nil && !r.Data && canHoldCopy(r.Mapping) {
+		r.CopyOf = nil
+		if text := s.missingText(position); text != nil {
+			t.setCopy(r, text)
+		}
+	}
+}
+
+func (t *Tracker) setCopy(r *region, text *profile.Mapping) {
+	r.CopyOf = window(text, r.Start, r.End)
+	t.origins[r.CopyOf] = text
+}
+
+// contest marks two mappings of one address, if nothing says which came first.
+func (t *Tracker) contest(a, b *profile.Mapping) {
+	if t.Unordered {
+		a.Doubt = fmt.Sprintf("%s and %s were mapped at the same address, and the recording has no timestamps to order them", a.Path, b.Path)
+		b.Doubt = a.Doubt
+	}
+}
+
+// Identify calls identify for each mapping that was recorded, and passes what
+// it learns of the file on to that mapping's pieces and copies.
+func (t *Tracker) Identify(identify func(*profile.Mapping)) {
+	inherit := func(m, from *profile.Mapping) {
+		m.BuildID, m.BuildIDAtMap, m.Fingerprint, m.Age = from.BuildID, from.BuildIDAtMap, from.Fingerprint, from.Age
+	}
+	for _, m := range t.Mappings {
+		if m.SplitFrom == nil {
+			identify(m)
+		} else {
+			inherit(m, m.SplitFrom)
+		}
+	}
+	for source, text := range t.origins {
+		inherit(source, text)
+	}
+}
+
+// User returns what a thread has mapped at an address, or nil.
+func (thread *Thread) User(address uint64) *profile.Mapping { return thread.space.find(address) }
+
+// Kernel returns the module or kernel at an address, or nil.
+func (t *Tracker) Kernel(address uint64) *profile.Mapping {
+	if m := t.modules.find(address); m != nil {
+		return m
+	}
+	if holds(t.kernel, address) {
+		return t.kernel
+	}
+	return nil
+}
+
+// Either looks up an address that comes without a processor mode, as a branch's does.
+func (t *Tracker) Either(thread *Thread, address uint64) *profile.Mapping {
+	if m := thread.User(address); m != nil {
+		return m
+	}
+	m := t.Kernel(address)
+	// A kernel that claims to start at 0 has its true start, if any, in Offset.
+	if m != nil && m.Start == 0 && address>>63 == 0 && (m.Offset == 0 || address < m.Offset) {
+		return nil
+	}
+	return m
+}

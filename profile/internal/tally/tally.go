@@ -1,0 +1,217 @@
+// Package tally sums a stream of samples into a profile. It allocates for each
+// distinct location, stack and task, and never for a sample that repeats them.
+package tally
+
+import (
+	"math"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/proflens/proflens/profile"
+)
+
+// A Tally gathers locations and samples.
+type Tally struct {
+	places      []place
+	placeIndex  index
+	described   []profile.Location
+	stacks      [][]int32
+	stackIndex  index
+	arena       []int32
+	sums        []sum
+	sumIndex    index
+	tasks       []*profile.Task
+	taskNumbers map[profile.Task]Task
+
+	blocks bool
+	// A block of time is a timestamp without its lowest shift bits.
+	shift       int
+	first, last uint64
+}
+
+// A Task stands for a profile.Task. The zero value stands for none.
+type Task int32
+
+// A Stack stands for a list of locations.
+type Stack int32
+
+type place struct {
+	mapping *profile.Mapping
+	address uint64
+	// alone is the stack that holds only this location, or -1 before there is one.
+	alone    Stack
+	isReturn bool
+}
+
+// A Key is what the samples of one sum have in common, but for their time.
+type Key struct {
+	Event int32
+	Task  Task
+	Stack Stack
+}
+
+type sum struct {
+	Key
+	// block is cut to 32 bits, which is plenty for telling MaxBlocks apart.
+	block        uint32
+	count, value int64
+}
+
+// New returns an empty tally, which keeps blocks of time apart if asked.
+func New(timeBlocks bool) *Tally {
+	return &Tally{placeIndex: newIndex(), stackIndex: newIndex(), sumIndex: newIndex(), tasks: []*profile.Task{nil},
+		taskNumbers: map[profile.Task]Task{}, blocks: timeBlocks, first: math.MaxUint64}
+}
+
+// Address returns the number of the location at an address.
+func (t *Tally) Address(m *profile.Mapping, address uint64, isReturn bool) int32 {
+	hash := uint32(mix(uint64(uintptr(unsafe.Pointer(m)))<<16, address) >> 32)
+	for probe := hash; t.placeIndex.next(hash, &probe); probe++ {
+		i := t.placeIndex.at(probe)
+		if p := &t.places[i]; p.address == address && p.mapping == m && p.isReturn == isReturn {
+			return i
+		}
+	}
+	t.places = append(grown(t.places), place{m, address, -1, isReturn})
+	return t.placeIndex.add(hash)
+}
+
+// Described returns a new number for a location that its file describes. A
+// tally takes its locations either from here or from Address.
+func (t *Tally) Described(location profile.Location) int32 {
+	t.described = append(t.described, location)
+	t.places = append(t.places, place{alone: -1})
+	return int32(len(t.places) - 1)
+}
+
+// Leaf returns the stack that holds one location.
+func (t *Tally) Leaf(location int32) Stack {
+	p := &t.places[location]
+	if p.alone < 0 {
+		p.alone = t.intern([]int32{location})
+	}
+	return p.alone
+}
+
+// Stack returns the stack that holds the locations, innermost first.
+func (t *Tally) Stack(locations []int32) Stack {
+	if len(locations) == 1 {
+		return t.Leaf(locations[0])
+	}
+	return t.intern(locations)
+}
+
+func (t *Tally) intern(locations []int32) Stack {
+	var wide uint64
+	for _, location := range locations {
+		wide = mix(wide, uint64(location)+1)
+	}
+	hash := uint32(wide >> 32)
+	for probe := hash; t.stackIndex.next(hash, &probe); probe++ {
+		if i := t.stackIndex.at(probe); slices.Equal(t.stacks[i], locations) {
+			return Stack(i)
+		}
+	}
+	if cap(t.arena)-len(t.arena) < len(locations) {
+		t.arena = make([]int32, 0, max(len(locations), 1<<14))
+	}
+	t.arena = append(t.arena, locations...)
+	t.stacks = append(grown(t.stacks), slices.Clip(t.arena[len(t.arena)-len(locations):]))
+	return Stack(t.stackIndex.add(hash))
+}
+
+// Task returns the number of a task.
+func (t *Tally) Task(task profile.Task) Task {
+	number, known := t.taskNumbers[task]
+	if !known {
+		number = Task(len(t.tasks))
+		t.tasks, t.taskNumbers[task] = append(t.tasks, new(task)), number
+	}
+	return number
+}
+
+// TaskOf returns the task that a number stands for.
+func (t *Tally) TaskOf(number Task) *profile.Task { return t.tasks[number] }
+
+// Add counts samples. Their time is in nanoseconds, or 0 if it is unknown.
+func (t *Tally) Add(key Key, time uint64, count, value int64) {
+	s := sum{Key: key, count: count, value: value}
+	if time != 0 {
+		t.first, t.last = min(t.first, time), max(t.last, time)
+		if t.blocks {
+			if t.last>>t.shift-t.first>>t.shift >= profile.MaxBlocks {
+				t.widenBlocks(time)
+			}
+			s.block = uint32(time >> t.shift)
+		}
+	}
+	t.add(s)
+}
+
+func (t *Tally) add(s sum) {
+	hash := uint32(mix(mix(uint64(s.Stack), uint64(s.Task)<<40|uint64(s.Event)<<28), uint64(s.block)) >> 32)
+	for probe := hash; t.sumIndex.next(hash, &probe); probe++ {
+		if old := &t.sums[t.sumIndex.at(probe)]; old.Key == s.Key && old.block == s.block {
+			old.count += s.count
+			old.value += min(s.value, math.MaxInt64-old.value) // for CheckTotals to find
+			return
+		}
+	}
+	t.sums = append(grown(t.sums), s)
+	t.sumIndex.add(hash)
+}
+
+// widenBlocks doubles the blocks' width until MaxBlocks of them cover every
+// sample, so the length of a recording need not be known beforehand.
+func (t *Tally) widenBlocks(outlier uint64) {
+	// The end of the span that did not just move is close to every old block.
+	near := t.first >> t.shift
+	if outlier == t.first {
+		near = t.last >> t.shift
+	}
+	narrow := t.shift
+	for t.last>>t.shift-t.first>>t.shift >= profile.MaxBlocks {
+		t.shift++
+	}
+	old := t.sums
+	t.sums, t.sumIndex.used = t.sums[:0], 0
+	clear(t.sumIndex.slots)
+	for _, s := range old {
+		whole := near + uint64(int32(s.block-uint32(near)))
+		s.block = uint32(whole >> (t.shift - narrow))
+		t.add(s)
+	}
+}
+
+// Span returns the times of the first and the last sample, or zeros.
+func (t *Tally) Span() (first, last uint64) { return min(t.first, t.last), t.last }
+
+// Fill sets a profile's locations, samples and duration.
+func (t *Tally) Fill(p *profile.Profile) {
+	if p.Locations = t.described; t.described == nil {
+		p.Locations = make([]profile.Location, len(t.places))
+		for i, place := range t.places {
+			l := &p.Locations[i]
+			l.Mapping, l.Address, l.Return = place.mapping, place.address, place.isReturn
+		}
+	}
+	first, last := t.Span()
+	p.Duration = time.Duration(min(last-first, math.MaxInt64))
+	p.Samples = make([]profile.Sample, len(t.sums))
+	for i, s := range t.sums {
+		p.Samples[i] = profile.Sample{Event: int(s.Event), Task: t.tasks[s.Task], Stack: t.stacks[s.Stack], Count: s.count, Value: s.value}
+		if block := s.block - uint32(first>>t.shift); t.blocks && block < profile.MaxBlocks {
+			p.Samples[i].Block = int(block)
+		}
+	}
+}
+
+// grown doubles a full slice. Append alone grows a large one by quarters, and
+// so touches five times its size in fresh memory.
+func grown[T any](s []T) []T {
+	if len(s) < cap(s) {
+		return s
+	}
+	return slices.Grow(s, max(len(s), 256))
+}

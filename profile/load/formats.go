@@ -1,0 +1,47 @@
+package load
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/perfdata"
+)
+
+// formats are tried in order, so those with the surest marks come first.
+var formats = []struct {
+	detect func(head []byte) bool
+	read   func(io.Reader, profile.ReadOptions) (*profile.Profile, error)
+}{
+	{perfdata.Detect, perfdata.Read},
+}
+
+// unrecognised says what a file is instead of a profile, where that is plain.
+func unrecognised(head []byte) error {
+	if len(bytes.TrimSpace(head)) == 0 {
+		return errors.New("the file is empty (offset 0); check that the recording or the copy finished")
+	}
+	for _, other := range []struct{ mark, advice string }{
+		{"\x7fELF", "an ELF binary; give a recording of it instead"},
+		{"PK\x03\x04", "a zip archive; unpack it first"},
+		{"BZh", "compressed with bzip2; unpack it first"},
+		{"\x81rforpl\xff", "an LLVM instrumentation profile; only sample profiles can be read"},
+		{"\xfflprofi\x81", "an LLVM instrumentation profile; only sample profiles can be read"},
+		{"SIMPLEPERF", "the output of simpleperf report-sample; give the perf.data instead"},
+	} {
+		if bytes.HasPrefix(head, []byte(other.mark)) {
+			return fmt.Errorf("offset 0: this is %s", other.advice)
+		}
+	}
+	if tarMark := 257; len(head) > tarMark && bytes.HasPrefix(head[tarMark:], []byte("ustar")) {
+		return errors.New("offset 0: this is a tar archive; unpack it first")
+	}
+	position := "line 1"
+	if bytes.IndexByte(head, 0) >= 0 {
+		position = "offset 0"
+	}
+	return fmt.Errorf("%s: this is not a profile in a known format (it starts with %q); give a perf.data, pprof, LLVM, GCC or BOLT profile, "+
+		"folded stacks, or the output of perf script or perf report --stdio", position, head[:min(len(head), 24)])
+}

@@ -1,0 +1,118 @@
+// Package load reads a profile in any format that proflens knows, which it
+// recognises by content. Start with [File].
+package load
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/proflens/proflens/internal/inflate"
+	"github.com/proflens/proflens/internal/spool"
+	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/internal/meter"
+)
+
+const (
+	// headSize is how much of a file its format is told by.
+	headSize = 64 << 10
+	// maxLayers is how many times over a file may be compressed.
+	maxLayers = 4
+)
+
+// File reads the profile at path, as Read does.
+func File(path string, options profile.ReadOptions) (*profile.Profile, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, named(path, err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err == nil && info.IsDir() {
+		// perf record --kcore and --threads write a directory.
+		inner := filepath.Join(path, "data")
+		if info, err := os.Stat(inner); err == nil && info.Mode().IsRegular() {
+			return File(inner, options)
+		}
+		return nil, named(path, errors.New("this is a directory; name one of the profiles in it"))
+	}
+	return Read(file, path, options)
+}
+
+// Read reads a profile, which may be compressed with gzip, zstd or xz. Its
+// errors start with name.
+func Read(r io.Reader, name string, options profile.ReadOptions) (*profile.Profile, error) {
+	input := meter.New(r, options.Progress)
+	options.Progress = nil
+	p, err := read(input, options, 0)
+	if err != nil {
+		return nil, named(name, err)
+	}
+	if file, ok := r.(fs.File); ok && p.RecordedBy.IsZero() {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			p.RecordedBy = info.ModTime()
+		}
+	}
+	return p, nil
+}
+
+func named(name string, err error) error {
+	if pathError, ok := err.(*fs.PathError); ok { //nolint:errorlint // only a bare one repeats the name
+		err = pathError.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+func read(r io.Reader, options profile.ReadOptions, layers int) (*profile.Profile, error) {
+	head, r, err := peek(r)
+	if codec := inflate.Detect(head); codec != "" {
+		if layers == maxLayers {
+			return nil, fmt.Errorf("it is compressed more than the limit of %d times over", maxLayers)
+		}
+		inner, err := inflate.NewReader(codec, r)
+		if err != nil {
+			return nil, err
+		}
+		return read(inner, options, layers+1)
+	}
+	for _, f := range formats {
+		if len(head) > 0 && f.detect(head) {
+			return f.read(r, options)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return nil, unrecognised(head)
+}
+
+// peek returns the start of r, and a reader of all of it that can seek if r can.
+func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
+	if file := spool.InPlace(r); file != nil {
+		head = make([]byte, min(headSize, file.Size()))
+		n, err := file.ReadAt(head, 0)
+		return head[:n], file, err
+	}
+	buffered := bufio.NewReaderSize(&stickyReader{r: r}, headSize)
+	if head, err = buffered.Peek(headSize); err == io.EOF {
+		err = nil
+	}
+	return head, buffered, err
+}
+
+// A stickyReader repeats its first error, which bufio's Peek would swallow.
+type stickyReader struct {
+	r   io.Reader
+	err error
+}
+
+func (s *stickyReader) Read(p []byte) (n int, err error) {
+	if s.err == nil {
+		n, s.err = s.r.Read(p)
+	}
+	return n, s.err
+}

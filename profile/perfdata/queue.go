@@ -1,0 +1,162 @@
+package perfdata
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+)
+
+// A recorder drains each processor's buffer in turn, so a sample may stand in
+// the file before the mapping that it lies in. The queue holds records back
+// until nothing older can follow, which is so after one further round. It puts
+// each sample between the right two changes, but never sorts the samples.
+
+const (
+	// A batch takes in further rounds until it has minBatch samples, which
+	// forgives a recorder that is a little late.
+	minBatch = 2048
+	// maxBatchBytes ends a batch in a recording that marks no rounds. It is the
+	// content of perf's buffers on 64 processors.
+	maxBatchBytes = 32 << 20
+	sampleBytes   = 48
+	changeBytes   = 256
+)
+
+// A sample is a decoded record whose arrays lie in its batch.
+type sample struct {
+	time, ip           uint64
+	period             int64
+	pid, tid           int32
+	arrays             uint32
+	chainSize, lbrSize uint16
+	event              uint16
+	mode               uint8
+	counted            bool
+}
+
+// A change is a record that alters the state of the machine.
+type change struct {
+	time  uint64
+	apply func()
+}
+
+type batch struct {
+	samples []sample
+	arrays  []byte
+	bytes   int
+	latest  uint64
+}
+
+type queue struct {
+	count        func(s *sample, chain, branches []byte)
+	older, newer batch
+	changes      []change
+	// countedTo is the time of the latest sample that was counted.
+	countedTo uint64
+
+	// due and starts are scratch space for interleave.
+	due, placed []dueSample
+	starts      []int
+}
+
+type dueSample struct {
+	batch *batch
+	index int32
+	// gap is the number of changes that precede the sample.
+	gap int32
+}
+
+// push adds a sample, for the caller to fill in at once.
+func (q *queue) push(time uint64, chain, branches []byte) *sample {
+	b := q.makeRoom(time, sampleBytes+len(chain)+len(branches))
+	b.samples = append(b.samples, sample{})
+	s := &b.samples[len(b.samples)-1]
+	s.time = time
+	if len(chain)+len(branches) > 0 {
+		s.arrays, s.chainSize, s.lbrSize = uint32(len(b.arrays)), uint16(len(chain)), uint16(len(branches))
+		b.arrays = append(append(b.arrays, chain...), branches...)
+	}
+	return s
+}
+
+func (q *queue) pushChange(time uint64, apply func()) {
+	q.makeRoom(time, changeBytes)
+	q.changes = append(q.changes, change{time, apply})
+}
+
+func (q *queue) makeRoom(time uint64, bytes int) *batch {
+	if q.newer.bytes >= maxBatchBytes {
+		q.release(q.older.latest)
+	}
+	q.newer.bytes += bytes
+	q.newer.latest = max(q.newer.latest, time)
+	return &q.newer
+}
+
+func (q *queue) finishRound() {
+	if len(q.newer.samples) >= minBatch {
+		q.release(q.older.latest)
+	}
+}
+
+// drain hands over everything.
+func (q *queue) drain() {
+	q.release(math.MaxUint64)
+	q.release(math.MaxUint64)
+}
+
+// release hands over the changes up to a time and the older batch, which ends by then.
+func (q *queue) release(until uint64) {
+	slices.SortStableFunc(q.changes, func(a, b change) int { return cmp.Compare(a.time, b.time) })
+	if due := q.changesUpTo(until); due > 0 {
+		q.interleave(q.changes[:due])
+		q.changes = slices.Delete(q.changes, 0, due)
+	}
+	for i := range q.older.samples {
+		q.hand(&q.older, &q.older.samples[i])
+	}
+	q.older, q.newer = q.newer, batch{samples: q.older.samples[:0], arrays: q.older.arrays[:0], latest: q.newer.latest}
+}
+
+func (q *queue) changesUpTo(time uint64) int {
+	return sort.Search(len(q.changes), func(i int) bool { return q.changes[i].time > time })
+}
+
+// interleave applies changes, each after the samples that precede it.
+func (q *queue) interleave(changes []change) {
+	last := changes[len(changes)-1].time
+	q.due, q.starts = q.due[:0], append(q.starts[:0], make([]int, len(changes)+1)...)
+	for _, b := range []*batch{&q.older, &q.newer} {
+		for i := range b.samples {
+			if s := &b.samples[i]; s.time < last && !s.counted {
+				gap := q.changesUpTo(s.time)
+				q.due = append(q.due, dueSample{b, int32(i), int32(gap)})
+				q.starts[gap+1]++
+			}
+		}
+	}
+	for gap := range changes {
+		q.starts[gap+1] += q.starts[gap]
+	}
+	q.placed = append(q.placed[:0], q.due...)
+	for _, d := range q.due {
+		q.placed[q.starts[d.gap]] = d
+		q.starts[d.gap]++
+	}
+	rest := q.placed
+	for gap, c := range changes {
+		for ; len(rest) > 0 && int(rest[0].gap) == gap; rest = rest[1:] {
+			q.hand(rest[0].batch, &rest[0].batch.samples[rest[0].index])
+		}
+		c.apply()
+	}
+}
+
+func (q *queue) hand(b *batch, s *sample) {
+	if !s.counted {
+		s.counted, q.countedTo = true, max(q.countedTo, s.time)
+		arrays := b.arrays[s.arrays:]
+		q.count(s, arrays[:s.chainSize], arrays[s.chainSize:][:s.lbrSize])
+	}
+}

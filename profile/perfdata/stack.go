@@ -1,0 +1,125 @@
+package perfdata
+
+import (
+	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/internal/addrspace"
+	"github.com/proflens/proflens/profile/internal/tally"
+)
+
+// currentThread is the last sample's thread, which is most often the next one's too.
+type currentThread struct {
+	pid, tid int32
+	thread   *addrspace.Thread
+	task     tally.Task
+}
+
+// count adds a sample to the tally. The tracker is at the sample's time.
+func (r *reader) count(s *sample, chain, branches []byte) {
+	format := r.file.Formats[s.event]
+	if c := &r.current; c.thread == nil || c.tid != s.tid || c.pid != s.pid {
+		*c = currentThread{pid: s.pid, tid: s.tid, thread: r.tracker.Thread(s.pid, s.tid)}
+		if format.Has(perfevent.SampleTID) {
+			c.task = r.tally.Task(c.thread.Task)
+		}
+	}
+	mapping := r.find(s.mode, s.ip)
+	leaf := r.tally.Address(mapping, s.ip, false)
+	key := tally.Key{Event: int32(s.event), Task: r.current.task}
+	if hasCalls := len(branches) > 0 && holdsCalls(format) && !r.options.LeafOnly; hasCalls || len(chain) > 0 {
+		r.locations = append(r.locations[:0], leaf)
+		if inUser := r.appendCallers(s.mode, chain); hasCalls && !inUser {
+			r.appendBranchCallers(s.mode, branches)
+		}
+		key.Stack = r.tally.Stack(r.locations)
+	} else {
+		key.Stack = r.tally.Leaf(leaf)
+	}
+	r.tally.Add(key, s.time, 1, s.period)
+	if r.options.Branches != nil && format.Has(perfevent.SampleBranchStack) {
+		r.passBranches(s, mapping, branches)
+	}
+}
+
+// find returns what is mapped at an address in a processor mode.
+func (r *reader) find(mode uint8, address uint64) *profile.Mapping {
+	switch mode {
+	case perfevent.MiscUser:
+		return r.current.thread.User(address)
+	case perfevent.MiscKernel:
+		return r.tracker.Kernel(address)
+	case 0:
+		return r.tracker.Either(r.current.thread, address)
+	}
+	return nil // a guest or the hypervisor
+}
+
+// appendCallers adds a call chain to r.locations, and reports whether it has
+// callers in user space.
+func (r *reader) appendCallers(sampledMode uint8, chain []byte) (inUser bool) {
+	// The first address of each mode is where that was interrupted, and the
+	// others are return addresses.
+	mode, first, order := sampledMode, true, r.file.Order
+	for atLeaf := true; len(chain) >= 8; chain = chain[8:] {
+		switch address := order.Uint64(chain); {
+		case address == perfevent.ContextUserDeferred:
+			r.deferred++
+			return inUser
+		case address >= perfevent.FirstContext:
+			next := modeOf(address)
+			mode, first = next, first || next != mode
+		case atLeaf && mode == sampledMode:
+			atLeaf, first = false, false
+		case address != 0:
+			r.locations = append(r.locations, r.tally.Address(r.find(mode, address), address, !first))
+			atLeaf, first, inUser = false, false, inUser || mode == perfevent.MiscUser
+		}
+	}
+	return inUser
+}
+
+func modeOf(marker uint64) uint8 {
+	switch marker {
+	case perfevent.ContextKernel:
+		return perfevent.MiscKernel
+	case perfevent.ContextUser:
+		return perfevent.MiscUser
+	}
+	return perfevent.MiscHypervisor
+}
+
+// holdsCalls reports whether an event's branch stacks are the calls in progress.
+func holdsCalls(format *perfevent.Format) bool {
+	return format.Attr.BranchSampleType&perfevent.BranchCallStack != 0
+}
+
+// appendBranchCallers adds the calls of such a stack to r.locations.
+func (r *reader) appendBranchCallers(mode uint8, branches []byte) {
+	add := func(address uint64) {
+		if address != 0 {
+			r.locations = append(r.locations, r.tally.Address(r.find(0, address), address, false))
+		}
+	}
+	if mode != perfevent.MiscUser {
+		add(r.file.Order.Branch(branches).To) // the function that entered the kernel
+	}
+	for ; len(branches) > 0; branches = branches[perfevent.BranchSize:] {
+		add(r.file.Order.Branch(branches).From)
+	}
+}
+
+func (r *reader) passBranches(s *sample, mapping *profile.Mapping, encoded []byte) {
+	stack, thread := &r.branches, r.current.thread
+	*stack = profile.BranchStack{Event: int(s.event), Task: r.tally.TaskOf(r.current.task),
+		IP: profile.Address{Mapping: mapping, Virtual: s.ip}, Branches: stack.Branches[:0]}
+	for ; len(encoded) > 0; encoded = encoded[perfevent.BranchSize:] {
+		b := r.file.Order.Branch(encoded)
+		mispredicted := b.Flags&perfevent.BranchMispredicted != 0
+		stack.Branches = append(stack.Branches, profile.Branch{
+			From:         profile.Address{Mapping: r.tracker.Either(thread, b.From), Virtual: b.From},
+			To:           profile.Address{Mapping: r.tracker.Either(thread, b.To), Virtual: b.To},
+			Mispredicted: mispredicted, Predicted: !mispredicted && b.Flags&perfevent.BranchPredicted != 0,
+		})
+	}
+	r.options.Branches(stack)
+}
