@@ -35,15 +35,17 @@ func findBuildID(file io.ReaderAt, segments []elf.Prog64, order binary.ByteOrder
 		}
 		notes := make([]byte, min(segment.Filesz, maxNotes))
 		n, _ := file.ReadAt(notes, int64(segment.Off))
-		if id := NoteBuildID(notes[:n], order); id != "" {
+		if id := noteBuildID(notes[:n], order); id != "" {
 			return id
 		}
 	}
 	return ""
 }
 
-// NoteBuildID finds the build ID among ELF notes, such as /sys/kernel/notes.
-func NoteBuildID(notes []byte, order binary.ByteOrder) string {
+// NoteBuildID finds the build ID among this machine's ELF notes, such as /sys/kernel/notes.
+func NoteBuildID(notes []byte) string { return noteBuildID(notes, binary.NativeEndian) }
+
+func noteBuildID(notes []byte, order binary.ByteOrder) string {
 	const header, gnuBuildID = 12, 3
 	for len(notes) >= header {
 		nameSize, size := uint64(order.Uint32(notes)), uint64(order.Uint32(notes[4:]))

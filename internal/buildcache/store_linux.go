@@ -1,7 +1,6 @@
 package buildcache
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -58,18 +57,17 @@ func Add(dir string, binary Binary) error {
 	return link(dir, binary.BuildID, entry)
 }
 
-// AddKallsyms stores a kernel's symbol list, unless the one there is current.
-func AddKallsyms(dir, buildID string, current func(path string) bool, symbols func() ([]byte, error)) error {
+// AddKallsyms stores a copy of a kernel's list of symbols.
+func AddKallsyms(dir, buildID, source string) error {
+	symbols, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer symbols.Close()
 	path := Kallsyms(dir, buildID)
-	if !current(path) {
-		text, err := symbols()
-		if err != nil {
-			return err
-		}
-		// The addresses are a secret from other users.
-		if err := install(path, bytes.NewReader(text), 0o600, func(string) error { return nil }); err != nil {
-			return err
-		}
+	// The addresses are a secret from other users.
+	if err := install(path, symbols, 0o600, func(string) error { return nil }); err != nil {
+		return err
 	}
 	return link(dir, buildID, filepath.Dir(path))
 }

@@ -46,12 +46,7 @@ func (e *Event) askForLess(err error) bool {
 		if e.levelsChosen {
 			return false
 		}
-		e.levelsChosen = true
-		attr.Bits |= unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv
-		if !strings.ContainsAny(e.Name, ":/") {
-			e.Name += ":"
-		}
-		e.Name += "u"
+		e.UserOnly()
 		return true
 	}
 	switch invalid := errors.Is(err, unix.EINVAL); {
@@ -65,4 +60,14 @@ func (e *Event) askForLess(err error) bool {
 		return false
 	}
 	return true
+}
+
+// UserOnly adds the u modifier.
+func (e *Event) UserOnly() {
+	e.levelsChosen = true
+	e.Attr.Bits |= unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv
+	if !strings.ContainsAny(e.Name, ":/") {
+		e.Name += ":"
+	}
+	e.Name += "u"
 }

@@ -34,6 +34,14 @@ func (r *Refusal) Error() string {
 // Is matches the refusal's kind and the kernel's error number.
 func (r *Refusal) Is(target error) bool { return target == r.kind || target == r.errno }
 
+// NoBranchRecords is the refusal of branch stacks on a machine without a PMU.
+func NoBranchRecords() *Refusal {
+	return &Refusal{
+		Event: "a branch stack", kind: ErrUnsupported,
+		Cause: "this machine has no hardware PMU and no branch records", Cure: "use --branch-source software on a command or -p PID",
+	}
+}
+
 const seccompCure = "allow that call (for Docker, --cap-add PERFMON or --security-opt seccomp=unconfined)"
 
 func (m Machine) explain(errno error, attr *unix.PerfEventAttr, pid int) *Refusal {

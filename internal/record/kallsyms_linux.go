@@ -1,0 +1,123 @@
+package record
+
+import (
+	"bufio"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/buildcache"
+	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/pmu"
+)
+
+// A kernelImage is the running kernel, and whether it was sampled.
+type kernelImage struct {
+	kallsyms, buildID string
+	// reference is the symbol at start, by which readers undo a random base.
+	reference  string
+	start, end uint64
+	// beyondText is set by a sample in a module or in generated code.
+	sampled, beyondText bool
+}
+
+// describeKernel writes the mappings of the kernel and its modules.
+func (r *recording) describeKernel(machine pmu.Machine) {
+	k := &r.kernel
+	k.kallsyms = filepath.Join(string(machine), "proc/kallsyms")
+	k.buildID = noteBuildID(machine, "sys/kernel/notes")
+	if k.reference, k.start = findSymbol(k.kallsyms, "_text", "_stext"); k.start == 0 {
+		return
+	}
+	// Listing all symbols takes a tenth of a second, so only do that where iomem hides the size.
+	if k.end = k.start + kernelCodeSize(machine); k.end == k.start {
+		_, k.end = findSymbol(k.kallsyms, "_etext")
+	}
+	r.addKernelMapping(buildcache.Kernel+k.reference, k.buildID, k.start, k.end-k.start, k.start)
+	for line := range strings.Lines(machine.Read("proc/modules")) {
+		var name, ignored string
+		var size, start uint64
+		if _, err := fmt.Sscan(line, &name, &size, &ignored, &ignored, &ignored, &start); err == nil && start != 0 {
+			r.addKernelMapping("["+name+"]", noteBuildID(machine, "sys/module/"+name+"/notes/.note.gnu.build-id"), start, size, 0)
+		}
+	}
+}
+
+func (r *recording) addKernelMapping(name, buildID string, start, length, offset uint64) {
+	id, _ := hex.DecodeString(buildID)
+	r.addMade(r.format.AppendMmap(r.scratch[:0], &perfevent.Mmap{
+		Origin: r.origin(-1, 0, 0), Misc: perfevent.MiscKernel, PID: -1, Path: name, BuildID: id,
+		Start: start, Length: length, Offset: offset, Prot: unix.PROT_READ | unix.PROT_EXEC,
+	}))
+}
+
+func noteBuildID(machine pmu.Machine, path string) string {
+	notes, _ := os.ReadFile(filepath.Join(string(machine), path))
+	return buildcache.NoteBuildID(notes)
+}
+
+// findSymbol returns the first of the names in a kallsyms file. Hidden addresses are 0.
+func findSymbol(path string, names ...string) (name string, address uint64) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", 0
+	}
+	defer file.Close()
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		for _, name := range names {
+			if line := lines.Text(); strings.HasSuffix(line, " "+name) {
+				digits, _, _ := strings.Cut(line, " ")
+				address, _ = strconv.ParseUint(digits, 16, 64)
+				return name, address
+			}
+		}
+	}
+	return "", 0
+}
+
+func kernelCodeSize(machine pmu.Machine) uint64 {
+	for line := range strings.Lines(machine.Read("proc/iomem")) {
+		var first, last uint64
+		if _, err := fmt.Sscanf(strings.TrimSpace(line), "%x-%x : Kernel code", &first, &last); err == nil && last > first {
+			return last - first + 1
+		}
+	}
+	return 0
+}
+
+func (k *kernelImage) touch(address uint64) {
+	k.sampled = true
+	k.beyondText = k.beyondText || address < k.start || address >= k.end
+}
+
+// keep stores the symbols of a kernel that was sampled.
+func (k *kernelImage) keep(writer *perffile.Writer, dir string) (warnings []string) {
+	if !k.sampled || k.kallsyms == "" {
+		return nil
+	}
+	if k.start == 0 {
+		return []string{"the kernel hides its addresses, so its samples will have no names; record as root, or set kernel.kptr_restrict to 0"}
+	}
+	if !buildcache.Recordable(k.buildID) {
+		return nil
+	}
+	id, _ := hex.DecodeString(k.buildID)
+	writer.AddBuildID(perffile.BuildID{Path: buildcache.Kernel, ID: id, Kernel: true})
+	if dir == "" {
+		return nil
+	}
+	// Modules come and go, but the kernel's own symbols only move at boot.
+	if _, start := findSymbol(buildcache.Kallsyms(dir, k.buildID), k.reference); start == k.start && !k.beyondText {
+		return nil
+	}
+	if err := buildcache.AddKallsyms(dir, k.buildID, k.kallsyms); err != nil {
+		return []string{fmt.Sprintf("no copy of the kernel's symbols is in %s (%v), so they will resolve only on this kernel", dir, rootCause(err))}
+	}
+	return nil
+}

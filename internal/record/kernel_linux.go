@@ -1,0 +1,144 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/words"
+)
+
+// sampleInKernel records through perf_event_open. After a [*pmu.Refusal]
+// nothing has been started or written.
+func (r *run) sampleInKernel(ctx context.Context) error {
+	// The events are this thread's, and only the command may inherit them.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	s, err := r.openEvents()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+
+	if !r.attaches() {
+		done, err := r.startCommand()
+		if err != nil {
+			return err
+		}
+		context.AfterFunc(ctx, func() { _ = r.command.Process.Kill() })
+		defer func() {
+			r.stop()
+			<-done
+		}()
+		ctx = untilClosed(done)
+	}
+	var source BranchSource
+	if r.filter != 0 {
+		source = Hardware
+	}
+	if err := r.begin(s.stored(), source); err != nil {
+		return err
+	}
+	r.describeRunning(s)
+	return r.follow(ctx, s)
+}
+
+// openEvents falls back from cycles to cpu-clock where it must.
+func (r *run) openEvents() (*session, error) {
+	hasPMU := len(r.machine.Cores()) > 0
+	if r.filter != 0 && !hasPMU {
+		return nil, pmu.NoBranchRecords()
+	}
+	s, err := r.tryEvents(r.Events)
+	clock := withoutCycles(r.Events)
+	if !errors.Is(err, pmu.ErrUnsupported) || r.filter != 0 || clock == nil || hasPMU && len(r.Events) > 0 {
+		return s, err
+	}
+	if hasPMU {
+		r.warn("this machine's PMU cannot sample cycles, so cpu-clock was used")
+	} else {
+		r.warn("this machine has no hardware PMU, so cpu-clock was sampled in place of cycles")
+	}
+	return r.tryEvents(clock)
+}
+
+// tryEvents leaves no warning about a plan that failed.
+func (r *run) tryEvents(lists []string) (s *session, err error) {
+	warnings := r.result.Warnings
+	events, err := r.plan(lists)
+	if err == nil {
+		s, err = r.openSession(events)
+	}
+	if err != nil {
+		r.result.Warnings = warnings
+	}
+	return s, err
+}
+
+// describeRunning writes what the kernel reports only when it changes.
+func (r *run) describeRunning(s *session) {
+	if slices.ContainsFunc(s.events, func(e pmu.Event) bool {
+		return e.Attr.Bits&unix.PerfBitExcludeKernel == 0 || e.Attr.Branch_sample_type&unix.PERF_SAMPLE_BRANCH_KERNEL != 0
+	}) {
+		r.recording.describeKernel(r.machine)
+	}
+	pids := r.PIDs
+	if r.AllCPUs {
+		pids = numberedEntries("/proc")
+	}
+	for _, pid := range pids {
+		r.recording.describeProcess(pid)
+	}
+}
+
+// follow reads the rings until ctx is done or the attached processes have ended.
+func (r *run) follow(ctx context.Context, s *session) error {
+	alarm, ringAlarm, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer alarm.Close()
+	defer ringAlarm.Close()
+	defer context.AfterFunc(ctx, func() { _ = ringAlarm.Close() })()
+	watched := []unix.PollFd{{Fd: int32(alarm.Fd()), Events: unix.POLLIN}}
+	for _, ring := range s.rings {
+		watched = append(watched, unix.PollFd{Fd: int32(ring.fd), Events: unix.POLLIN})
+	}
+
+	reader := &reader{rings: s.rings, recording: r.recording}
+	if len(r.PIDs) > 0 {
+		reader.dropDoubles(s.sources)
+	}
+	for ctx.Err() == nil && r.recording.err == nil && (len(r.PIDs) == 0 || slices.ContainsFunc(r.PIDs, isAlive)) {
+		if _, err := unix.Poll(watched, int(flushInterval/time.Millisecond)); err != nil && !errors.Is(err, unix.EINTR) {
+			return fmt.Errorf("waiting for samples: %w", err)
+		}
+		reader.readRound()
+	}
+	lost, lostTracking := s.disable()
+	reader.readRound()
+	r.recording.settleLost(lost)
+	if lostTracking > 0 {
+		r.warn("%s of mappings and threads were lost, so some samples may have no name or a wrong one; raise --mmap-pages", words.Count(lostTracking, "record"))
+	}
+	if !r.attaches() {
+		<-ctx.Done() // a full disk is no reason to kill the command
+	}
+	return nil
+}
+
+func untilClosed(done <-chan struct{}) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-done
+		cancel()
+	}()
+	return ctx
+}

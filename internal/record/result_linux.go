@@ -1,0 +1,110 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/buildcache"
+	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/words"
+)
+
+// A Result sums up a recording.
+type Result struct {
+	Output string `json:"output"`
+	Bytes  int64  `json:"bytes"`
+	// Event is the first that has samples, and Samples counts those of all.
+	Event   string       `json:"event"`
+	Events  []EventCount `json:"events"`
+	Samples uint64       `json:"samples"`
+	// Lost counts the records that the kernel dropped.
+	Lost uint64 `json:"lost"`
+	// Throttled counts the times that the kernel paused an event for sampling too fast.
+	Throttled     uint64        `json:"throttled"`
+	BranchSource  *BranchSource `json:"branch_source"`
+	BranchEntries uint64        `json:"branch_entries"`
+	Seconds       float64       `json:"seconds"`
+	// ExitStatus is the command's, as a shell gives it: 128 plus a fatal signal.
+	ExitStatus int `json:"exit_status"`
+	// Interrupted is set if a signal ended the recording.
+	Interrupted bool `json:"interrupted"`
+	// Runs holds the single recordings that Repeat adds up.
+	Runs     []Result `json:"runs,omitempty"`
+	Warnings []string `json:"-"`
+}
+
+// An EventCount is the number of one event's samples.
+type EventCount struct {
+	Name    string `json:"name"`
+	Samples uint64 `json:"samples"`
+}
+
+// finish completes the file and the result.
+func (r *run) finish() error {
+	result, recording := &r.result, r.recording
+	result.Output, result.Seconds = r.Output, time.Since(r.started).Seconds()
+	result.ExitStatus = r.status.ExitStatus()
+	if r.status.Signaled() {
+		result.ExitStatus = 128 + int(r.status.Signal())
+	}
+	warnings, err := recording.close()
+	result.Warnings = append(result.Warnings, warnings...)
+	if info, err := r.output.file.Stat(); err == nil {
+		result.Bytes = info.Size()
+	}
+	if err = cmp.Or(err, r.output.file.Close()); err != nil {
+		return fmt.Errorf("%w; its first %s can be read, and the rest is lost", cannotWrite(r.Output, err), words.Count(result.Bytes, "byte"))
+	}
+	for _, event := range recording.events {
+		result.Events = append(result.Events, event.EventCount)
+		if result.Event == "" || result.Samples == 0 && event.Samples > 0 {
+			result.Event = event.Name
+		}
+		result.Samples += event.Samples
+	}
+	result.Lost, result.Throttled, result.BranchEntries = recording.lost, recording.throttled, recording.branchEntries
+	r.warnOfGaps()
+	return nil
+}
+
+func (r *run) warnOfGaps() {
+	result := &r.result
+	if result.Lost > 0 {
+		r.warn("the kernel dropped %s (%s) because its buffers were full; lower -F or raise --mmap-pages",
+			words.Count(result.Lost, "record"), words.Percent(float64(result.Lost)/float64(result.Lost+result.Samples)))
+	}
+	if result.Throttled > 0 {
+		r.warn("the kernel throttled sampling %s, so busy code is undercounted; lower -F or raise -c", words.Count(result.Throttled, "time"))
+	}
+	if result.Samples == 0 {
+		r.warn("there are no samples: the target ran too briefly, only slept, or is a set-user-ID program")
+	} else if result.BranchEntries == 0 && result.BranchSource != nil && *result.BranchSource == Hardware {
+		r.warn("the hardware gave no branch records, as under some hypervisors; try --branch-source software")
+	}
+}
+
+// cacheDir returns "" if no binaries are to be kept.
+func (r *run) cacheDir() string {
+	if r.NoCache {
+		return ""
+	}
+	dir := cmp.Or(r.BuildIDDir, buildcache.Default())
+	if dir == "" {
+		r.warn("$HOME is not set, so the sampled binaries were not kept; give --buildid-dir")
+	}
+	return dir
+}
+
+func describeHost(machine pmu.Machine) perffile.Host {
+	var names unix.Utsname
+	_ = unix.Uname(&names) // on failure they are empty, which means unknown
+	return perffile.Host{
+		Name: unix.ByteSliceToString(names.Nodename[:]), Release: unix.ByteSliceToString(names.Release[:]),
+		Arch: unix.ByteSliceToString(names.Machine[:]), CPU: machine.Field("proc/cpuinfo", "model name"),
+		CPUs: len(machine.OnlineCPUs()),
+	}
+}
