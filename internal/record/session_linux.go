@@ -2,7 +2,7 @@ package record
 
 import (
 	"cmp"
-	
+
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/perfevent"
-"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/perffile"
 	"github.com/proflens/proflens/internal/pmu"
 )
 
