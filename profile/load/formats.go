@@ -7,7 +7,11 @@ import (
 	"io"
 
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/bolt"
+	"github.com/proflens/proflens/profile/gcc"
+	"github.com/proflens/proflens/profile/llvm"
 	"github.com/proflens/proflens/profile/perfdata"
+	"github.com/proflens/proflens/profile/pprof"
 )
 
 // formats are tried in order, so those with the surest marks come first.
@@ -16,6 +20,10 @@ var formats = []struct {
 	read   func(io.Reader, profile.ReadOptions) (*profile.Profile, error)
 }{
 	{perfdata.Detect, perfdata.Read},
+	{gcc.Detect, gcc.Read},
+	{llvm.Detect, llvm.Read},
+	{pprof.Detect, pprof.Read},
+	{bolt.Detect, bolt.Read},
 }
 
 // unrecognised says what a file is instead of a profile, where that is plain.
