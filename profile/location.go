@@ -11,6 +11,8 @@ type Location struct {
 	// call that precedes it.
 	Return bool
 
+	// LinkAddress is Address as the linker saw it, or 0 if that is unknown.
+	LinkAddress uint64
 	// Symbol is the function that holds the address, or nil if none can be trusted.
 	Symbol *Symbol
 	// Frames are the source positions, innermost first. The last one lies in Symbol.
@@ -29,6 +31,8 @@ type Symbol struct {
 	// Unit is the source file of a function with internal linkage. It tells
 	// apart static functions of one name.
 	Unit string
+	// Namesake is set when another function in the same file has this name.
+	Namesake bool
 	// Start and Size are link-time values, or 0 where they are unknown.
 	Start, Size uint64
 }

@@ -1,0 +1,163 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/proflens/proflens/compare/stats"
+)
+
+const (
+	falseDiscoveryRate = 0.05
+	confidenceLevel    = 0.95
+	// unseenVariation is the run-to-run deviation, relative to a share, that a
+	// single recording is assumed to hide.
+	unseenVariation = 0.10
+	// ampleFreedom stands for a variance that comes from counting, not from a few values.
+	ampleFreedom = 30
+)
+
+// An estimate is a mean with its variance and that variance's degrees of freedom.
+type estimate struct {
+	mean, variance, freedom float64
+}
+
+func (e estimate) times(factor float64) estimate {
+	return estimate{e.mean * factor, e.variance * factor * factor, e.freedom}
+}
+
+// A change is test − base, by a t test.
+type change struct {
+	delta, p float64
+	interval [2]float64
+}
+
+func tTest(base, test estimate) change {
+	c := change{delta: test.mean - base.mean, p: 1}
+	variance := base.variance + test.variance
+	c.interval = [2]float64{c.delta, c.delta}
+	if variance == 0 {
+		return c
+	}
+	freedom := variance * variance / (base.variance*base.variance/base.freedom + test.variance*test.variance/test.freedom)
+	if base.freedom == test.freedom {
+		// With as many runs on each side, Student's test bears unequal variances,
+		// and it keeps the power that Welch's loses on a handful of runs.
+		freedom = base.freedom + test.freedom
+	}
+	difference := stats.Difference{Mean: c.delta, StdErr: math.Sqrt(variance), DF: freedom}
+	c.p, c.interval = stats.TProbability(c.delta/difference.StdErr, freedom), difference.Interval(confidenceLevel)
+	return c
+}
+
+// shareEstimates returns each row's share, as well as the side knows it.
+func (s *tally) shareEstimates() []estimate {
+	variances := s.scatter().variances()
+	estimates := make([]estimate, len(s.shares))
+	for row, share := range s.shares {
+		// One sample's worth keeps a row that was never seen from seeming certain.
+		least := s.countingVariance(share) + 1/(s.draws()*s.draws())
+		e := estimate{share, max(variances[row], least), float64(len(s.runs) - 1)}
+		if !s.repeated() {
+			e.variance += math.Pow(unseenVariation*share*(1-share), 2)
+			e.freedom = ampleFreedom
+		}
+		estimates[row] = e
+	}
+	return estimates
+}
+
+// valueEstimate is a row's value in one run, had the anchors weighed level in
+// every run. Without a yardstick it is the value as measured.
+func (s *tally) valueEstimate(row int, share estimate, yardstick []float64, level float64) estimate {
+	values := make([]float64, len(s.runs))
+	scale := s.whole / float64(len(s.runs))
+	for i, run := range s.runs {
+		values[i] = run.values[row]
+		if yardstick != nil {
+			values[i] *= level / yardstick[i]
+		}
+	}
+	if yardstick != nil {
+		scale *= level / mean(yardstick)
+	}
+	if !s.repeated() {
+		// A share near 1 varies little, but the time behind it does not.
+		share.variance = max(share.variance, math.Pow(unseenVariation*share.mean, 2))
+		return share.times(scale)
+	}
+	summary := stats.Summarize(values)
+	least := (share.mean + 1/s.draws()) / s.draws() * scale * scale
+	return estimate{summary.Mean, max(summary.SD*summary.SD/float64(summary.N), least), share.freedom}
+}
+
+// changes holds the tests of all the rows of a pair.
+type changes struct {
+	pair
+	baseShares, testShares []estimate
+	// The yardsticks are nil where the machine's speed cannot be told from the code's.
+	baseYardstick, testYardstick []float64
+	// adjusted holds each row's p, adjusted for the false discovery rate.
+	adjusted []float64
+}
+
+func (p pair) changes() *changes {
+	c := &changes{pair: p, baseShares: p.base.shareEstimates(), testShares: p.test.shareEstimates()}
+	variances := func(estimates []estimate) []float64 {
+		all := make([]float64, len(estimates))
+		for i, e := range estimates {
+			all[i] = e.variance
+		}
+		return all
+	}
+	if anchors := p.anchors(variances(c.baseShares), variances(c.testShares)); anchors != nil {
+		base, test := p.base.yardstick(anchors), p.test.yardstick(anchors)
+		if !slices.Contains(base, 0) && !slices.Contains(test, 0) {
+			c.baseYardstick, c.testYardstick = base, test
+		}
+	}
+	c.adjust()
+	return c
+}
+
+func (c *changes) share(row int) change { return tTest(c.baseShares[row], c.testShares[row]) }
+
+// value is the change in a run's absolute value, at the base side's machine speed.
+func (c *changes) value(row int) change {
+	var level float64
+	if c.baseYardstick != nil {
+		level = mean(c.baseYardstick)
+	}
+	return tTest(c.base.valueEstimate(row, c.baseShares[row], c.baseYardstick, level),
+		c.test.valueEstimate(row, c.testShares[row], c.testYardstick, level))
+}
+
+// p is small only if the share moved, and not just because others did.
+func (c *changes) p(row int) float64 {
+	share := c.share(row)
+	if c.baseYardstick == nil {
+		return share.p
+	}
+	value := c.value(row)
+	if value.delta*share.delta <= 0 {
+		return 1
+	}
+	return max(share.p, value.p)
+}
+
+// adjust applies Benjamini and Hochberg's procedure with weights. Hot rows get
+// more of the error budget, so that a long tail of rare ones cannot mask them.
+func (c *changes) adjust() {
+	weights, ps := make([]float64, len(c.rows)), make([]float64, len(c.rows))
+	for row := range c.rows {
+		weights[row] = math.Sqrt(c.base.shares[row] + c.test.shares[row])
+	}
+	meanWeight := mean(weights)
+	for row, weight := range weights {
+		ps[row] = 1
+		if weight > 0 {
+			ps[row] = min(c.p(row)*meanWeight/weight, 1)
+		}
+	}
+	c.adjusted = stats.BenjaminiHochberg(ps)
+}

@@ -1,0 +1,80 @@
+// Package compare says where a profile's time goes, how far two profiles are
+// apart, and whether a benchmark stands for the field.
+//
+// Start with [Top], [Diff] or [Overfit]. They take profiles that package
+// symbolize has resolved; inline frames make their answers fuller.
+package compare
+
+import (
+	"cmp"
+
+	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/profile"
+)
+
+// A Grouping says what a row of a result stands for.
+type Grouping string
+
+// The groupings.
+const (
+	// ByFunction is the function that holds the address.
+	ByFunction Grouping = "function"
+	// ByInline is the innermost source function, whatever it was inlined into.
+	ByInline  Grouping = "inline"
+	ByLine    Grouping = "line"
+	ByAddress Grouping = "address"
+	ByDSO     Grouping = "dso"
+	ByComm    Grouping = "comm"
+)
+
+// Options shape a result. The zero value takes the default event whole, by
+// function, and lists every row.
+type Options struct {
+	By Grouping
+	Filter
+	// Limit is the most rows to list, or 0 for all.
+	Limit int
+	// NoDemangle leaves names as the linker spells them.
+	NoDemangle bool
+	// Threshold is the least distance that matters, or 0 for DefaultThreshold.
+	Threshold float64
+}
+
+// DefaultThreshold is the distance below which two profiles count as the same.
+// docs/overfit.md has its calibration.
+const DefaultThreshold = 0.10
+
+// A Side is one build on one workload: a profile, or several from repeated runs.
+type Side struct {
+	Name string
+	Runs []*profile.Profile
+}
+
+func (o Options) withDefaults() Options {
+	o.By = cmp.Or(o.By, ByFunction)
+	o.Threshold = cmp.Or(o.Threshold, DefaultThreshold)
+	return o
+}
+
+func (o Options) spell(name string) string {
+	if o.NoDemangle {
+		return name
+	}
+	return symname.Demangle(name)
+}
+
+func (o Options) spellAll(names []string) []string {
+	spelled := make([]string, len(names))
+	for i, name := range names {
+		spelled[i] = o.spell(name)
+	}
+	return spelled
+}
+
+// limited cuts rows to limit, unless that is 0.
+func limited[T any](rows []T, limit int) []T {
+	if limit > 0 && len(rows) > limit {
+		return rows[:limit]
+	}
+	return rows
+}

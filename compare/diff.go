@@ -1,0 +1,175 @@
+package compare
+
+import (
+	"math"
+
+	"github.com/proflens/proflens/internal/words"
+)
+
+// A DiffResult says how far two sides are apart, and what moved.
+type DiffResult struct {
+	Base      SideSummary `json:"base"`
+	Test      SideSummary `json:"test"`
+	By        Grouping    `json:"by"`
+	Threshold float64     `json:"threshold"`
+	Gap
+	// Inlining is nil unless both sides have inline frames.
+	Inlining *Inlining `json:"inlining"`
+	Measures Measures  `json:"measures"`
+	// Drift is test ÷ base for the value of the rows that did not change: the
+	// machine's speed, or a change common to them all. It is nil where too few
+	// rows are unchanged, and the rows' value changes are then as measured.
+	Drift *float64 `json:"drift"`
+	// RowCount is the number of rows before Options.Limit.
+	RowCount int `json:"row_count"`
+	// Rows are ordered by the size of their change in share.
+	Rows     []DiffRow `json:"rows"`
+	Warnings []string  `json:"-"`
+}
+
+// Inlining holds the distance with inlining beside the distance without it.
+// The two do not add up, and the second is noisier.
+type Inlining struct {
+	ByFunction Spacing `json:"by_function"`
+	ByInline   Spacing `json:"by_inline"`
+}
+
+// A DiffRow is the change in one row.
+type DiffRow struct {
+	Label
+	// A share is nil where a truncated listing lacks the row. It then lies
+	// below BaseBelow or TestBelow.
+	BaseShare *float64 `json:"base_share"`
+	TestShare *float64 `json:"test_share"`
+	BaseBelow *float64 `json:"base_below,omitempty"`
+	TestBelow *float64 `json:"test_below,omitempty"`
+	// Delta is TestShare − BaseShare, and DeltaCI its 95% interval.
+	Delta   *float64    `json:"delta"`
+	DeltaCI *[2]float64 `json:"delta_ci"`
+	// BaseValue and TestValue are the mean values of a run, as measured.
+	BaseValue *float64 `json:"base_value"`
+	TestValue *float64 `json:"test_value"`
+	// ValueDelta is their difference once the drift is taken out.
+	ValueDelta   *float64    `json:"value_delta"`
+	ValueDeltaCI *[2]float64 `json:"value_delta_ci"`
+	// P is the raw p-value, and Q the one adjusted for the false discovery rate.
+	P *float64 `json:"p"`
+	Q *float64 `json:"q"`
+	// Significant is nil where the change cannot be tested.
+	Significant *bool `json:"significant"`
+	// Explanation is a sentence, where inlining accounts for the change.
+	Explanation string `json:"explanation,omitempty"`
+}
+
+// Diff compares two sides. Rows match although the builds' file names,
+// addresses and compiler suffixes differ.
+func Diff(base, test Side, opts Options) (*DiffResult, error) {
+	c, err := newComparison([]Side{base, test}, opts)
+	if err != nil {
+		return nil, err
+	}
+	opts = c.opts
+	p := c.tabulate(opts.By).pair(0, 1)
+	measured := p.measure()
+	result := &DiffResult{
+		Base: p.base.summary(), Test: p.test.summary(), By: opts.By, Threshold: opts.Threshold,
+		Gap: measured.judge(opts.Threshold), Measures: p.measures(), RowCount: len(p.rows), Rows: []DiffRow{},
+	}
+	var moves *inlineMoves
+	if opts.By.namesFunctions() && c.hasInlineFrames() {
+		result.Inlining = c.inlining(measured)
+		if opts.By == ByFunction {
+			moves = p.inlineMoves()
+		}
+	}
+	tested := p.changes()
+	if tested.baseYardstick != nil && p.sameQuantity() {
+		result.Drift = new(mean(tested.testYardstick) / mean(tested.baseYardstick))
+	}
+	for _, n := range limited(p.byMovement(), opts.Limit) {
+		row := tested.row(n)
+		row.Label = p.label(n, opts)
+		if row.Significant == nil || *row.Significant {
+			row.Explanation = moves.explain(n, opts)
+		}
+		result.Rows = append(result.Rows, row)
+	}
+	c.warnOfLimits(p)
+	result.Warnings = c.warnings
+	return result, nil
+}
+
+// inlining measures the other of the two groupings by function.
+func (c *comparison) inlining(measured measurement) *Inlining {
+	if c.opts.By == ByFunction {
+		return &Inlining{measured.spacing(), c.tabulate(ByInline).pair(0, 1).measure().spacing()}
+	}
+	return &Inlining{c.tabulate(ByFunction).pair(0, 1).measure().spacing(), measured.spacing()}
+}
+
+// byMovement orders the rows by the least that their share must have changed.
+func (p pair) byMovement() []int {
+	movement := make([]float64, len(p.rows))
+	for n := range p.rows {
+		base, test := p.base.shares[n], p.test.shares[n]
+		movement[n] = math.Abs(test - base)
+		if p.base.lacks(n) {
+			movement[n] -= p.base.ceiling
+		} else if p.test.lacks(n) {
+			movement[n] -= p.test.ceiling
+		}
+	}
+	return descending(movement)
+}
+
+// lacks reports whether a row may be among those that a listing left out.
+func (s *tally) lacks(row int) bool { return s.omitted > 0 && s.shares[row] == 0 }
+
+func (s *tally) shareOrCeiling(row int) (share, ceiling *float64) {
+	if s.lacks(row) {
+		return nil, &s.ceiling
+	}
+	return &s.shares[row], nil
+}
+
+// sameQuantity reports whether the sides' absolute values can be compared.
+func (p pair) sameQuantity() bool {
+	base, test := p.base.event(), p.test.event()
+	return !base.Weighted && !test.Weighted && base.Unit == test.Unit && (base.Name == test.Name || base.Unit == "nanoseconds")
+}
+
+func (c *changes) row(n int) DiffRow {
+	var row DiffRow
+	row.BaseShare, row.BaseBelow = c.base.shareOrCeiling(n)
+	row.TestShare, row.TestBelow = c.test.shareOrCeiling(n)
+	if row.BaseShare == nil || row.TestShare == nil {
+		return row
+	}
+	share := c.share(n)
+	row.Delta = &share.delta
+	if c.base.event().Weighted || c.test.event().Weighted {
+		return row
+	}
+	row.DeltaCI, row.P = &share.interval, new(c.p(n))
+	row.Q = new(max(c.adjusted[n], *row.P))
+	row.Significant = new(*row.Q <= falseDiscoveryRate)
+	if c.sameQuantity() {
+		value := c.value(n)
+		row.BaseValue = new(c.base.shares[n] * c.base.whole / float64(len(c.base.runs)))
+		row.TestValue = new(c.test.shares[n] * c.test.whole / float64(len(c.test.runs)))
+		row.ValueDelta, row.ValueDeltaCI = &value.delta, &value.interval
+	}
+	return row
+}
+
+// warnOfLimits says where the rows of a pair mean less than they seem to.
+func (c *comparison) warnOfLimits(p pair) {
+	for _, side := range []*tally{p.base, p.test} {
+		if side.omitted > 0 {
+			c.warn("%s is a truncated listing that leaves out %s of the weight, so the distance is a range", side.name, words.Percent(side.omitted))
+		}
+	}
+	if p.by == ByAddress {
+		c.warn("addresses match only within one build; compare different builds by function, inline or line")
+	}
+}

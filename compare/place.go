@@ -1,0 +1,180 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+
+	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/profile"
+)
+
+const unknownName = "[unknown]"
+
+// A place is what a grouping makes of a location, within one build.
+type place struct {
+	// name is empty where it is unknown.
+	name string
+	dso  string
+	// unit and start tell apart places of one name.
+	unit  string
+	start uint64
+}
+
+func (p place) label() string { return cmp.Or(p.name, unknownName) }
+
+// A placeSet numbers the places of one build.
+type placeSet struct {
+	by     Grouping
+	places []place
+	// symbols holds, for each place, a function that it lies in, or nil.
+	symbols    []*profile.Symbol
+	numbers    map[place]int32
+	identities map[string]string
+	// relativeLines is set for a compiler profile, whose lines count from their function's start.
+	relativeLines bool
+}
+
+func newPlaceSet(by Grouping) *placeSet {
+	return &placeSet{by: by, numbers: map[place]int32{}, identities: map[string]string{}}
+}
+
+func (s *placeSet) number(p place, symbol *profile.Symbol) int32 {
+	n, ok := s.numbers[p]
+	if !ok {
+		n = int32(len(s.places))
+		s.numbers[p] = n
+		s.places = append(s.places, p)
+		s.symbols = append(s.symbols, symbol)
+	}
+	return n
+}
+
+// leaves returns the place of each selected sample.
+func (s *placeSet) leaves(selected *selection) []int32 {
+	s.relativeLines = selected.Feedback != nil
+	leaves := make([]int32, len(selected.samples))
+	byLocation := make([]int32, len(selected.Locations)) // the number plus 1
+	for i, sample := range selected.samples {
+		switch {
+		case s.by == ByComm && sample.Task != nil:
+			leaves[i] = s.number(place{name: sample.Task.Comm}, nil)
+		case s.by == ByComm || len(sample.Stack) == 0:
+			leaves[i] = s.number(place{}, nil)
+		default:
+			location := sample.Stack[0]
+			if byLocation[location] == 0 {
+				byLocation[location] = s.at(&selected.Locations[location], 0) + 1
+			}
+			leaves[i] = byLocation[location] - 1
+		}
+	}
+	return leaves
+}
+
+// depth is the number of nested places at a location: one for each inline frame
+// in the groupings that see them.
+func (s *placeSet) depth(l *profile.Location) int {
+	if s.by == ByInline || s.by == ByLine {
+		return max(1, len(l.Frames))
+	}
+	return 1
+}
+
+// at returns the place of a location's frame, counted from the innermost.
+func (s *placeSet) at(l *profile.Location, frame int) int32 {
+	p := place{}
+	if l.Mapping != nil {
+		p.dso = l.Mapping.DSO()
+	}
+	switch s.by {
+	case ByDSO:
+		p.name = p.dso
+		return s.number(p, nil)
+	case ByAddress:
+		p.name = addressName(l)
+	case ByLine:
+		if frame < len(l.Frames) {
+			p.name, p.unit = s.lineName(&l.Frames[frame]), l.Frames[frame].File
+		}
+	case ByInline:
+		return s.sourceFunction(p, l, frame)
+	default:
+		if l.Symbol != nil {
+			p.name, p.unit, p.start = l.Symbol.Name, l.Symbol.Unit, l.Symbol.Start
+			// A symbol table says whether the name is ambiguous. Without one, it may be.
+			if p.unit == "" && (l.Symbol.Namesake || l.Symbol.Start == 0) {
+				p.unit = privateSuffix(p.name)
+			}
+		}
+	}
+	if p.name == "" {
+		return s.number(p, nil)
+	}
+	return s.number(p, l.Symbol)
+}
+
+func (s *placeSet) sourceFunction(p place, l *profile.Location, frame int) int32 {
+	var symbol *profile.Symbol
+	if frame >= len(l.Frames)-1 {
+		symbol = l.Symbol
+	}
+	if frame < len(l.Frames) && l.Frames[frame].Function != "" {
+		p.name, p.unit = l.Frames[frame].Function, l.Frames[frame].Unit
+	} else if symbol != nil {
+		p.name, p.unit = symbol.Name, symbol.Unit
+	}
+	if p.unit == "" {
+		p.unit = privateSuffix(p.name)
+	}
+	p.name = s.identity(p.name)
+	n := s.number(p, symbol)
+	if s.symbols[n] == nil {
+		s.symbols[n] = symbol
+	}
+	return n
+}
+
+func (s *placeSet) identity(name string) string {
+	identity, ok := s.identities[name]
+	if !ok {
+		identity = symname.Identity(name)
+		s.identities[name] = identity
+	}
+	return identity
+}
+
+// addressName is the address that objdump would show. Without the binary it
+// is the offset in the file.
+func addressName(l *profile.Location) string {
+	switch {
+	case l.LinkAddress != 0:
+		return fmt.Sprintf("%#x", l.LinkAddress)
+	case l.Address == 0:
+		return ""
+	case l.Mapping != nil && !l.Mapping.Kernel && l.Mapping.End != 0 && path.IsAbs(l.Mapping.Path) && l.Mapping.Path != "//anon":
+		return fmt.Sprintf("offset %#x", l.Mapping.FileOffset(l.Address))
+	}
+	return fmt.Sprintf("%#x", l.Address)
+}
+
+// lineName is FILE:LINE, or FUNCTION:+OFFSET.
+func (s *placeSet) lineName(f *profile.Frame) string {
+	switch {
+	case f.File != "":
+		return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line)
+	case s.relativeLines:
+		return fmt.Sprintf("%s:+%d", s.identity(f.Function), f.Line)
+	}
+	return ""
+}
+
+func (g Grouping) namesFunctions() bool { return g == ByFunction || g == ByInline }
+
+func (g Grouping) check() error {
+	switch g {
+	case ByFunction, ByInline, ByLine, ByAddress, ByDSO, ByComm:
+		return nil
+	}
+	return fmt.Errorf("no such grouping: %q", g)
+}

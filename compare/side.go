@@ -1,0 +1,133 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/proflens/proflens/profile"
+)
+
+// A SideSummary says what was read for one side.
+type SideSummary struct {
+	Name  string `json:"name"`
+	Event string `json:"event"`
+	Unit  string `json:"unit"`
+	Runs  int    `json:"runs"`
+	// Samples is the sum over the runs, or nil where there are only weights.
+	Samples *int64 `json:"samples"`
+	// Total is the mean value of a run.
+	Total float64 `json:"total"`
+}
+
+// A selectedSide is a side's runs after the filter.
+type selectedSide struct {
+	name string
+	runs []*selection
+}
+
+func (s *selectedSide) event() profile.Event { return s.runs[0].event }
+
+func (s *selectedSide) summary() SideSummary {
+	summary := SideSummary{Name: s.name, Event: s.event().Name, Unit: s.event().Unit, Runs: len(s.runs)}
+	var count int64
+	for _, run := range s.runs {
+		count += run.count
+		summary.Total += run.whole() / float64(len(s.runs))
+	}
+	summary.Samples = s.runs[0].counted(count)
+	return summary
+}
+
+// hasInlineFrames reports whether enough of the side has source positions to
+// see through its inlining.
+func (s *selectedSide) hasInlineFrames() bool {
+	return !slices.ContainsFunc(s.runs, func(run *selection) bool { return run.shareWithoutFrames() >= 0.5 })
+}
+
+// A comparison is sides that are ready to be compared, with what is odd about them.
+type comparison struct {
+	opts     Options
+	sides    []*selectedSide
+	warnings []string
+}
+
+func newComparison(sides []Side, opts Options) (*comparison, error) {
+	c := &comparison{opts: opts.withDefaults()}
+	if err := c.opts.By.check(); err != nil {
+		return nil, err
+	}
+	if t := c.opts.Threshold; !(t > 0 && t < 1) {
+		return nil, fmt.Errorf("the threshold must lie between 0 and 1, not at %g", t)
+	}
+	for _, side := range sides {
+		if err := c.add(side); err != nil {
+			return nil, fmt.Errorf("%s: %w", side.Name, err)
+		}
+	}
+	return c, nil
+}
+
+func (c *comparison) add(side Side) error {
+	if len(side.Runs) == 0 {
+		return fmt.Errorf("there is no profile")
+	}
+	selected := &selectedSide{name: side.Name}
+	c.sides = append(c.sides, selected)
+	for _, run := range side.Runs {
+		s, err := c.selectRun(run)
+		if err != nil {
+			return err
+		}
+		if len(selected.runs) > 0 && (s.event.Name != selected.event().Name || s.event.Weighted != selected.event().Weighted) {
+			return fmt.Errorf("repeated runs must hold one event, but these hold %s and %s", selected.event().Name, s.event.Name)
+		}
+		selected.runs = append(selected.runs, s)
+		for _, warning := range run.Warnings {
+			c.warn("%s: %s", side.Name, warning)
+		}
+	}
+	for _, caveat := range selected.runs[0].caveats(c.opts.By) {
+		c.warn("%s: %s", side.Name, caveat)
+	}
+	if first := c.sides[0]; first.event().Name != selected.event().Name {
+		c.warn("comparing different events: %s in %s, and %s in %s; part of the distance may come from that",
+			first.event().Name, first.name, selected.event().Name, side.Name)
+	}
+	return nil
+}
+
+// selectRun prefers the first side's event, where the user named none.
+func (c *comparison) selectRun(run *profile.Profile) (*selection, error) {
+	if first := c.sides[0]; c.opts.Event == "" && len(first.runs) > 0 {
+		same := c.opts.Filter
+		same.Event = first.event().Name
+		if s, err := same.apply(run); err == nil && s.total > 0 {
+			return s, s.comparable()
+		}
+	}
+	s, err := c.opts.apply(run)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.comparable()
+}
+
+func (s *selection) comparable() error {
+	if slices.ContainsFunc(s.samples, func(sample *profile.Sample) bool { return sample.Value < 0 }) {
+		return fmt.Errorf("event %s has negative values, so it is a difference already; compare the profiles that it was made from", s.event.Name)
+	}
+	if reason := s.emptiness(); reason != "" {
+		return fmt.Errorf("nothing to compare: %s", reason)
+	}
+	return nil
+}
+
+func (c *comparison) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, warning) {
+		c.warnings = append(c.warnings, warning)
+	}
+}
+
+func (c *comparison) hasInlineFrames() bool {
+	return !slices.ContainsFunc(c.sides, func(s *selectedSide) bool { return !s.hasInlineFrames() })
+}

@@ -1,0 +1,81 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/symname"
+)
+
+func isMangled(name string) bool {
+	return strings.HasPrefix(name, "_Z") || strings.HasPrefix(name, "_R")
+}
+
+// bareName spells a function as perf report does: demangled, without parameters.
+func bareName(name string) string {
+	if isMangled(name) {
+		return demangle.Filter(name, demangle.NoParams)
+	}
+	signature := strings.TrimSuffix(strings.TrimRight(name, " &"), " const")
+	if !strings.HasSuffix(signature, ")") || strings.HasSuffix(signature, "operator()") {
+		return name
+	}
+	depth := 0
+	for i := len(signature) - 1; i > 0; i-- {
+		switch signature[i] {
+		case ')':
+			depth++
+		case '(':
+			if depth--; depth == 0 {
+				return signature[:i]
+			}
+		}
+	}
+	return name
+}
+
+// privateSuffix returns the number by which clang made a static function's
+// name unique, or "". It stands in for the source file where that is unknown.
+func privateSuffix(name string) string {
+	for _, marker := range []string{".__uniq.", ".llvm.", ".lto_priv."} {
+		if _, rest, found := strings.Cut(name, marker); found {
+			number, _, _ := strings.Cut(rest, ".")
+			return marker[1:] + number
+		}
+	}
+	return ""
+}
+
+// commonSpelling returns the function that makes the sides' names comparable.
+// Sides may hold them mangled, demangled (as perf prints them) or hashed.
+func commonSpelling(sides []*selectedSide, sets []*placeSet) func(side int, name string) string {
+	hashed := make([]bool, len(sides))
+	var mangled, demangled bool
+	for i, side := range sides {
+		hashed[i] = side.runs[0].Feedback != nil && side.runs[0].Feedback.HashedNames
+		sideIsMangled := slices.ContainsFunc(sets[i].places, func(p place) bool { return isMangled(p.name) })
+		mangled = mangled || sideIsMangled
+		demangled = demangled || !sideIsMangled && slices.ContainsFunc(sets[i].places, func(p place) bool { return strings.Contains(p.name, "::") })
+	}
+	anyHashed := slices.Contains(hashed, true)
+	return func(side int, name string) string {
+		switch {
+		case hashed[side]:
+			return name
+		case anyHashed:
+			return hashedName(name)
+		case mangled && demangled:
+			return symname.Identity(bareName(sets[side].identity(name)))
+		}
+		return sets[side].identity(name)
+	}
+}
+
+// hashedName is a name as an LLVM profile with MD5 names holds it.
+func hashedName(name string) string {
+	name, _, _ = strings.Cut(name, ".llvm.")
+	return feedback.HashName(name)
+}
