@@ -88,7 +88,7 @@ func (f Filter) apply(p *profile.Profile) (*selection, error) {
 			continue
 		}
 		s.unfiltered += sample.Value
-		if leaf := s.leaf(sample); f.keepsTask(sample.Task) && f.keepsMapping(leaf.Mapping) && f.keepsSymbol(leaf.Symbol, wantedSymbols) {
+		if leaf := s.leaf(sample); f.KeepsTask(sample.Task) && f.keepsMapping(leaf.Mapping) && f.keepsSymbol(leaf.Symbol, wantedSymbols) {
 			s.samples = append(s.samples, sample)
 			s.count += sample.Count
 			s.total += sample.Value
@@ -132,7 +132,8 @@ func (s *selection) emptiness() string {
 	return fmt.Sprintf("event %s has no samples", s.event.Name)
 }
 
-func (f Filter) keepsTask(task *profile.Task) bool {
+// KeepsTask reports whether the filter keeps the samples of a task, which may be nil.
+func (f Filter) KeepsTask(task *profile.Task) bool {
 	return (len(f.PIDs) == 0 || task != nil && slices.Contains(f.PIDs, task.PID)) &&
 		(len(f.Comms) == 0 || task != nil && slices.Contains(f.Comms, task.Comm))
 }

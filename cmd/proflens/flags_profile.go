@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/progress"
+	"github.com/proflens/proflens/profile"
+)
+
+// profileOptions say which samples of a profile a command uses.
+type profileOptions struct {
+	filter compare.Filter
+	time   string
+}
+
+// profileFlags adds --event and the filters, spelled as perf spells them.
+func profileFlags(cmd *cobra.Command) *profileOptions {
+	o := &profileOptions{}
+	flags := cmd.Flags()
+	flags.StringVar(&o.filter.Event, "event", "", "use this `EVENT` (default: the first that has samples)")
+	flags.StringSliceVar(&o.filter.DSOs, "dsos", nil, "keep the samples in these `FILES`")
+	flags.StringSliceVar(&o.filter.Comms, "comms", nil, "keep the samples of these `COMMANDS`")
+	flags.IntSliceVar(&o.filter.PIDs, "pid", nil, "keep the samples of these `PIDS`")
+	flags.StringSliceVar(&o.filter.Symbols, "symbols", nil, "keep the samples in these `FUNCTIONS`")
+	flags.StringVar(&o.time, "time", "", "keep the samples in this `SPAN`: START,STOP in seconds, 10%-30% or 10%/2")
+	return o
+}
+
+func (o *profileOptions) reader(cmd *cobra.Command) *input.Reader {
+	return &input.Reader{
+		Options:  profile.ReadOptions{Time: o.time},
+		Stdin:    cmd.InOrStdin(),
+		Progress: progress.New(cmd.ErrOrStderr()),
+	}
+}
