@@ -41,7 +41,7 @@ type takenEvent struct{ name, terms string }
 // code would count something else without complaint.
 func (m Machine) takenBranches(unit string) takenEvent {
 	// AMD's BRS, then Arm's architected events.
-	for _, name := range []string{"branch-brs", "br_taken_retired", "pc_write_retired", "br_retired"} {
+	for _, name := range []string{"branch-brs", "pc_write_retired", "br_retired"} {
 		if terms := m.Read(devices, unit, "events", name); terms != "" {
 			return takenEvent{name, terms}
 		}

@@ -18,6 +18,9 @@ type Event struct {
 	// CPUs is nil if the event exists on them all.
 	CPUs []int
 
+	// text is what was parsed, and unitChosen is set if that names a PMU.
+	text       string
+	unitChosen bool
 	// levelsChosen is set when the name says which privilege levels to count.
 	levelsChosen bool
 	// anyPrecision lets Open lower the precision until the kernel agrees.
@@ -58,17 +61,26 @@ func splitEvents(list string) []string {
 	return append(texts, list[start:])
 }
 
-func (m Machine) parseEvent(text string) (Event, error) {
-	event := Event{Name: text}
-	if strings.ContainsAny(text, "{}") {
-		return event, errors.New("groups are not supported; list the events without braces")
-	}
-	name, modifiers, _ := strings.Cut(text, ":")
-	terms := ""
-	if parts := strings.Split(text, "/"); len(parts) == 3 {
+// splitEvent takes apart "name:modifiers" or "name/terms/modifiers".
+func splitEvent(text string) (name, terms, modifiers string, err error) {
+	switch parts := strings.Split(text, "/"); {
+	case strings.ContainsAny(text, "{}"):
+		err = errors.New("groups are not supported; list the events without braces")
+	case len(parts) == 1:
+		name, modifiers, _ = strings.Cut(text, ":")
+	case len(parts) == 3:
 		name, terms, modifiers = parts[0], parts[1], strings.TrimPrefix(parts[2], ":")
-	} else if len(parts) > 1 {
-		return event, errors.New("terms go between two slashes, as in cpu/event=0xc4/")
+	default:
+		err = errors.New("terms go between two slashes, as in cpu/event=0xc4/")
+	}
+	return name, terms, modifiers, err
+}
+
+func (m Machine) parseEvent(text string) (Event, error) {
+	event := Event{Name: text, text: text}
+	name, terms, modifiers, err := splitEvent(text)
+	if err != nil {
+		return event, err
 	}
 	unit, err := m.resolve(&event, name)
 	if err == nil {
@@ -92,6 +104,7 @@ func (m Machine) resolve(event *Event, name string) (unit string, err error) {
 		return "", nil
 	}
 	if strings.Contains(event.Name, "/") && m.useUnit(event, name) {
+		event.unitChosen = true
 		return name, nil
 	}
 	for _, unit := range m.units() {
@@ -159,33 +172,3 @@ func (e *Event) applyModifiers(modifiers string) error {
 	}
 	return nil
 }
-
-// OnEachCore returns a hardware event once for each kind of core of a hybrid
-// CPU, where the kernel would count it on one kind only. Otherwise it returns
-// the event alone.
-func (m Machine) OnEachCore(event Event) []Event {
-	kind := event.Attr.Type
-	if event.CPUs != nil || kind != unix.PERF_TYPE_HARDWARE && kind != unix.PERF_TYPE_HW_CACHE && kind != unix.PERF_TYPE_RAW {
-		return []Event{event}
-	}
-	cores := m.Cores()
-	if len(cores) < 2 {
-		return []Event{event}
-	}
-	events := make([]Event, len(cores))
-	for i, core := range cores {
-		events[i] = event
-		events[i].CPUs = core.CPUs
-		name, modifiers, _ := strings.Cut(event.Name, ":")
-		events[i].Name = core.Name + "/" + name + "/" + modifiers
-		if kind == unix.PERF_TYPE_RAW {
-			events[i].Attr.Type = core.Type
-		} else {
-			events[i].Attr.Config |= uint64(core.Type) << extendedTypeShift
-		}
-	}
-	return events
-}
-
-// extendedTypeShift is where a generic event's config names its unit.
-const extendedTypeShift = 32

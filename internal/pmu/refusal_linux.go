@@ -67,8 +67,7 @@ func (m Machine) explain(errno error, attr *unix.PerfEventAttr, pid int) *Refusa
 
 func (m Machine) explainUnsupported(attr *unix.PerfEventAttr) (cause, cure string) {
 	limit, limited := m.Sysctl("kernel.perf_event_max_sample_rate")
-	kind := attr.Type
-	hardware := kind == unix.PERF_TYPE_HARDWARE || kind == unix.PERF_TYPE_HW_CACHE || kind == unix.PERF_TYPE_RAW
+	hardware := isHardware(attr.Type)
 	switch {
 	case hardware && len(m.Cores()) == 0:
 		return "this machine has no hardware PMU, as is usual in a virtual one", "use a software event such as cpu-clock"
