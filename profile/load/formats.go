@@ -8,9 +8,12 @@ import (
 
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/bolt"
+	"github.com/proflens/proflens/profile/folded"
 	"github.com/proflens/proflens/profile/gcc"
 	"github.com/proflens/proflens/profile/llvm"
 	"github.com/proflens/proflens/profile/perfdata"
+	"github.com/proflens/proflens/profile/perfreport"
+	"github.com/proflens/proflens/profile/perfscript"
 	"github.com/proflens/proflens/profile/pprof"
 )
 
@@ -24,7 +27,14 @@ var formats = []struct {
 	{llvm.Detect, llvm.Read},
 	{pprof.Detect, pprof.Read},
 	{bolt.Detect, bolt.Read},
+	{perfreport.Detect, perfreport.Read},
+	{perfscript.Detect, perfscript.Read},
+	{folded.Detect, folded.Read},
 }
+
+// ErrUnknownFormat is in the error for a file that is of no known format, as
+// opposed to an empty or damaged profile.
+var ErrUnknownFormat = errors.New("not a profile in a known format")
 
 // unrecognised says what a file is instead of a profile, where that is plain.
 func unrecognised(head []byte) error {
@@ -40,16 +50,16 @@ func unrecognised(head []byte) error {
 		{"SIMPLEPERF", "the output of simpleperf report-sample; give the perf.data instead"},
 	} {
 		if bytes.HasPrefix(head, []byte(other.mark)) {
-			return fmt.Errorf("offset 0: this is %s", other.advice)
+			return fmt.Errorf("offset 0: %w: this is %s", ErrUnknownFormat, other.advice)
 		}
 	}
 	if tarMark := 257; len(head) > tarMark && bytes.HasPrefix(head[tarMark:], []byte("ustar")) {
-		return errors.New("offset 0: this is a tar archive; unpack it first")
+		return fmt.Errorf("offset 0: %w: this is a tar archive; unpack it first", ErrUnknownFormat)
 	}
 	position := "line 1"
 	if bytes.IndexByte(head, 0) >= 0 {
 		position = "offset 0"
 	}
-	return fmt.Errorf("%s: this is not a profile in a known format (it starts with %q); give a perf.data, pprof, LLVM, GCC or BOLT profile, "+
-		"folded stacks, or the output of perf script or perf report --stdio", position, head[:min(len(head), 24)])
+	return fmt.Errorf("%s: %w (it starts with %q); give a perf.data, pprof, LLVM, GCC or BOLT profile, "+
+		"folded stacks, or the output of perf script or perf report --stdio", position, ErrUnknownFormat, head[:min(len(head), 24)])
 }

@@ -182,30 +182,3 @@ func (t *Tracker) Identify(identify func(*profile.Mapping)) {
 		inherit(source, text)
 	}
 }
-
-// User returns what a thread has mapped at an address, or nil.
-func (thread *Thread) User(address uint64) *profile.Mapping { return thread.space.find(address) }
-
-// Kernel returns the module or kernel at an address, or nil.
-func (t *Tracker) Kernel(address uint64) *profile.Mapping {
-	if m := t.modules.find(address); m != nil {
-		return m
-	}
-	if holds(t.kernel, address) {
-		return t.kernel
-	}
-	return nil
-}
-
-// Either looks up an address that comes without a processor mode, as a branch's does.
-func (t *Tracker) Either(thread *Thread, address uint64) *profile.Mapping {
-	if m := thread.User(address); m != nil {
-		return m
-	}
-	m := t.Kernel(address)
-	// A kernel that claims to start at 0 has its true start, if any, in Offset.
-	if m != nil && m.Start == 0 && address>>63 == 0 && (m.Offset == 0 || address < m.Offset) {
-		return nil
-	}
-	return m
-}
