@@ -3,7 +3,6 @@ package llvm
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 
 	"github.com/proflens/proflens/internal/feedback"
@@ -113,7 +112,7 @@ func (b *binaryReader) identity(function *profile.Function) {
 		if frames := entry(&b.cursor, b.contexts); len(frames) > 0 {
 			last := len(frames) - 1
 			b.spend(uint64(last) * 32)
-			function.Name, function.Callers = frames[last].Name, slices.Clone(frames[:last])
+			function.Name, function.Callers = frames[last].Name, append([]profile.Caller(nil), frames[:last]...)
 		}
 		return
 	}

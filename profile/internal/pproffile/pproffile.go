@@ -3,16 +3,15 @@
 package pproffile
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 
 	pprof "github.com/google/pprof/profile"
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/inflate"
 	"github.com/proflens/proflens/internal/textin"
 )
 
@@ -54,22 +53,18 @@ func parse(data []byte) (p *pprof.Profile, err error) {
 
 // read decompresses here, because the library would do so without a limit.
 func read(r io.Reader) ([]byte, error) {
-	buffered := bufio.NewReader(r)
-	if head, _ := buffered.Peek(2); string(head) != gzipMagic {
-		return feedback.ReadAll(buffered)
+	data, err := feedback.ReadAll(r)
+	if err != nil || !bytes.HasPrefix(data, []byte(gzipMagic)) {
+		return data, err
 	}
-	stream, err := gzip.NewReader(buffered)
+	stream, err := inflate.NewReader(inflate.Gzip, bytes.NewReader(data))
 	if err != nil {
-		return nil, fmt.Errorf("decompressing: %w", err)
+		return nil, err
 	}
-	data, err := feedback.ReadAll(stream)
-	if err != nil {
-		return nil, fmt.Errorf("decompressing: %w", err)
-	}
-	if bytes.HasPrefix(data, []byte(gzipMagic)) {
+	if data, err = feedback.ReadAll(stream); bytes.HasPrefix(data, []byte(gzipMagic)) {
 		return nil, errors.New("the profile is compressed more than once; run gunzip on it first")
 	}
-	return data, nil
+	return data, err
 }
 
 func cleanText(data []byte, start int) ([]byte, error) {

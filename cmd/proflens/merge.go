@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/internal/atomicfile"
+	"github.com/proflens/proflens/internal/progress"
+	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/profile/merge"
+)
+
+func init() { commands = append(commands, newMergeCommand) }
+
+func newMergeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "merge PROFILE[:WEIGHT]... -o FILE",
+		Short: "Blend LLVM, GCC or pprof profiles by share",
+		Long: `Merge blends profiles of one kind. Each weight, divided by the sum of the
+weights, is that input's share of the result, whatever the inputs' sizes. A
+weight is 1 unless given. With --raw the weights multiply the counts, as in
+llvm-profdata merge, so the bigger input wins.`,
+		Example: `  proflens merge field.afdo:75 benchmark.afdo:25 -o release.afdo
+  proflens merge --input-files fleet.txt --raw --keep 20000 --drop-folded -o field.afdo`,
+	}
+	summary := formatFlag(cmd)
+	var options merge.Options
+	var path, list string
+	flags := cmd.Flags()
+	flags.StringVarP(&path, "output", "o", "", "write the merged profile to `FILE`")
+	flags.StringVarP(&list, "input-files", "f", "", "also merge the profiles listed in `FILE`, one PROFILE[:WEIGHT] a line")
+	flags.BoolVar(&options.Raw, "raw", false, "multiply the counts by the weights, as llvm-profdata does")
+	choiceFlag(cmd, &options.To, "to", "the profile's format, by default the first input's", merge.LLVMText, merge.LLVMBinary, merge.GCC, merge.Pprof)
+	flags.IntVar(&options.GCOVVersion, "gcov-version", 0, "the `VERSION` of GCC's format, by default the first input's")
+	flags.IntVar(&options.Keep, "keep", 0, "keep only the `N` hottest functions")
+	flags.BoolVar(&options.StripTargets, "strip-indirect-calls", false, "remove the call targets")
+	flags.IntVar(&options.FoldedCopies, "drop-folded", 0, "drop the bodies that `N` or more functions share, as identical code folding leaves them")
+	flags.Lookup("drop-folded").NoOptDefVal = "100"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case path == "" || len(args) == 0 && list == "":
+			return usageError(cmd, fmt.Errorf("usage: %s", cmd.UseLine()))
+		case options.Keep < 0 || options.FoldedCopies < 0 || options.FoldedCopies == 1:
+			return usageError(cmd, errors.New("--keep needs 1 or more, and --drop-folded 2 or more"))
+		}
+		inputs, err := mergeInputs(cmd, args, list)
+		if err != nil {
+			return err
+		}
+		bar := progress.New(cmd.ErrOrStderr())
+		options.Progress = func(done, total int64) { bar.Update("merging", done, total) }
+		result, err := merge.Merge(inputs, options)
+		bar.Clear()
+		if err != nil {
+			return err
+		}
+		if path == "-" || path == "/dev/stdout" {
+			err = result.Write(cmd.OutOrStdout())
+			cmd.SetOut(cmd.ErrOrStderr()) // the summary must not end up in the profile
+		} else {
+			err = atomicfile.Write(path, result.Write)
+		}
+		if err != nil {
+			return err
+		}
+		return summary.emit(cmd, view.Merge(result, path))
+	}
+	return cmd
+}

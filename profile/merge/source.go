@@ -1,0 +1,141 @@
+package merge
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/proflens/proflens/internal/inflate"
+	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/gcc"
+	"github.com/proflens/proflens/profile/internal/pproffile"
+	"github.com/proflens/proflens/profile/llvm"
+)
+
+// A source is an input that has been read.
+type source struct {
+	format      Format
+	feedback    *profile.Feedback
+	gcovVersion int
+	pprof       *pprof.Profile
+}
+
+func describe(format Format) string {
+	switch format {
+	case Pprof:
+		return "a pprof profile"
+	case GCC:
+		return "a GCC profile"
+	default:
+		return "an LLVM profile"
+	}
+}
+
+func read(input Input) (*source, error) {
+	var r io.Reader = bytes.NewReader(input.Data)
+	if input.Data == nil {
+		file, err := os.Open(input.Path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		r = file
+	}
+	s, err := parse(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", input.Path, err)
+	}
+	return s, nil
+}
+
+// unpack returns the content, decompressed if need be, and its start.
+func unpack(r io.Reader) (content io.Reader, head []byte, err error) {
+	const headSize, maxLayers = 1 << 16, 4
+	for range maxLayers {
+		buffered := bufio.NewReaderSize(r, headSize)
+		if head, err = buffered.Peek(headSize); err != nil && !errors.Is(err, io.EOF) {
+			return nil, nil, err
+		}
+		codec := inflate.Detect(head)
+		if codec == "" {
+			return buffered, head, nil
+		}
+		if r, err = inflate.NewReader(codec, buffered); err != nil {
+			return nil, nil, err
+		}
+	}
+	return nil, nil, errors.New("it is compressed too many times over; decompress it first")
+}
+
+func parse(r io.Reader) (*source, error) {
+	content, head, err := unpack(r)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{}
+	switch {
+	case len(head) == 0:
+		err = errors.New("the file is empty")
+	case gcc.Detect(head):
+		s.format = GCC
+		s.feedback, s.gcovVersion, err = gcc.ReadFeedback(content)
+	case pproffile.Detect(head):
+		s.format = Pprof
+		s.pprof, err = pproffile.Parse(content)
+	case llvm.Detect(head):
+		var form string
+		s.format = LLVMBinary
+		if s.feedback, form, err = llvm.ReadFeedback(content); form == llvm.FormatText {
+			s.format = LLVMText
+		}
+	default:
+		err = errors.New("offset 0: not an LLVM, GCC or pprof profile; proflens convert makes one from a recording")
+	}
+	return s, err
+}
+
+// each passes the inputs to use in order, and reads a few ahead on other cores.
+func (m *merger) each(use func(i int, s *source) error) error {
+	type outcome struct {
+		source *source
+		err    error
+	}
+	var pending []chan outcome
+	ahead := min(runtime.GOMAXPROCS(0), 4)
+	for i, next := 0, 0; i < len(m.inputs); i++ {
+		for ; next < min(i+ahead, len(m.inputs)); next++ {
+			done := make(chan outcome, 1)
+			pending = append(pending, done)
+			if m.first != nil {
+				done <- outcome{source: m.first}
+				m.first = nil
+				continue
+			}
+			go func(input Input) {
+				s, err := read(input)
+				done <- outcome{s, err}
+			}(m.inputs[next])
+		}
+		got := <-pending[0]
+		pending = pending[1:]
+		if got.err != nil {
+			return got.err
+		}
+		if kind := describe(got.source.format); kind != describe(m.kind) {
+			return fmt.Errorf("%s is %s, and %s is %s; merge profiles of one kind", m.inputs[i].Path, kind, m.inputs[0].Path, describe(m.kind))
+		}
+		if err := use(i, got.source); err != nil {
+			return fmt.Errorf("%s: %w", m.inputs[i].Path, err)
+		}
+		if m.Progress != nil {
+			m.Progress(int64(i+1), int64(len(m.inputs)))
+		}
+	}
+	return nil
+}
