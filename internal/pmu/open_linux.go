@@ -43,10 +43,14 @@ func (e *Event) Open(pid, cpu int) (fd int, err error) {
 func (e *Event) askForLess(err error) bool {
 	attr := &e.Attr
 	if errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) {
-		if e.levelsChosen {
+		switch {
+		case !e.levelsChosen:
+			e.UserOnly()
+		case attr.Bits&(unix.PerfBitExcludeKernel|unix.PerfBitExcludeCallchainKernel) == unix.PerfBitExcludeKernel:
+			attr.Bits |= unix.PerfBitExcludeCallchainKernel // newer kernels want both
+		default:
 			return false
 		}
-		e.UserOnly()
 		return true
 	}
 	switch invalid := errors.Is(err, unix.EINVAL); {

@@ -30,8 +30,8 @@ type binaries struct {
 	writer *perffile.Writer
 	// dir is "" if nothing is to be copied.
 	dir    string
-	latest map[binaryKey]*binary
-	held   []*binary
+	latest map[binaryKey]*mappedFile
+	held   []*mappedFile
 
 	copies sync.WaitGroup
 	// copying lets one copy run at a time, and guards failures.
@@ -45,8 +45,8 @@ type binaryKey struct {
 	file          perfevent.FileID
 }
 
-// A binary is one version of a mapped file.
-type binary struct {
+// A mappedFile is one version of a file that holds code.
+type mappedFile struct {
 	located
 	// mmap is its latest mapping.
 	mmap         perfevent.Mmap
@@ -57,17 +57,17 @@ type binary struct {
 type failure struct{ path, reason string }
 
 func newBinaries(writer *perffile.Writer, dir string) *binaries {
-	return &binaries{writer: writer, dir: dir, latest: map[binaryKey]*binary{}}
+	return &binaries{writer: writer, dir: dir, latest: map[binaryKey]*mappedFile{}}
 }
 
 // mapped returns the binary behind a new mapping, or nil if there is none.
-func (b *binaries) mapped(m *perfevent.Mmap) *binary {
+func (b *binaries) mapped(m *perfevent.Mmap) *mappedFile {
 	key := binaryKey{m.Path, hex.EncodeToString(m.BuildID), m.File}
 	file := b.latest[key]
 	switch {
 	case m.Path == buildcache.VDSO && m.Start >= 1<<32: // a 32-bit process has another
 		if file == nil {
-			file = &binary{mmap: *m}
+			file = &mappedFile{mmap: *m}
 		}
 	case !strings.HasPrefix(m.Path, "/") || strings.HasPrefix(m.Path, "//"):
 		return nil
@@ -86,8 +86,8 @@ func (b *binaries) mapped(m *perfevent.Mmap) *binary {
 	return file
 }
 
-func (b *binaries) identify(m *perfevent.Mmap, found located, first bool) *binary {
-	file := &binary{located: found, mmap: *m, note: perffile.FileNote{
+func (b *binaries) identify(m *perfevent.Mmap, found located, first bool) *mappedFile {
+	file := &mappedFile{located: found, mmap: *m, note: perffile.FileNote{
 		Path: m.Path, Major: m.File.Major, Minor: m.File.Minor, Inode: m.File.Inode,
 		Since: m.Origin.Time, BuildID: hex.EncodeToString(m.BuildID),
 	}}
@@ -117,20 +117,20 @@ func holdsGeneratedCode(path string) bool {
 	return slices.ContainsFunc([]string{"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV"}, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 }
 
-func (b *binaries) hold(file *binary) {
+func (b *binaries) hold(file *mappedFile) {
 	if b.held = append(b.held, file); len(b.held) > maxHeld {
 		b.held[0].release()
 		b.held = b.held[1:]
 	}
 }
 
-func (f *binary) release() {
+func (f *mappedFile) release() {
 	_ = f.file.Close()
 	f.file = nil
 }
 
 // keep is called for each sample. It acts on the first.
-func (b *binaries) keep(file *binary) {
+func (b *binaries) keep(file *mappedFile) {
 	if file.kept {
 		return
 	}
@@ -161,7 +161,7 @@ func (b *binaries) keep(file *binary) {
 }
 
 // take completes the binary's identity, and hands over its content.
-func (f *binary) take() (entry buildcache.Binary, err error) {
+func (f *mappedFile) take() (entry buildcache.Binary, err error) {
 	if f.mmap.Path == buildcache.VDSO {
 		entry, err = ownVDSO()
 		f.note.BuildID = entry.BuildID

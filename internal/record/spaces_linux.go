@@ -19,7 +19,7 @@ type addressSpaces struct {
 
 type span struct {
 	start, end uint64
-	file       *binary
+	file       *mappedFile
 }
 
 // spans are sorted, and never changed in place, because children share them.

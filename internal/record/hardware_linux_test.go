@@ -1,0 +1,238 @@
+package record
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+	"pgregory.net/rapid"
+
+	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/pmu/pmutest"
+	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/load"
+)
+
+func planned(t *testing.T, machine pmu.Machine, options Options) []pmu.Event {
+	t.Helper()
+	r := &run{Options: options, machine: machine}
+	filter, err := r.branchFilter()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.filter = filter
+	events, err := r.plan(options.Events)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return events
+}
+
+// sameRequest compares what decides which samples are taken and what they hold.
+func sameRequest(t *testing.T, got, want perfevent.Attr) {
+	t.Helper()
+	for _, attr := range []*perfevent.Attr{&got, &want} {
+		flags := uint64(pmutest.ModifierBits&^unix.PerfBitExcludeGuest | unix.PerfBitFreq | unix.PerfBitEnableOnExec | unix.PerfBitSampleIDAll)
+		attr.Flags, attr.ReadFormat, attr.ClockID = attr.Flags&flags, 0, 0
+	}
+	if got != want {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestAttributesAreThoseThatPerfAsksFor(t *testing.T) {
+	machine := pmutest.Intel(t, 0x8c)
+	cycles := []string{"cycles:u"}
+	cases := map[string]Options{
+		"-b -e br_inst_retired.near_taken:pp -F 4000":           {Branches: true},
+		"-j any,u -e br_inst_retired.near_taken:upp -c 1000003": {BranchFilter: "any,u", Period: 1000003},
+		"-b -g -e cycles:u -F 999":                              {Branches: true, CallChains: true, Events: cycles, Frequency: 999},
+	}
+	for _, filter := range []string{"u", "any_call,k", "any_ret,ind_call", "cond,ind_jmp,call", "any,no_flags,no_cycles,save_type", "in_tx,no_tx,abort_tx,stack"} {
+		cases["-e cycles:u -F 4000 -j "+filter] = Options{Events: cycles, BranchFilter: filter}
+	}
+	for args, options := range cases {
+		t.Run(args, func(t *testing.T) {
+			t.Parallel()
+			want := pmutest.PerfAttr(t, machine, strings.Fields(args)...)
+			sameRequest(t, storedAttr(&planned(t, machine, options)[0].Attr), storedAttr(&want))
+		})
+	}
+}
+
+// readCorpus returns the first attribute of a recording, and its records.
+func readCorpus(t *testing.T, name string) (perfevent.Attr, []byte) {
+	t.Helper()
+	file, err := os.ReadFile(testenv.Shared(t, "corpus", "perfdata", name+".data"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	word := func(offset int) uint64 { return perfevent.LittleEndian.Uint64(file[offset:]) }
+	return perfevent.DecodeAttr(file[word(24):][:word(16)-16], perfevent.LittleEndian), file[word(40):][:word(48)]
+}
+
+func TestAttributesAreThoseOfRealRecordings(t *testing.T) {
+	for name, c := range map[string]struct {
+		machine pmu.Machine
+		options Options
+	}{
+		"autofdo-test-lbr":                 {pmutest.Intel(t, 44), Options{Period: 500000}},
+		"quipper-branch_stack_spec":        {pmutest.AMD(t, false), Options{Period: 50}},
+		"autofdo-propeller_sample_1":       {pmutest.Intel(t, 85), Options{Events: []string{"cycles:u"}}},
+		"quipper-branch-4.14":              {pmutest.Intel(t, 78), Options{Events: []string{"cycles:P"}}},
+		"quipper-callgraph_and_branch-3.8": {pmutest.Intel(t, 42), Options{Events: []string{"cycles"}, AllCPUs: true, CallChains: true}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			want, _ := readCorpus(t, name)
+			want.Config &= 0xffff // libpfm adds the bits that the kernel sets anyway
+			c.options.Branches = true
+			sameRequest(t, storedAttr(&planned(t, c.machine, c.options)[0].Attr), want)
+		})
+	}
+}
+
+func TestHybridCPUsOpenEachPMUAndBRSGetsAPeriod(t *testing.T) {
+	for _, options := range []Options{{Branches: true}, {}} {
+		events := planned(t, pmutest.Hybrid(t, 0x97), options)
+		if len(events) != 2 || slices.Equal(events[0].CPUs, events[1].CPUs) || events[1].Attr.Sample_type&unix.PERF_SAMPLE_IDENTIFIER == 0 {
+			t.Errorf("got %+v", events)
+		}
+	}
+	if attr := planned(t, pmutest.AMD(t, true), Options{Branches: true})[0].Attr; attr.Bits&unix.PerfBitFreq != 0 || attr.Sample <= 16 {
+		t.Errorf("got %+v", attr)
+	}
+}
+
+func TestAllCPUsOpensAnEventOnEachWithoutSampling(t *testing.T) {
+	r := &run{Options: Options{AllCPUs: true}, machine: pmu.Host}
+	events := planned(t, pmu.Host, Options{AllCPUs: true, Events: []string{"cpu-clock"}})
+	if attr := events[0].Attr; attr.Bits&(unix.PerfBitInherit|unix.PerfBitDisabled) != 0 || attr.Sample_type&unix.PERF_SAMPLE_CPU == 0 {
+		t.Errorf("got %+v", attr)
+	}
+	events[0].Attr.Bits |= unix.PerfBitDisabled
+	s, err := r.openSession(events)
+	if err != nil && os.Getuid() != 0 {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	defer s.close()
+	var cpus []int
+	for _, source := range s.sources {
+		if source.event == 0 {
+			cpus = append(cpus, source.cpu)
+		}
+	}
+	if !slices.Equal(cpus, pmu.Host.OnlineCPUs()) || len(s.stored()[0].IDs) != 2*len(cpus) {
+		t.Errorf("opened %+v", s.sources)
+	}
+}
+
+// produce writes a record as the kernel does, or reports that there is no room.
+func (r *ring) produce(record []byte) bool {
+	control, data := r.control(), r.memory[os.Getpagesize():]
+	if control.Data_head-control.Data_tail+uint64(len(record)) > uint64(len(data)) {
+		return false
+	}
+	copy(data, record[copy(data[control.Data_head%uint64(len(data)):], record):])
+	control.Data_head += uint64(len(record))
+	return true
+}
+
+// replay passes records through a small ring into a new file.
+func replay(t *testing.T, attr perfevent.Attr, records []byte) (*recording, string) {
+	t.Helper()
+	file, err := os.Create(filepath.Join(t.TempDir(), "perf.data"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	events := []perffile.Event{{Name: "event", Attr: attr}}
+	writer, err := perffile.NewWriter(file, perffile.Description{Events: events, BranchSource: string(Hardware)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	buffer := &ring{memory: make([]byte, os.Getpagesize()+8192)}
+	buffer.control().Data_head, buffer.control().Data_tail = 1<<64-4096, 1<<64-4096 // the counters wrap too
+	reader := &reader{rings: []*ring{buffer}, recording: newRecording(writer, events, "")}
+	for record, rest := cutRecord(records); record != nil; record, rest = cutRecord(rest) {
+		for perfevent.LittleEndian.Header(record).Type <= perfevent.LastKernelType && !buffer.produce(record) {
+			reader.readRound()
+		}
+	}
+	reader.readRound()
+	if _, err := reader.recording.close(); err != nil {
+		t.Fatal(err)
+	}
+	return reader.recording, file.Name()
+}
+
+func TestRealRecordsPassThroughTheRing(t *testing.T) {
+	for _, name := range []string{
+		"autofdo-test-lbr", "autofdo-propeller_sample_1", "quipper-branch-4.14", "quipper-branch_stack_spec",
+		"quipper-callgraph_and_branch-3.8", "quipper-throttle-3.8",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			attr, records := readCorpus(t, name)
+			recording, path := replay(t, attr, records)
+			original := testenv.Shared(t, "corpus", "perfdata", name+".data")
+			want, err := load.File(original, profile.ReadOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if int64(recording.branchEntries) != want.BranchEntries || int64(recording.throttled) != *want.Throttled {
+				t.Errorf("counted %d branches and %d throttles, want %d and %d", recording.branchEntries, recording.throttled, want.BranchEntries, *want.Throttled)
+			}
+			script := func(path string) []string {
+				fields := "tid,time,ip"
+				if want.BranchEntries > 0 {
+					fields += ",brstack"
+				}
+				return slices.Sorted(strings.Lines(testenv.Run(t, "", "perf", "--buildid-dir", t.TempDir(), "script", "-f", "-G", "-i", path, "-F", fields)))
+			}
+			if got := script(path); !slices.Equal(got, script(original)) || len(got) != int(recording.events[0].Samples) {
+				t.Errorf("perf sees other samples: %d, where %d were counted", len(got), recording.events[0].Samples)
+			}
+		})
+	}
+}
+
+func TestSpansAgreeWithAPageTable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		spaces := newAddressSpaces()
+		var pages [32]*mappedFile
+		for range rapid.IntRange(1, 12).Draw(t, "mappings") {
+			start := rapid.Uint64Range(0, 31).Draw(t, "start")
+			added := span{start, rapid.Uint64Range(start+1, 32).Draw(t, "end"), new(mappedFile)}
+			spaces.insert(1, added)
+			for page := added.start; page < added.end; page++ {
+				pages[page] = added.file
+			}
+		}
+		for page, want := range pages {
+			if spaces.byPID[1].find(uint64(page)).file != want {
+				t.Fatalf("page %d in %v", page, spaces.byPID[1])
+			}
+		}
+	})
+}
+
+func FuzzParseMapping(f *testing.F) {
+	f.Add("7f00-7f80 r-xp 00001000 fe:01 42      /a b/c\\012d (deleted)\n")
+	f.Add("7f00-7f80 rwxs 00000000 00:00 0 \n")
+	format := perfevent.NewFormat(perfevent.Attr{}, perfevent.LittleEndian)
+	f.Fuzz(func(t *testing.T, line string) {
+		if mmap, ok := parseMapping(line); ok {
+			if back, err := format.DecodeMmap(format.AppendMmap(nil, &mmap)); err != nil || back.Length == 0 || back.File != mmap.File {
+				t.Errorf("got %+v, %v", back, err)
+			}
+		}
+	})
+}
