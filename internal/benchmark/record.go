@@ -42,8 +42,8 @@ func benchmarkRecord(s *session) {
 			logs[i] = math.Log(test[i] / base[i])
 		}
 		summary := stats.Summarize(logs)
-		low, high := summary.Interval(0.95)
-		return fmt.Sprintf("%.3f× (95%%: %.3f to %.3f)", math.Exp(summary.Mean), math.Exp(low), math.Exp(high)), math.Exp(low)
+		interval, _ := summary.Interval(0.95)
+		return fmt.Sprintf("%.3f× (95%%: %.3f to %.3f)", math.Exp(summary.Mean), math.Exp(interval[0]), math.Exp(interval[1])), math.Exp(interval[0])
 	}
 	text, _ := slowdown(times[0], times[1])
 	note("program's time at 4 kHz, ours over unrecorded", text)

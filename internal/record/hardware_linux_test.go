@@ -50,11 +50,11 @@ func TestAttributesAreThoseThatPerfAsksFor(t *testing.T) {
 	machine := pmutest.Intel(t, 0x8c)
 	cycles := []string{"cycles:u"}
 	cases := map[string]Options{
-		"-b -e br_inst_retired.near_taken:pp -F 4000":           {Branches: true},
+		"-b -e cpu/event=0xc4,umask=0x20/pp -F 4000":            {Branches: true},
 		"-j any,u -e br_inst_retired.near_taken:upp -c 1000003": {BranchFilter: "any,u", Period: 1000003},
 		"-b -g -e cycles:u -F 999":                              {Branches: true, CallChains: true, Events: cycles, Frequency: 999},
 	}
-	for _, filter := range []string{"u", "any_call,k", "any_ret,ind_call", "cond,ind_jmp,call", "any,no_flags,no_cycles,save_type", "in_tx,no_tx,abort_tx,stack"} {
+	for _, filter := range []string{"any,u", "any_call,k", "any_ret,ind_call", "cond,ind_jmp,call", "any,save_type", "in_tx,no_tx,abort_tx,stack"} {
 		cases["-e cycles:u -F 4000 -j "+filter] = Options{Events: cycles, BranchFilter: filter}
 	}
 	for args, options := range cases {

@@ -115,7 +115,9 @@ type summary struct {
 	Warnings []string `json:"warnings"`
 }
 
-func (s summary) warns(text string) bool { return strings.Contains(strings.Join(s.Warnings, "\n"), text) }
+func (s summary) warns(text string) bool {
+	return strings.Contains(strings.Join(s.Warnings, "\n"), text)
+}
 
 func (w *workspace) summary() (s summary) {
 	w.Helper()
