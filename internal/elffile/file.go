@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 	"sync"
 )
 
@@ -142,23 +141,4 @@ func (f *File) Word(b []byte) uint64 {
 		return uint64(f.ByteOrder.Uint32(b))
 	}
 	return f.ByteOrder.Uint64(b)
-}
-
-// ErrChanged says that a mapped file was cut short while it was in use.
-var ErrChanged = errors.New("the file changed while it was being read; try again")
-
-// Guard runs read, and returns ErrChanged where a mapped file that has shrunk
-// would crash the program. It covers only the calling goroutine.
-func Guard(read func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			err = ErrChanged
-		default:
-			panic(cause)
-		}
-	}()
-	return read()
 }

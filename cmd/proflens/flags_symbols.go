@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/symbolize"
+)
+
+// symbolOptions are the flags of every command that resolves addresses.
+type symbolOptions struct {
+	// paths holds each side's flags, and under "" those for all sides.
+	paths      map[string]*symbolize.Options
+	noDemangle bool
+}
+
+// symbolFlags adds --binary, --debug-dir, --symfs, --buildid-dir and
+// --no-demangle. Each side, such as "base", gets the first four with its prefix too.
+func symbolFlags(cmd *cobra.Command, sides ...string) *symbolOptions {
+	o := &symbolOptions{paths: map[string]*symbolize.Options{}}
+	for _, side := range append([]string{""}, sides...) {
+		paths := &symbolize.Options{}
+		o.paths[side] = paths
+		add := func(list *[]string, kind pathKind, name, usage string) {
+			if side != "" {
+				name, usage = side+"-"+name, fmt.Sprintf("as --%s, for the %s side alone", name, side)
+			}
+			cmd.Flags().Var(&pathList{list, kind}, name, usage)
+		}
+		add(&paths.Binaries, existingFile, "binary", "a binary that ran, or its debug file (repeatable)")
+		add(&paths.DebugDirs, existingDir, "debug-dir", "search here for binaries, debug files and JIT maps (repeatable)")
+		add(&paths.SymFS, existingDir, "symfs", "try the recorded paths under this root first (repeatable)")
+		add(&paths.BuildIDDirs, anyDir, "buildid-dir", "the build-ID cache (repeatable; default ~/.debug)")
+	}
+	cmd.Flags().BoolVar(&o.noDemangle, "no-demangle", false, "show C++ and Rust names as the linker has them")
+	return o
+}
+
+// options returns the places for a side, its own first. side is "" where there is only one.
+func (o *symbolOptions) options(side string) symbolize.Options {
+	all, own := o.paths[""], o.paths[side]
+	if side == "" {
+		return *all
+	}
+	return symbolize.Options{
+		Binaries:    slices.Concat(own.Binaries, all.Binaries),
+		DebugDirs:   slices.Concat(own.DebugDirs, all.DebugDirs),
+		SymFS:       slices.Concat(own.SymFS, all.SymFS),
+		BuildIDDirs: slices.Concat(own.BuildIDDirs, all.BuildIDDirs),
+	}
+}
+
+type pathKind uint8
+
+const (
+	existingFile pathKind = iota
+	existingDir
+	anyDir
+)
+
+// A pathList is a flag that repeats. It refuses a mistyped path, which would
+// otherwise only show as missing names.
+type pathList struct {
+	paths *[]string
+	kind  pathKind
+}
+
+func (l *pathList) String() string { return "" }
+
+func (l *pathList) Type() string {
+	if l.kind == existingFile {
+		return "FILE"
+	}
+	return "DIR"
+}
+
+func (l *pathList) Set(path string) error {
+	switch info, err := os.Stat(path); {
+	case l.kind == anyDir:
+	case err != nil:
+		return err
+	case info.IsDir() && l.kind == existingFile:
+		return fmt.Errorf("%s is a folder; --debug-dir takes one", path)
+	case !info.IsDir() && l.kind == existingDir:
+		return fmt.Errorf("%s is not a folder; --binary takes a file", path)
+	}
+	*l.paths = append(*l.paths, path)
+	return nil
+}

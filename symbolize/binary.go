@@ -1,0 +1,62 @@
+package symbolize
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/proflens/proflens/internal/elffile"
+	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/profile"
+)
+
+// A Binary answers for the link-time addresses of one ELF file, which are those
+// that nm and objdump print. It is safe for concurrent use.
+type Binary struct {
+	finder *module.Finder
+	module *module.Module
+}
+
+// Open returns the binary at a path. Its debug file is found on first use.
+func (s *Symbolizer) Open(path string) (*Binary, error) {
+	m, err := s.finder.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Binary{s.finder, m}, nil
+}
+
+// Lookup returns a location for each address, with its frames. It is much
+// faster for many addresses at once than for each in turn. It fails only if the
+// file is cut short while it is open.
+func (b *Binary) Lookup(addresses ...uint64) ([]profile.Location, error) {
+	// In order of address, the workers seldom wait for the same unit.
+	sites := make([]site, len(addresses))
+	for i, address := range addresses {
+		sites[i] = site{address, int32(i)}
+	}
+	slices.SortFunc(sites, func(a, b site) int { return cmp.Compare(a.address, b.address) })
+	locations := make([]profile.Location, len(addresses))
+	err := elffile.InParallel(len(sites), func(i int) { locations[sites[i].location] = b.at(sites[i].address) })
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", b.module.Path, err)
+	}
+	return locations, nil
+}
+
+func (b *Binary) at(address uint64) profile.Location {
+	l := profile.Location{LinkAddress: address, Confidence: profile.Exact}
+	l.Symbol, l.Reason = b.module.Symbol(address)
+	switch l.Frames = framesAt(b.module, address, l.Symbol); {
+	case l.Symbol == nil && len(b.module.File.Sections) > 0 && b.module.File.CodeSection(address) == nil:
+		withdraw(&l, "the addresses lie outside the code; give them as linked, not as they were in a process")
+	case l.Symbol == nil && (len(l.Frames) == 0 || l.Frames[0].Function == ""):
+		l.Confidence, l.Reason = profile.Unknown, whyUnnamed(b.module)
+	case l.Reason != "":
+		l.Confidence = profile.Inferred
+	}
+	return l
+}
+
+// Warnings lists the damage and the unfit debug files that lookups have met so far.
+func (b *Binary) Warnings() []string { return append(b.module.Warnings(), b.finder.Warnings()...) }

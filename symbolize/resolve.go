@@ -1,0 +1,180 @@
+package symbolize
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/proflens/proflens/internal/elffile"
+	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/profile"
+)
+
+// Detail says how much Resolve finds out.
+type Detail uint8
+
+const (
+	// Functions gives each location its Symbol, and leaves Frames empty.
+	Functions Detail = iota
+	// Lines gives it Frames too: at least one, if it has a Symbol.
+	Lines
+)
+
+// A site is a location within its module.
+type site struct {
+	// address is of the instruction that the location stands for.
+	address  uint64
+	location int32
+}
+
+// A resolution is the work on one profile.
+type resolution struct {
+	profile   *profile.Profile
+	recording *module.Recording
+	detail    Detail
+	// weights holds each location's share of the samples that ended there.
+	weights []float64
+	// modules lists the keys of sites in the order in which they were met.
+	modules []*module.Module
+	sites   map[*module.Module][]site
+	// tried lists the locations that had no name.
+	tried []int32
+}
+
+// Resolve names the locations that have no name yet. It sets their Confidence,
+// and the Reason for any that is not exact. It adds to the profile's warnings
+// which binaries are missing or untrusted, and how much of the profile they hold.
+func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
+	r := &resolution{profile: p, recording: s.finder.For(p), detail: detail, weights: leafShares(p), sites: map[*module.Module][]site{}}
+	r.place()
+	for _, m := range r.modules {
+		if err := elffile.Guard(func() error { return r.name(m, r.sites[m]) }); err != nil {
+			for _, site := range r.sites[m] {
+				withdraw(&p.Locations[site.location], m.Path+": "+err.Error())
+			}
+		}
+	}
+	for _, warning := range slices.Concat(r.warnings(), s.finder.Warnings()) {
+		if !slices.Contains(p.Warnings, warning) {
+			p.Warnings = append(p.Warnings, warning)
+		}
+	}
+}
+
+// place finds each location's module and link-time address.
+func (r *resolution) place() {
+	matches := map[*profile.Mapping]*module.Match{}
+	for i := range r.profile.Locations {
+		l := &r.profile.Locations[i]
+		// A reader that gives a reason knows that there is no name to find.
+		if l.Symbol != nil || len(l.Frames) > 0 || l.Address == 0 || l.Reason != "" && (l.Mapping == nil || l.Mapping.End == 0) {
+			continue
+		}
+		match := matches[l.Mapping]
+		if match == nil {
+			match = r.find(l.Mapping)
+			matches[l.Mapping] = match
+		}
+		r.tried = append(r.tried, int32(i))
+		if match.Err != nil {
+			withdraw(l, match.Err.Error())
+			continue
+		}
+		back := uint64(0)
+		if l.Return {
+			back = 1
+		}
+		address, ok := match.Address(l.Address - back)
+		if !ok {
+			withdraw(l, "the addresses lie outside the code of "+match.Module.Path)
+			continue
+		}
+		l.LinkAddress, l.Reason = address+back, match.Inferred
+		if r.sites[match.Module] == nil {
+			r.modules = append(r.modules, match.Module)
+		}
+		r.sites[match.Module] = append(r.sites[match.Module], site{address, int32(i)})
+	}
+}
+
+func (r *resolution) find(m *profile.Mapping) (match *module.Match) {
+	if err := elffile.Guard(func() error { match = r.recording.Find(m); return nil }); err != nil {
+		return &module.Match{Err: err}
+	}
+	return match
+}
+
+// name resolves the sites of one module. Each Reason holds, so far, what the
+// module was inferred from.
+func (r *resolution) name(m *module.Module, sites []site) error {
+	slices.SortFunc(sites, func(a, b site) int {
+		if a.address != b.address {
+			return cmp.Compare(a.address, b.address)
+		}
+		return int(a.location - b.location)
+	})
+	unnamed := whyUnnamed(m)
+	for _, site := range sites {
+		l := &r.profile.Locations[site.location]
+		symbol, inferred := m.Symbol(site.address)
+		switch l.Symbol, l.Confidence = symbol, profile.Inferred; {
+		case symbol == nil:
+			withdraw(l, unnamed)
+		case l.Reason == "" && inferred == "":
+			l.Confidence = profile.Exact
+		case inferred != "":
+			l.Reason = strings.TrimPrefix(l.Reason+", and "+inferred, ", and ")
+		}
+	}
+	r.checkInstructions(m, sites)
+	if r.detail == Functions {
+		return nil
+	}
+	return elffile.InParallel(len(sites), func(i int) {
+		if l := &r.profile.Locations[sites[i].location]; l.Symbol != nil {
+			l.Frames = framesAt(m, sites[i].address, l.Symbol)
+		}
+	})
+}
+
+// framesAt falls back on the symbol alone.
+func framesAt(m *module.Module, address uint64, symbol *profile.Symbol) []profile.Frame {
+	frames := m.Frames(address, symbol)
+	if frames == nil && symbol != nil {
+		return []profile.Frame{{Function: symbol.Name, Unit: symbol.Unit}}
+	}
+	return frames
+}
+
+func whyUnnamed(m *module.Module) string {
+	if m.File == nil || m.Table().Complete() {
+		return "no symbol of " + m.Path + " covers the addresses"
+	}
+	return "the file is stripped, and no symbol that is left covers the addresses; " +
+		"install its debug symbols, or give them with --debug-dir or DEBUGINFOD_URLS"
+}
+
+func withdraw(l *profile.Location, reason string) {
+	l.Symbol, l.Frames, l.Confidence, l.Reason = nil, nil, profile.Unknown, reason
+}
+
+// leafShares weighs the event that reports show by default.
+func leafShares(p *profile.Profile) []float64 {
+	totals := make([]float64, len(p.Events))
+	for i := range p.Samples {
+		if s := &p.Samples[i]; s.Event < len(totals) {
+			totals[s.Event] += float64(s.Value)
+		}
+	}
+	event := slices.IndexFunc(p.Events, func(e profile.Event) bool { return e.Preferred })
+	if event < 0 || totals[event] <= 0 {
+		event = slices.IndexFunc(totals, func(total float64) bool { return total > 0 })
+	}
+	shares := make([]float64, len(p.Locations))
+	for i := range p.Samples {
+		if s := &p.Samples[i]; s.Event == event && len(s.Stack) > 0 {
+			shares[s.Stack[0]] += float64(s.Value) / totals[event]
+		}
+	}
+	return shares
+}
