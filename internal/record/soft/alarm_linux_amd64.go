@@ -1,0 +1,48 @@
+package soft
+
+import (
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// alarmSignal is a real-time signal that Go's handler discards.
+const alarmSignal = 61
+
+// An alarm gives wait4 a timeout, by interrupting the thread that made it.
+// Waiting anywhere else would add a second wake-up to every stop.
+type alarm struct{ id int32 }
+
+func newAlarm() (*alarm, error) {
+	const restart, toThread, setSize = 0x10000000, 4, 8 // SA_RESTART, SIGEV_THREAD_ID
+	var action struct{ handler, flags, restorer, mask uint64 }
+	if _, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, alarmSignal, 0, uintptr(unsafe.Pointer(&action)), setSize, 0, 0); errno != 0 {
+		return nil, errno
+	}
+	action.flags &^= restart
+	if _, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, alarmSignal, uintptr(unsafe.Pointer(&action)), 0, setSize, 0, 0); errno != 0 {
+		return nil, errno
+	}
+	if err := unix.PthreadSigmask(unix.SIG_UNBLOCK, &unix.Sigset_t{Val: [16]uint64{1 << (alarmSignal - 1)}}, nil); err != nil {
+		return nil, err
+	}
+	event := struct {
+		value               uint64
+		signal, notify, tid int32
+		_                   [11]int32
+	}{signal: alarmSignal, notify: toThread, tid: int32(unix.Gettid())}
+	a := new(alarm)
+	_, _, errno := unix.RawSyscall(unix.SYS_TIMER_CREATE, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&a.id)))
+	return a, errnoError(errno)
+}
+
+// set makes the alarm ring at a time, and then repeatedly, in case the thread
+// was just about to wait.
+func (a *alarm) set(at time.Duration) {
+	const absolute = 1
+	spec := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(at)), Interval: unix.NsecToTimespec(int64(time.Millisecond))}
+	_, _, _ = unix.RawSyscall6(unix.SYS_TIMER_SETTIME, uintptr(a.id), absolute, uintptr(unsafe.Pointer(&spec)), 0, 0, 0)
+}
+
+func (a *alarm) close() { _, _, _ = unix.RawSyscall(unix.SYS_TIMER_DELETE, uintptr(a.id), 0, 0) }

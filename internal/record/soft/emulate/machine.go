@@ -1,0 +1,161 @@
+// Package emulate predicts the branches that a stopped x86-64 thread is about
+// to take, by running its next instructions on a private copy of its state.
+//
+// Whatever cannot be computed is marked unknown, byte by byte and flag by flag,
+// and so is all that is computed from it. A burst ends before an unknown value
+// would decide a branch or a store's address. Start at [Machine.Run].
+package emulate
+
+import (
+	"encoding/binary"
+
+	"github.com/proflens/proflens/internal/record/sampler"
+	"github.com/proflens/proflens/internal/x86"
+)
+
+// A Thread gives the state that is fetched only when a burst needs it.
+type Thread interface {
+	// ReadMemory fills buffer, which lies within one page.
+	ReadMemory(address uint64, buffer []byte) bool
+	// ExtendedState returns the vector registers as XSAVE lays them out.
+	ExtendedState() []byte
+}
+
+// Registers are a thread's integer state.
+type Registers struct {
+	General   [16]uint64 // in the order of their encoding: rax, rcx, rdx, rbx, rsp…
+	IP, Flags uint64
+	FS, GS    uint64
+}
+
+// An End is why a burst ended.
+type End uint8
+
+// The ends of a burst.
+const (
+	running End = iota
+	Complete
+	SystemCall
+	UnknownBranch
+	UnknownStore
+	Unreadable
+	Trap
+	Unsupported
+)
+
+func (e End) String() string {
+	return [...]string{
+		running: "running", Complete: "complete", SystemCall: "system call", UnknownBranch: "unknown branch",
+		UnknownStore: "unknown address", Unreadable: "unreadable memory", Trap: "trap", Unsupported: "unsupported instruction",
+	}[e]
+}
+
+// A Machine runs bursts, of any threads, one at a time.
+type Machine struct {
+	Registers
+	unknown      [16]uint8 // for each register, a bit for each byte
+	unknownFlags uint64
+	// tainted is set once the current instruction has read something unknown.
+	// From then on, all that it writes is unknown.
+	tainted bool
+
+	vectors  vectorState
+	operands operands
+	memory   memory
+	thread   Thread
+
+	work     int // instructions left
+	end      End
+	branches []sampler.Branch
+
+	table   *table
+	decoded [1 << 14]inst
+}
+
+// An inst is an instruction that is ready to run. It is kept by address but
+// recognized by its bytes, so code may change or be unloaded at any time.
+type inst struct {
+	x86.Inst
+	code [2]uint64
+	run  handler
+	size uint8 // of an integer operand, in bytes
+}
+
+type handler func(*Machine, *inst)
+
+// New returns a machine.
+func New() *Machine { return &Machine{table: instructionSet()} }
+
+// Run looks ahead by some number of instructions. It returns the taken
+// branches, oldest first, in a slice that the next call overwrites.
+func (m *Machine) Run(thread Thread, registers Registers, instructions int) ([]sampler.Branch, End) {
+	m.Registers, m.thread = registers, thread
+	m.unknown, m.unknownFlags, m.vectors.fetched = [16]uint8{}, 0, false
+	m.memory.reset()
+	m.work, m.end, m.branches = instructions, running, m.branches[:0]
+	for ; m.work > 0 && m.end == running; m.work-- {
+		if in := m.fetch(); in != nil {
+			m.tainted = false
+			m.IP += uint64(in.Len)
+			in.run(m, in)
+		}
+	}
+	m.stop(Complete)
+	return m.branches, m.end
+}
+
+// stop ends the burst after this instruction. The first reason stands.
+func (m *Machine) stop(end End) {
+	if m.end == running {
+		m.end = end
+	}
+}
+
+func (m *Machine) fetch() *inst {
+	code := m.code()
+	in := &m.decoded[m.IP%uint64(len(m.decoded))]
+	if in.run != nil && len(code) == 16 && in.code == leadingBytes(code, in.Len) {
+		return in
+	}
+	decoded, err := x86.Decode(code)
+	if err != nil {
+		if len(code) < x86.MaxLen {
+			m.stop(Unreadable)
+		}
+		m.stop(Unsupported)
+		return nil
+	}
+	*in = inst{Inst: decoded, code: leadingBytes(code[:16], decoded.Len), size: 4}
+	if in.W {
+		in.size = 8
+	} else if in.Operand16 {
+		in.size = 2
+	}
+	in.run = m.table.lookUp(in)
+	return in
+}
+
+func leadingBytes(code []byte, n uint8) [2]uint64 {
+	low, high := binary.LittleEndian.Uint64(code), binary.LittleEndian.Uint64(code[8:])
+	if n <= 8 {
+		return [2]uint64{low & ones(n)}
+	}
+	return [2]uint64{low, high & ones(n-8)}
+}
+
+// ones has the bits of a value of 1 to 8 bytes.
+func ones(size uint8) uint64 { return ^uint64(0) >> ((64 - 8*size) & 63) }
+
+func signExtend(value uint64, size uint8) int64 {
+	unused := (64 - 8*size) & 63
+	return int64(value) << unused >> unused
+}
+
+func signBit(value uint64, size uint8) uint64 { return value >> ((8*size - 1) & 63) & 1 }
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,160 @@
+package soft
+
+import (
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+type thread struct {
+	pid, tid int
+	retired  bool // it is exiting
+
+	timer       *timer
+	noTimer     bool        // the kernel refused it one
+	signal      unix.Signal // of its last timer
+	fresh       bool        // the timer has not fired yet
+	signalled   bool        // the timer has fired since the last look
+	signalStuck bool        // the timer's signal is pending, and blocked
+	savedMask   signalSet
+
+	interrupted bool
+	restarted   bool // its system call's EINTR was taken back at the last stop
+	wait        *timedWait
+
+	nextLook, patience, lastBusy time.Duration
+	// These are readings of its CPU clock. Without a timer, it is sampled when that passes due.
+	cpuAtStart, cpuAtStop, cpuSeen, due time.Duration
+}
+
+func (tr *tracer) add(pid, tid int) *thread {
+	t := &thread{pid: pid, tid: tid, patience: firstLook, lastBusy: now(), due: tr.pace.first()}
+	t.nextLook = t.lastBusy + firstLook
+	tr.threads[tid] = t
+	tr.pollBy(t.nextLook)
+	return t
+}
+
+// adopt registers a new thread at its first stop, which may come before its parent's.
+func (tr *tracer) adopt(tid int) *thread {
+	s, parent := readStatus(tid), tr.parents[tid]
+	delete(tr.parents, tid)
+	switch {
+	case parent != nil:
+	case s.pid == tid:
+		parent = &thread{pid: s.parent, tid: s.parent}
+	default:
+		parent = &thread{pid: s.pid, tid: s.pid}
+	}
+	tr.sink.Fork(parent.pid, parent.tid, s.pid, tid)
+	return tr.add(s.pid, tid)
+}
+
+// retire ends the sampling of a thread.
+func (tr *tracer) retire(t *thread) {
+	if !t.retired {
+		t.retired = true
+		t.disarm()
+		tr.result.Stats.CPUSeconds += max(0, max(cpuTime(t.tid), t.cpuSeen)-t.cpuAtStart).Seconds()
+	}
+}
+
+func (tr *tracer) hasThreads(pid int) bool {
+	if tr.threads[pid] != nil {
+		return true
+	}
+	for _, t := range tr.threads {
+		if t.pid == pid {
+			return true
+		}
+	}
+	return false
+}
+
+func (tr *tracer) handle(tid int, status unix.WaitStatus) {
+	t := tr.threads[tid]
+	if !status.Stopped() {
+		tr.ended(t, status)
+		return
+	}
+	if t == nil {
+		t = tr.adopt(tid)
+	}
+	t.restoreMask()
+	interrupted := t.interrupted
+	t.interrupted = false // any stop answers an interrupt
+
+	signal := status.StopSignal()
+	switch event := int(status >> 16); {
+	case event == unix.PTRACE_EVENT_STOP && signal != unix.SIGTRAP:
+		t.keepInterruption()
+		_ = ptrace(unix.PTRACE_LISTEN, tid, 0, 0) // job control has stopped it
+	case event == unix.PTRACE_EVENT_STOP:
+		tr.stopped(t, interrupted, false)
+	case event != 0:
+		tr.lifeEvent(t, event)
+		t.resume(0)
+	case signal == unix.SIGTRAP|0x80:
+		t.followWait()
+		t.resume(0)
+	case t.isTimerSignal(signal):
+		tr.stopped(t, t.timer != nil, true)
+	default:
+		if regs := new(registers); regs.read(tid) {
+			tr.hideInterruption(t, regs)
+		}
+		t.resume(signal)
+	}
+}
+
+func (t *thread) resume(signal unix.Signal) {
+	request := unix.PTRACE_CONT
+	if t.wait != nil {
+		request = unix.PTRACE_SYSCALL
+	}
+	_ = ptrace(request, t.tid, 0, uintptr(signal))
+}
+
+func (tr *tracer) lifeEvent(t *thread, event int) {
+	switch event {
+	case unix.PTRACE_EVENT_EXIT:
+		tr.retire(t)
+	case unix.PTRACE_EVENT_EXEC:
+		// Whichever thread called exec now has the first one's ID.
+		if former := tr.threads[eventMessage(t.tid)]; former != nil && former != t {
+			tr.retire(t)
+			former.disarm()
+			delete(tr.threads, former.tid)
+			tr.sink.Exit(former.pid, former.tid)
+			*t = *former
+			t.tid = t.pid
+		}
+		tr.sink.Exec(t.pid)
+	default:
+		if child := eventMessage(t.tid); tr.threads[child] == nil {
+			tr.parents[child] = t
+		}
+		// A program's threads signal one another only once there are two.
+		if event == unix.PTRACE_EVENT_CLONE && t.timer != nil && t.signal != timerSignal(readStatus(t.tid)) {
+			t.disarm()
+			t.nextLook = now()
+		}
+	}
+}
+
+func (tr *tracer) ended(t *thread, status unix.WaitStatus) {
+	if t == nil {
+		return // it was killed before its first stop
+	}
+	tr.retire(t)
+	delete(tr.threads, t.tid)
+	tr.sink.Exit(t.pid, t.tid)
+	if i := slices.Index(tr.roots, t.pid); i >= 0 && !tr.hasThreads(t.pid) {
+		tr.roots = slices.Delete(tr.roots, i, i+1)
+		if tr.command != nil {
+			tr.result.Status = syscall.WaitStatus(status)
+		}
+	}
+}

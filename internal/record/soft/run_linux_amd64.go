@@ -1,0 +1,195 @@
+package soft
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/record/sampler"
+	"github.com/proflens/proflens/internal/record/soft/emulate"
+)
+
+// A tracer is one recording. All its methods run on one thread, as ptrace demands.
+type tracer struct {
+	Options
+	sink    sampler.Sink
+	command *exec.Cmd
+	// roots are the processes whose end ends the recording.
+	roots   []int
+	threads map[int]*thread
+	// parents holds who made each thread that has not yet shown itself.
+	parents map[int]*thread
+
+	alarm    *alarm
+	nextPoll time.Duration
+	pace     pace
+	noTimers bool // perf events are not to be had
+
+	machine *emulate.Machine
+	remote  remote
+	sample  sampler.Sample
+	ends    map[emulate.End]int
+	result  Result
+}
+
+// Run samples the target and all that it starts, until the command or the
+// processes end. If ctx ends first, it kills the command or leaves the processes.
+func Run(ctx context.Context, target sampler.Target, options Options, sink sampler.Sink) (Result, error) {
+	const honoured = unix.PERF_SAMPLE_BRANCH_ANY | unix.PERF_SAMPLE_BRANCH_USER | unix.PERF_SAMPLE_BRANCH_NO_FLAGS | unix.PERF_SAMPLE_BRANCH_NO_CYCLES
+	if options.Filter&^honoured != 0 {
+		return Result{}, errors.New("software branch sampling records every kind of branch, in user code only; use -b or -j any,u")
+	}
+	options.Overhead = cmp.Or(options.Overhead, DefaultOverhead)
+	tr := &tracer{
+		Options: options, sink: sink, command: target.Command, pace: newPace(options),
+		threads: map[int]*thread{}, parents: map[int]*thread{}, ends: map[emulate.End]int{},
+	}
+	if options.Branches {
+		tr.machine = emulate.New()
+	}
+	err := onDisposableThread(func() error { return tr.run(ctx, target) })
+	tr.summarize()
+	return tr.result, err
+}
+
+// Check says why this process cannot trace a child, if it cannot.
+func Check() error {
+	return onDisposableThread(func() error {
+		cmd := exec.Command("/proc/self/exe")
+		if err := launch(cmd); err != nil {
+			return err
+		}
+		discard(cmd)
+		return cmd.Process.Release()
+	})
+}
+
+// onDisposableThread runs f on a thread that then exits. That makes the kernel
+// release its tracees just as they are, whereas PTRACE_DETACH would have to
+// stop each one and so interrupt its system call.
+func onDisposableThread(f func() error) (err error) {
+	finished := make(chan int)
+	go func() {
+		runtime.LockOSThread()
+		tid := unix.Gettid()
+		if tid != os.Getpid() {
+			err = f()
+			finished <- tid
+			return
+		}
+		// Go never ends the first thread. Holding it forces the choice of another.
+		err = onDisposableThread(f)
+		runtime.UnlockOSThread()
+		close(finished)
+	}()
+	for tid := <-finished; tid != 0 && unix.Tgkill(os.Getpid(), tid, 0) == nil; {
+		time.Sleep(100 * time.Microsecond)
+	}
+	return err
+}
+
+func (tr *tracer) run(ctx context.Context, target sampler.Target) (err error) {
+	if tr.alarm, err = newAlarm(); err != nil {
+		return fmt.Errorf("cannot make a timer for sampling: %w", err)
+	}
+	defer tr.alarm.close()
+	defer tr.leave()
+	if tr.command == nil {
+		err = tr.attach(target.PIDs)
+	} else if err = tr.start(); err == nil {
+		defer forward(ctx, target.Signals, tr.command.Process)()
+	}
+	for err == nil && len(tr.roots) > 0 && (tr.command != nil || ctx.Err() == nil) {
+		if now() >= tr.nextPoll {
+			tr.poll()
+		}
+		_, err = tr.await(0)
+	}
+	return err
+}
+
+// await handles the next event of any tracee, unless the alarm comes first.
+func (tr *tracer) await(flags int) (handled bool, err error) {
+	var status unix.WaitStatus
+	// These flags select this thread's tracees, and no ordinary child.
+	tid, err := unix.Wait4(-1, &status, flags|unix.WCLONE|unix.WNOTHREAD, nil)
+	switch {
+	case tid > 0:
+		tr.handle(tid, status)
+	case err != nil && !errors.Is(err, unix.EINTR):
+		return false, fmt.Errorf("lost track of the program: %w", err)
+	}
+	return tid > 0, nil
+}
+
+// leave stops the timers, and takes back the signals that they have sent.
+func (tr *tracer) leave() {
+	tr.noTimers = true
+	inFlight := false
+	for _, t := range tr.threads {
+		inFlight = inFlight || t.timer != nil || t.interrupted
+		t.disarm()
+	}
+	for deadline := now() + 20*time.Millisecond; inFlight && now() < deadline; {
+		time.Sleep(time.Millisecond)
+		for handled := true; handled && now() < deadline; {
+			handled, _ = tr.await(unix.WNOHANG)
+		}
+		inFlight = false
+		for _, t := range tr.threads {
+			inFlight = inFlight || t.interrupted || t.signal != 0 && readStatus(t.tid).pending.has(t.signal)
+		}
+	}
+	for _, t := range tr.threads {
+		tr.retire(t)
+	}
+	tr.remote.close()
+}
+
+// forward passes signals to the command until the function that it returns is called.
+func forward(ctx context.Context, signals <-chan os.Signal, process *os.Process) (stop func()) {
+	quit, finished := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(finished)
+		for {
+			select {
+			case signal := <-signals:
+				_ = process.Signal(signal) // it may have ended
+			case <-ctx.Done():
+				_ = process.Kill()
+				return
+			case <-quit:
+				return
+			}
+		}
+	}()
+	return func() {
+		close(quit)
+		<-finished
+	}
+}
+
+func (tr *tracer) warn(warning string) {
+	if !slices.Contains(tr.result.Warnings, warning) {
+		tr.result.Warnings = append(tr.result.Warnings, warning)
+	}
+}
+
+func (tr *tracer) summarize() {
+	stats := &tr.result.Stats
+	stats.Budget, stats.BurstEnds = tr.Overhead, []BurstEnd{}
+	for end, bursts := range tr.ends {
+		stats.BurstEnds = append(stats.BurstEnds, BurstEnd{end.String(), bursts})
+	}
+	slices.SortFunc(stats.BurstEnds, func(a, b BurstEnd) int {
+		return cmp.Or(b.Bursts-a.Bursts, cmp.Compare(a.Reason, b.Reason))
+	})
+}

@@ -1,0 +1,49 @@
+// Package soft samples threads through ptrace, where the kernel or the CPU
+// cannot: it records branches without an LBR, and time without perf events.
+//
+// It stops a running thread for a moment, has package emulate predict the next
+// branches, and lets it go on. Start at [Run]; docs/branches.md has the method.
+package soft
+
+import "syscall"
+
+// DefaultOverhead is the share of a thread's CPU time that sampling may add.
+const DefaultOverhead = 0.025
+
+// Options say what to record.
+type Options struct {
+	Branches   bool
+	CallChains bool
+	// Frequency is the most samples to take in a CPU-second, or 0 for as many as Overhead allows.
+	Frequency int
+	// Overhead is a fraction, or 0 for DefaultOverhead.
+	Overhead float64
+	// Filter has the PERF_SAMPLE_BRANCH bits that the user asked for.
+	Filter uint64
+}
+
+// A Result tells how a recording went.
+type Result struct {
+	// Status is the command's.
+	Status   syscall.WaitStatus
+	Stats    Stats
+	Warnings []string
+}
+
+// Stats say what sampling cost. Times are summed over threads.
+type Stats struct {
+	// Stops counts the times that a thread was stopped to be sampled.
+	Stops          int     `json:"stops"`
+	StoppedSeconds float64 `json:"stopped_seconds"`
+	CPUSeconds     float64 `json:"cpu_seconds"`
+	// Budget is the overhead that was aimed at, as a fraction.
+	Budget float64 `json:"budget"`
+	// BurstEnds lists the reasons that occurred, the most frequent first.
+	BurstEnds []BurstEnd `json:"burst_ends"`
+}
+
+// A BurstEnd counts the bursts that ended for one reason.
+type BurstEnd struct {
+	Reason string `json:"reason"`
+	Bursts int    `json:"bursts"`
+}

@@ -1,0 +1,134 @@
+package soft
+
+import (
+	"encoding/binary"
+	"errors"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/pmu"
+)
+
+// A timer signals a thread when it has used some CPU time, and only while it
+// is in user code, so that no system call is ever interrupted.
+type timer struct {
+	fd     int
+	ring   []byte // its samples say when it fired
+	period time.Duration
+}
+
+const ringPage = 4096
+
+func newTimer(tid int, signal unix.Signal, period time.Duration) (*timer, error) {
+	fd, err := pmu.Open(&unix.PerfEventAttr{
+		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_TASK_CLOCK, Size: unix.PERF_ATTR_SIZE_VER3,
+		Sample: uint64(period), Sample_type: unix.PERF_SAMPLE_TIME, Clockid: unix.CLOCK_MONOTONIC,
+		Bits: unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv | unix.PerfBitUseClockID,
+	}, tid, -1, -1)
+	if err != nil {
+		return nil, err
+	}
+	t := &timer{fd: fd, period: period}
+	// Mapped read-only, the ring overwrites itself and needs no draining.
+	if t.ring, err = unix.Mmap(fd, 0, 2*ringPage, unix.PROT_READ, unix.MAP_SHARED); err == nil {
+		err = t.direct(tid, signal)
+	}
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *timer) direct(tid int, signal unix.Signal) error {
+	owner := struct{ kind, id int32 }{0, int32(tid)} // F_OWNER_TID
+	if _, _, errno := unix.RawSyscall(unix.SYS_FCNTL, uintptr(t.fd), unix.F_SETOWN_EX, uintptr(unsafe.Pointer(&owner))); errno != 0 {
+		return errno
+	}
+	if _, err := unix.FcntlInt(uintptr(t.fd), unix.F_SETSIG, int(signal)); err != nil {
+		return err
+	}
+	_, err := unix.FcntlInt(uintptr(t.fd), unix.F_SETFL, unix.O_ASYNC)
+	return err
+}
+
+func (t *timer) setPeriod(period time.Duration) {
+	if _, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(t.fd), unix.PERF_EVENT_IOC_PERIOD, uintptr(unsafe.Pointer(&period))); errno == 0 {
+		t.period = period
+	}
+}
+
+// fired returns the time of the last sample, which is the ring's last word.
+func (t *timer) fired() time.Duration {
+	head := (*unix.PerfEventMmapPage)(unsafe.Pointer(&t.ring[0])).Data_head
+	return time.Duration(binary.LittleEndian.Uint64(t.ring[ringPage+(head-8)%ringPage:]))
+}
+
+func (t *timer) close() {
+	if t.ring != nil {
+		_ = unix.Munmap(t.ring)
+	}
+	unix.Close(t.fd)
+}
+
+// arm gives a thread a timer, if it would take the signal.
+func (tr *tracer) arm(t *thread, s status) bool {
+	signal := timerSignal(s)
+	if tr.noTimers || t.noTimer || t.signalStuck || s.blocked.has(signal) {
+		return false
+	}
+	timer, err := newTimer(t.tid, signal, tr.pace.first())
+	if err != nil {
+		t.noTimer, tr.noTimers = true, errors.Is(err, pmu.ErrForbidden)
+		return false
+	}
+	t.timer, t.signal, t.fresh = timer, signal, true
+	return true
+}
+
+// timerSignal is ignored by default, so it is harmless if we die before taking
+// it back. While it is pending it would absorb one of the program's own, and
+// Go's scheduler cannot bear to lose a SIGURG.
+func timerSignal(s status) unix.Signal {
+	if s.caught.has(unix.SIGURG) {
+		return unix.SIGWINCH
+	}
+	return unix.SIGURG
+}
+
+func (t *thread) disarm() {
+	if t.timer != nil {
+		t.timer.close()
+		t.timer = nil
+	}
+}
+
+// isTimerSignal tells the timer's signal from the program's own, which no file sends.
+func (t *thread) isTimerSignal(signal unix.Signal) bool {
+	const pollIn = 1
+	var info unix.Siginfo
+	return t.signal != 0 && (signal == unix.SIGURG || signal == unix.SIGWINCH) &&
+		ptracePointer(unix.PTRACE_GETSIGINFO, t.tid, 0, &info) == nil && info.Code == pollIn
+}
+
+// unblockStuckSignal lets through a timer's signal that the thread has since
+// blocked, before sigwait or a signalfd can find it. The thread stops for it at
+// once, and restoreMask undoes this.
+func (t *thread) unblockStuckSignal() {
+	t.signalStuck = false
+	var mask signalSet
+	if readStatus(t.tid).pending.has(t.signal) && ptracePointer(unix.PTRACE_GETSIGMASK, t.tid, 8, &mask) == nil {
+		t.savedMask = mask
+		mask &^= 1 << (t.signal - 1)
+		_ = ptracePointer(unix.PTRACE_SETSIGMASK, t.tid, 8, &mask)
+	}
+}
+
+func (t *thread) restoreMask() {
+	if t.savedMask != 0 {
+		_ = ptracePointer(unix.PTRACE_SETSIGMASK, t.tid, 8, &t.savedMask)
+		t.savedMask = 0
+	}
+}
