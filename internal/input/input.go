@@ -50,6 +50,10 @@ func Runs(path string) ([]string, error) {
 	if info, err := os.Stat(path); path == Stdin || err != nil || !info.IsDir() {
 		return []string{path}, nil // reading it says what is wrong, if anything
 	}
+	// perf record --kcore and --threads write one recording as a directory.
+	if _, err := os.Stat(filepath.Join(path, "data")); err == nil {
+		return []string{path}, nil
+	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/symbolize"
+)
+
+var groupings = []compare.Grouping{compare.ByFunction, compare.ByInline, compare.ByLine, compare.ByAddress, compare.ByDSO, compare.ByComm}
+
+// A rowLimit is the value of -n.
+type rowLimit int
+
+// limitFlag adds -n, whose default is the current *limit.
+func limitFlag(cmd *cobra.Command, limit *int) {
+	cmd.Flags().VarP((*rowLimit)(limit), "rows", "n", "list this many rows; 0 lists all")
+}
+
+func (l *rowLimit) String() string { return strconv.Itoa(int(*l)) }
+
+func (l *rowLimit) Type() string { return "N" }
+
+func (l *rowLimit) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return errors.New("give a number of rows, or 0 for all")
+	}
+	*l = rowLimit(n)
+	return nil
+}
+
+// comparisonOptions are the flags that diff and overfit share.
+type comparisonOptions struct {
+	opts     compare.Options
+	profiles *profileOptions
+	symbols  *symbolOptions
+}
+
+func comparisonFlags(cmd *cobra.Command, defaults compare.Options, sides ...string) *comparisonOptions {
+	o := &comparisonOptions{opts: defaults, profiles: profileFlags(cmd), symbols: symbolFlags(cmd, sides...)}
+	choiceFlag(cmd, &o.opts.By, "by", "what a row stands for", groupings...)
+	limitFlag(cmd, &o.opts.Limit)
+	cmd.Flags().Float64Var(&o.opts.Threshold, "threshold", defaults.Threshold, "the least `DISTANCE` that matters")
+	return o
+}
+
+// read opens each path as a side. The first takes the symbol flags of
+// firstSide, and the others those of otherSide.
+func (o *comparisonOptions) read(cmd *cobra.Command, paths []string, firstSide, otherSide string) ([]compare.Side, compare.Options, error) {
+	opts := o.opts
+	opts.Filter, opts.NoDemangle = o.profiles.filter, o.symbols.noDemangle
+	if !(opts.Threshold > 0 && opts.Threshold < 1) {
+		return nil, opts, usageError(cmd, errors.New("--threshold is a distance above 0 and below 1, such as 0.1"))
+	}
+	first, other := symbolize.New(o.symbols.options(firstSide)), symbolize.New(o.symbols.options(otherSide))
+	defer first.Close()
+	defer other.Close()
+	reader := o.profiles.reader(cmd)
+	reader.Options.LeafOnly = true
+	sides := make([]compare.Side, len(paths))
+	for i, path := range paths {
+		symbolizer := other
+		if i == 0 {
+			symbolizer = first
+		}
+		var err error
+		if sides[i], err = reader.Side(path, symbolizer); err != nil {
+			return nil, opts, err
+		}
+	}
+	return sides, opts, nil
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/symbolize"
+)
+
+func init() { commands = append(commands, newTopCommand) }
+
+func newTopCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "top PROFILE",
+		Short: "List where a profile's time goes",
+		Long: `Top lists the hottest functions, lines, addresses, files or commands of a profile.
+With call chains it also shows each row's share with its callees.`,
+		Example: `  proflens top perf.data
+  proflens top perf.data --by line --comms renderer -n 50`,
+		Args: argsBetween(1, 1),
+	}
+	opts := compare.Options{By: compare.ByFunction, Limit: 20}
+	choiceFlag(cmd, &opts.By, "by", "what a row stands for", groupings...)
+	limitFlag(cmd, &opts.Limit)
+	cumulative := cmd.Flags().Bool("cumulative", false, "rank the rows by their share with their callees")
+	out, profiles, symbols := outputFlags(cmd), profileFlags(cmd), symbolFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		opts.Filter, opts.NoDemangle = profiles.filter, symbols.noDemangle
+		p, err := profiles.reader(cmd).File(args[0])
+		if err != nil {
+			return err
+		}
+		symbolizer := symbolize.New(symbols.options(""))
+		defer symbolizer.Close()
+		symbolizer.Resolve(p, input.DetailFor(opts.By))
+		rank := compare.Top
+		if *cumulative {
+			rank = compare.TopCumulative
+		}
+		result, err := rank(p, opts)
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		return out.emit(cmd, view.Top(result))
+	}
+	return cmd
+}
