@@ -28,7 +28,9 @@ type placeSet struct {
 	by     Grouping
 	places []place
 	// symbols holds, for each place, a function that it lies in, or nil.
-	symbols    []*profile.Symbol
+	symbols []*profile.Symbol
+	// writers holds the source function of each line, or "" if it has several.
+	writers    map[int32]string
 	numbers    map[place]int32
 	identities map[string]string
 	// relativeLines is set for a compiler profile, whose lines count from their function's start.
@@ -36,7 +38,7 @@ type placeSet struct {
 }
 
 func newPlaceSet(by Grouping) *placeSet {
-	return &placeSet{by: by, numbers: map[place]int32{}, identities: map[string]string{}}
+	return &placeSet{by: by, numbers: map[place]int32{}, identities: map[string]string{}, writers: map[int32]string{}}
 }
 
 func (s *placeSet) number(p place, symbol *profile.Symbol) int32 {
@@ -95,7 +97,7 @@ func (s *placeSet) at(l *profile.Location, frame int) int32 {
 		p.name = addressName(l)
 	case ByLine:
 		if frame < len(l.Frames) {
-			p.name, p.unit = s.lineName(&l.Frames[frame]), l.Frames[frame].File
+			return s.line(p, &l.Frames[frame])
 		}
 	case ByInline:
 		return s.sourceFunction(p, l, frame)
@@ -112,6 +114,17 @@ func (s *placeSet) at(l *profile.Location, frame int) int32 {
 		return s.number(p, nil)
 	}
 	return s.number(p, l.Symbol)
+}
+
+func (s *placeSet) line(p place, f *profile.Frame) int32 {
+	p.name, p.unit = s.lineName(f), f.File
+	n := s.number(p, nil)
+	if writer, seen := s.writers[n]; !seen && p.name != "" {
+		s.writers[n] = f.Function
+	} else if writer != f.Function && s.identity(writer) != s.identity(f.Function) {
+		s.writers[n] = ""
+	}
+	return n
 }
 
 func (s *placeSet) sourceFunction(p place, l *profile.Location, frame int) int32 {

@@ -31,7 +31,7 @@ type TopRow struct {
 	DSO  string `json:"dso"`
 	// Source is the source file of a line, or of a static function.
 	Source string `json:"source,omitempty"`
-	// Function is the function that holds a line or an address.
+	// Function is the source function of a line, or the function that holds an address.
 	Function string  `json:"function,omitempty"`
 	Samples  *int64  `json:"samples"`
 	Value    int64   `json:"value"`
@@ -179,6 +179,8 @@ func topRow(h heat, places *placeSet, opts Options) TopRow {
 				return name == p.name || opts.By == ByInline && places.identity(name) == p.name
 			}))
 		}
+	case opts.By == ByLine:
+		row.Function = opts.spell(places.writers[int32(h.place)])
 	case symbol != nil:
 		row.Function = opts.spell(symbol.Name)
 	}

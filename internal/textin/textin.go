@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,7 +21,11 @@ const MaxLine = 16 << 20
 // by its mark, or by the zero bytes of its first characters.
 func Decode(r io.Reader) io.Reader {
 	buffered := bufio.NewReaderSize(r, 1<<16)
-	head, _ := buffered.Peek(8) // an error comes up again at the first Read
+	head, _ := buffered.Peek(2) // an error comes up again at the first Read
+	// Waiting for more would stall a pipe whose first line is short.
+	if slices.ContainsFunc(head, func(b byte) bool { return b == 0 || b >= 0xef }) {
+		head, _ = buffered.Peek(8)
+	}
 	switch {
 	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
 		_, _ = buffered.Discard(3)
