@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/internal/render"
+	"github.com/proflens/proflens/internal/view"
+)
+
+const formatCrosperf render.Format = "crosperf"
+
+// verdictFlags are the flags that bench and scores share.
+type verdictFlags struct {
+	*output
+	compare   scores.Options
+	rows      view.Rows
+	better    []string
+	threshold string
+}
+
+func addVerdictFlags(cmd *cobra.Command, rows view.Rows) *verdictFlags {
+	f := &verdictFlags{output: outputFlags(cmd, formatCrosperf), rows: rows, compare: scores.Options{Correction: scores.Holm}}
+	choiceFlag(cmd, &f.rows, "rows", "what a row of CSV holds", view.RowPerRun, view.RowPerConfig, view.RowPerComparison)
+	choiceFlag(cmd, &f.compare.Correction, "correction", "how to correct p for many comparisons", scores.Holm, scores.BenjaminiHochberg, scores.NoCorrection)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.compare.Metrics, "metric", nil, "compare only the metric `NAME`; repeats")
+	flags.StringArrayVar(&f.better, "better", nil, "which way is better, as `[METRIC=]lower|higher`; repeats")
+	flags.StringVar(&f.threshold, "fail-on-regression", "", "exit 1 if a change's whole interval is worse than `PERCENT`, such as 2%")
+	return f
+}
+
+// options parses the flags. A --better without a metric applies to unnamed.
+func (f *verdictFlags) options(unnamed string) (scores.Options, error) {
+	options := f.compare
+	options.Better = map[string]scores.Direction{}
+	for _, text := range f.better {
+		metric, direction := unnamed, scores.Direction(text)
+		if cut := strings.LastIndexByte(text, '='); cut >= 0 {
+			metric, direction = text[:cut], direction[cut+1:]
+		}
+		if direction != scores.Lower && direction != scores.Higher {
+			return options, fmt.Errorf("--better %s: write lower, higher, METRIC=lower or METRIC=higher", text)
+		}
+		options.Better[metric] = direction
+	}
+	if f.threshold != "" {
+		// A bare 0.02 could mean 2% or 0.02%.
+		digits, marked := strings.CutSuffix(f.threshold, "%")
+		percent, err := strconv.ParseFloat(digits, 64)
+		if err != nil || !(percent >= 0 && percent < 1e9) || !marked && percent > 0 && percent < 1 {
+			return options, fmt.Errorf("--fail-on-regression %s: write a percentage, such as 2%%", f.threshold)
+		}
+		options.Threshold = new(percent / 100)
+	}
+	return options, nil
+}
+
+// conclude writes the report, and fails on a regression.
+func (f *verdictFlags) conclude(cmd *cobra.Command, result *scores.Result, report render.Report) error {
+	var err error
+	if f.format == formatCrosperf {
+		err = f.write(cmd, report.Warnings, func(w io.Writer) error { return view.WriteCrosperf(w, result) })
+	} else {
+		err = f.emit(cmd, report)
+	}
+	if err == nil && result.Regressed() {
+		return exitFinding
+	}
+	return err
+}
