@@ -81,14 +81,14 @@ func (f Filter) apply(p *profile.Profile) (*selection, error) {
 		return nil, err
 	}
 	s := &selection{Profile: p, event: p.Events[event]}
-	wantedSymbols := map[*profile.Symbol]bool{}
+	keeps := f.Keeper(p)
 	for i := range p.Samples {
 		sample := &p.Samples[i]
 		if sample.Event != event {
 			continue
 		}
 		s.unfiltered += sample.Value
-		if leaf := s.leaf(sample); f.KeepsTask(sample.Task) && f.keepsMapping(leaf.Mapping) && f.keepsSymbol(leaf.Symbol, wantedSymbols) {
+		if keeps(sample) {
 			s.samples = append(s.samples, sample)
 			s.count += sample.Count
 			s.total += sample.Value
@@ -99,6 +99,16 @@ func (f Filter) apply(p *profile.Profile) (*selection, error) {
 		s.omitted = *s.event.Omitted
 	}
 	return s, nil
+}
+
+// Keeper returns a function that reports whether the filter keeps a sample of
+// p, whatever its event.
+func (f Filter) Keeper(p *profile.Profile) func(*profile.Sample) bool {
+	s, wanted := selection{Profile: p}, map[*profile.Symbol]bool{}
+	return func(sample *profile.Sample) bool {
+		leaf := s.leaf(sample)
+		return f.KeepsTask(sample.Task) && f.keepsMapping(leaf.Mapping) && f.keepsSymbol(leaf.Symbol, wanted)
+	}
 }
 
 var nowhere profile.Location
