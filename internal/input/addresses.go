@@ -1,0 +1,76 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/proflens/proflens/internal/textin"
+)
+
+// Addresses passes hexadecimal addresses to use, in batches: the arguments, or
+// what stdin holds if there are none or only "-". A batch ends wherever reading
+// on might wait, so that a program that asks one by one gets each answer.
+func Addresses(args []string, stdin io.Reader, use func([]uint64) error) error {
+	if len(args) == 0 || len(args) == 1 && args[0] == "-" {
+		return (&addressReader{stdin: stdin, use: use}).run()
+	}
+	addresses := make([]uint64, len(args))
+	for i, arg := range args {
+		var err error
+		if addresses[i], err = parseAddress(arg); err != nil {
+			return err
+		}
+	}
+	return use(addresses)
+}
+
+type addressReader struct {
+	stdin   io.Reader
+	use     func([]uint64) error
+	pending []uint64
+}
+
+func (r *addressReader) run() error {
+	lines := textin.NewScanner(r)
+	for lines.Scan() {
+		line, _, _ := bytes.Cut(lines.Bytes(), []byte("#"))
+		for word := range strings.FieldsFuncSeq(string(line), isSeparator) {
+			address, err := parseAddress(word)
+			if err != nil {
+				return cmp.Or(r.flush(), fmt.Errorf("standard input: %w", lines.Errorf("%w", err)))
+			}
+			r.pending = append(r.pending, address)
+		}
+	}
+	return cmp.Or(lines.Err(), r.flush())
+}
+
+func isSeparator(c rune) bool { return unicode.IsSpace(c) || c == ',' || c == ';' || c == '"' }
+
+func (r *addressReader) Read(buffer []byte) (int, error) {
+	if err := r.flush(); err != nil {
+		return 0, err
+	}
+	return r.stdin.Read(buffer)
+}
+
+func (r *addressReader) flush() error {
+	batch := r.pending
+	if r.pending = r.pending[:0]; len(batch) == 0 {
+		return nil
+	}
+	return r.use(batch)
+}
+
+func parseAddress(word string) (uint64, error) {
+	address, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimPrefix(word, "0x"), "0X"), 16, 64)
+	if err != nil {
+		return 0, fmt.Errorf("%.40q is not an address; write one in hexadecimal, such as 0x401a2c", word)
+	}
+	return address, nil
+}
