@@ -19,6 +19,8 @@ type Counts struct {
 
 	// files holds one mapping of each file; see fileKey.
 	files  []*profile.Mapping
+	// recordings holds the recording of each, without its samples.
+	recordings []*profile.Profile
 	fileOf map[fileKey]uint32
 	// edges are taken branches, and ranges the code that ran from one branch's
 	// target to the next one's source, both ends included.
@@ -50,12 +52,14 @@ type fileKey struct {
 	// segment tells apart the executable segments of one file.
 	segment uint64
 	virtual bool
+	// recordedBy keeps apart recordings of a file that nothing else identifies.
+	recordedBy int64
 	// anonymous code is a file of its own in each mapping.
 	anonymous *profile.Mapping
 }
 
 func keyOf(m *profile.Mapping) fileKey {
-	if m.CopyOf != nil || strings.HasPrefix(m.Path, "//") || strings.HasPrefix(m.Path, "/anon_hugepage") || strings.HasPrefix(m.Path, "/memfd:") {
+	if m.CopyOf != nil || m.Anonymous() || strings.HasPrefix(m.Path, "/memfd:") {
 		return fileKey{anonymous: m}
 	}
 	return fileKey{
@@ -82,6 +86,7 @@ var (
 // one for each kind of core.
 func (c *Counter) Counts(p *profile.Profile, events ...int) (*Counts, error) {
 	counts := &Counts{Source: p.BranchSource}
+	recording := withoutSamples(p)
 	var names []string
 	err := ErrNoBranches
 	for i, event := range c.events[:min(len(c.events), len(p.Events))] {
@@ -92,7 +97,7 @@ func (c *Counter) Counts(p *profile.Profile, events ...int) (*Counts, error) {
 		default:
 			names = append(names, p.Events[i].Name)
 			counts.filter = cmp.Or(counts.filter, p.Events[i].BranchFilter)
-			counts.add(c.countsOf(event))
+			counts.add(c.countsOf(event, recording))
 		}
 	}
 	if len(names) == 0 {
@@ -102,13 +107,13 @@ func (c *Counter) Counts(p *profile.Profile, events ...int) (*Counts, error) {
 	return counts, nil
 }
 
-func (c *Counter) countsOf(event *eventCounter) *Counts {
+func (c *Counter) countsOf(event *eventCounter, recording *profile.Profile) *Counts {
 	counts := &Counts{skipped: event.skipped}
 	counts.prepare()
 	// origins[slot] is the place of the slot's offset 0.
 	origins := make([]place, len(c.slots)+1)
 	for i, m := range c.slots {
-		origins[i+1] = counts.placeOf(profile.Address{Mapping: m, Virtual: m.Start - m.Offset})
+		origins[i+1] = counts.placeOf(profile.Address{Mapping: m, Virtual: m.Start - m.Offset}, recording)
 	}
 	at := func(slot uint32, offset uint64) place {
 		return place{origins[slot].file, origins[slot].offset + offset}
@@ -131,12 +136,13 @@ func (c *Counter) countsOf(event *eventCounter) *Counts {
 func FromSamples(p *profile.Profile, event int) *Counts {
 	counts := &Counts{Event: p.Events[event].Name, plain: true}
 	counts.prepare()
+	recording := withoutSamples(p)
 	at := func(stack []int32, depth int) place {
 		if depth >= len(stack) {
-			return counts.placeOf(profile.Address{})
+			return counts.placeOf(profile.Address{}, recording)
 		}
 		location := &p.Locations[stack[depth]]
-		return counts.placeOf(profile.Address{Mapping: location.Mapping, Virtual: location.Address})
+		return counts.placeOf(profile.Address{Mapping: location.Mapping, Virtual: location.Address}, recording)
 	}
 	for _, sample := range p.Samples {
 		if sample.Event != event {
@@ -168,7 +174,7 @@ func (c *Counts) add(other *Counts) {
 	c.prepare()
 	files := make([]uint32, len(other.files))
 	for i, m := range other.files {
-		files[i] = c.intern(m)
+		files[i] = c.intern(m, other.recordings[i])
 	}
 	merge := func(into, from map[pair]tally) {
 		for p, t := range from {
@@ -201,21 +207,30 @@ func (c *Counts) prepare() {
 }
 
 // placeOf follows code that was moved onto huge pages back to its file.
-func (c *Counts) placeOf(address profile.Address) place {
+func (c *Counts) placeOf(address profile.Address, recording *profile.Profile) place {
 	m := mappingOf(address)
 	m = cmp.Or(m.CopyOf, m)
-	return place{c.intern(m), m.FileOffset(address.Virtual)}
+	return place{c.intern(m, recording), m.FileOffset(address.Virtual)}
 }
 
-func (c *Counts) intern(m *profile.Mapping) uint32 {
+func (c *Counts) intern(m *profile.Mapping, recording *profile.Profile) uint32 {
 	key := keyOf(m)
+	if m.BuildID == "" && m.Fingerprint == "" {
+		key.recordedBy = recording.RecordedBy.Unix()
+	}
 	file, known := c.fileOf[key]
 	if !known {
 		file = uint32(len(c.files))
 		c.fileOf[key] = file
-		c.files = append(c.files, m)
+		c.files, c.recordings = append(c.files, m), append(c.recordings, recording)
 	}
 	return file
+}
+
+func withoutSamples(p *profile.Profile) *profile.Profile {
+	header := *p
+	header.Samples, header.Locations = nil, nil
+	return &header
 }
 
 func update[K comparable](tallies map[K]tally, key K, t tally, combine func(*tally, tally)) {

@@ -59,6 +59,7 @@ const (
 	existingFile pathKind = iota
 	existingDir
 	anyDir
+	anyFile
 )
 
 // A pathList is a flag that repeats. It refuses a mistyped path, which would
@@ -71,7 +72,7 @@ type pathList struct {
 func (l *pathList) String() string { return "" }
 
 func (l *pathList) Type() string {
-	if l.kind == existingFile {
+	if l.kind == existingFile || l.kind == anyFile {
 		return "FILE"
 	}
 	return "DIR"
@@ -79,7 +80,7 @@ func (l *pathList) Type() string {
 
 func (l *pathList) Set(path string) error {
 	switch info, err := os.Stat(path); {
-	case l.kind == anyDir:
+	case l.kind == anyDir, l.kind == anyFile:
 	case err != nil:
 		return err
 	case info.IsDir() && l.kind == existingFile:

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/internal/atomicfile"
+	"github.com/proflens/proflens/internal/convert"
+	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/profile/gcc"
+)
+
+func init() { commands = append(commands, newConvertCommand) }
+
+func newConvertCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "convert RECORDING... --binary FILE --to FORMAT -o FILE",
+		Short: "Turn recordings into a profile for a compiler, BOLT or a viewer",
+		Long: `Convert turns recordings into a profile of one binary:
+
+  llvm, llvm-binary  for clang -fprofile-sample-use, and rustc
+  gcc                for gcc -fauto-profile
+  bolt               for llvm-bolt -data
+  go                 for go build -pgo
+  ranges             for llvm-profgen --unsymbolized-profile; --binary may be just a name
+  pprof, folded      for viewers; these cover every binary, and need no --binary
+
+Recordings with branch stacks (record -b) give the best profiles. The summary
+accounts for every sample, and says whether to record for longer.`,
+		Example: `  proflens record -b -o perf.data -- ./app
+  proflens convert perf.data --binary ./app --to llvm -o app.prof
+  proflens convert monday.data tuesday.data --binary ./server --to go -o default.pgo`,
+		Args: argsBetween(1, -1),
+	}
+	var options convert.Options
+	var path string
+	choiceFlag(cmd, &options.To, "to", "the format to write", convert.Targets()...)
+	cmd.Flags().StringVarP(&path, "output", "o", "", "write the profile to `FILE`; with -, the summary goes to stderr")
+	cmd.Flags().IntVar(&options.GCOVVersion, "gcov-version", gcc.DefaultVersion, "the `VERSION` of GCC's format: 1 up to GCC 11, 2 for 12 to 15, 3 for 16")
+	out, profiles, symbols := formatFlag(cmd), profileFlags(cmd), symbolFlags(cmd)
+	// For --to ranges it need not exist. Any other format says so if it does not.
+	cmd.Flags().Lookup("binary").Value.(*pathList).kind = anyFile
+	cmd.Flags().Lookup("binary").Usage = "the binary to make a profile for; further ones may be its debug file (repeatable)"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case options.To == "" || path == "":
+			return usageError(cmd, errors.New("--to FORMAT and -o FILE are required"))
+		case options.GCOVVersion < 1 || options.GCOVVersion > 3:
+			return usageError(cmd, errors.New("--gcov-version is 1, 2 or 3"))
+		}
+		options.Recordings, options.Filter, options.Reader = args, profiles.filter, *profiles.reader(cmd)
+		options.Symbols, options.NoDemangle = symbols.options(""), symbols.noDemangle
+		if len(options.Symbols.Binaries) > 0 {
+			options.Binary = options.Symbols.Binaries[0]
+		}
+		if err := options.CheckOutput(path); err != nil {
+			return err
+		}
+		result, err := convert.Run(options)
+		if err != nil {
+			return err
+		}
+		write := func(w io.Writer) error {
+			_, err := w.Write(result.Profile)
+			return err
+		}
+		if path == "-" {
+			err = write(cmd.OutOrStdout())
+			cmd.SetOut(cmd.ErrOrStderr())
+		} else {
+			err = atomicfile.Write(path, write)
+		}
+		if err != nil {
+			return err
+		}
+		return out.emit(cmd, view.Convert(result))
+	}
+	return cmd
+}

@@ -1,0 +1,90 @@
+package compare
+
+import "github.com/proflens/proflens/lbr"
+
+// countsPerSample stands in for the samples behind a compiler profile's count:
+// at worst, one call fills a whole 32-entry stack.
+const countsPerSample = 32
+
+type callKey struct {
+	lbr.Site
+	discriminator uint32
+}
+
+// callVotes are one side's calls.
+type callVotes struct {
+	votes map[callKey]*vote[string]
+	// indirect holds the sites that may call through a pointer.
+	indirect map[callKey]bool
+	// sites lists where a function calls a callee.
+	sites map[[2]string][]callKey
+	total float64
+}
+
+func newCallVotes(calls []lbr.Call, bySiteAlone bool) *callVotes {
+	c := &callVotes{votes: map[callKey]*vote[string]{}, indirect: map[callKey]bool{}, sites: map[[2]string][]callKey{}}
+	for _, call := range calls {
+		key, fromProfile := callKey{call.Site, call.Discriminator}, call.File == ""
+		if bySiteAlone {
+			key.Unit = ""
+		}
+		c.indirect[key] = c.indirect[key] || call.Indirect || fromProfile && bySiteAlone
+		if c.votes[key] == nil {
+			c.votes[key] = &vote[string]{Site: call.Site, Position: call.Position}
+		}
+		v, edge := c.votes[key], [2]string{call.Function, call.Callee}
+		if _, known := v.counts[call.Callee]; !known {
+			c.sites[edge] = append(c.sites[edge], key)
+		}
+		v.add(call.Callee, call.Count, call.Samples)
+		if fromProfile {
+			v.samples = int64(v.total / countsPerSample)
+		}
+		c.total += float64(call.Count)
+	}
+	return c
+}
+
+// moved reports whether a callee that other calls at a site is called from
+// another line here, where other does not call it. The source was edited, then.
+func (c *callVotes) moved(function, callee string, other *callVotes) bool {
+	for _, key := range c.sites[[2]string{function, callee}] {
+		if v := other.votes[key]; v == nil || !has(v.counts, callee) && !other.several(key) && !c.several(key) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *callVotes) several(key callKey) bool { return len(c.votes[key].counts) > 1 }
+
+func has(counts map[string]uint64, callee string) bool {
+	_, ok := counts[callee]
+	return ok
+}
+
+func (r *BranchResult) compareCalls(baseCalls, testCalls []lbr.Call, opts Options) {
+	if len(baseCalls) == 0 || len(testCalls) == 0 {
+		return
+	}
+	// A compiler profile names no files, and does not say which calls are indirect.
+	profiles := baseCalls[0].File == "" || testCalls[0].File == ""
+	base, test := newCallVotes(baseCalls, profiles), newCallVotes(testCalls, profiles)
+	for key, b := range base.votes {
+		t := test.votes[key]
+		if t == nil || !base.indirect[key] && !test.indirect[key] {
+			continue
+		}
+		weight := max(float64(b.total)/base.total, float64(t.total)/test.total)
+		was, now, ok := reversed(b, t)
+		if !ok || weight < hotDecision {
+			continue
+		}
+		if profiles && (was == lbr.OtherBinary || now == lbr.OtherBinary || test.moved(key.Function, was, base) || base.moved(key.Function, now, test)) {
+			continue
+		}
+		change := reversal(b, t, was, now, func(_ *vote[string], callee string) string { return opts.spell(callee) }, opts)
+		change.Weight = weight
+		r.Retargeted = append(r.Retargeted, change)
+	}
+}
