@@ -136,4 +136,3 @@ func branchEnd(l *profile.Location, opts Options) BranchEnd {
 	}
 	return end
 }
-

@@ -64,7 +64,9 @@ func (f *function) fallThroughs() map[int]uint64 {
 }
 
 func sortedBranches(branches map[[2]bolt.Place]tally) []bolt.Branch {
-	order := func(a, b bolt.Place) int { return cmp.Or(cmp.Compare(a.Symbol, b.Symbol), cmp.Compare(a.Offset, b.Offset)) }
+	order := func(a, b bolt.Place) int {
+		return cmp.Or(cmp.Compare(a.Symbol, b.Symbol), cmp.Compare(a.Offset, b.Offset))
+	}
 	var sorted []bolt.Branch
 	for _, ends := range slices.SortedFunc(maps.Keys(branches), func(a, b [2]bolt.Place) int { return cmp.Or(order(a[0], b[0]), order(a[1], b[1])) }) {
 		t := branches[ends]

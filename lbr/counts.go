@@ -18,10 +18,10 @@ type Counts struct {
 	Source profile.BranchSource
 
 	// files holds one mapping of each file; see fileKey.
-	files  []*profile.Mapping
+	files []*profile.Mapping
 	// recordings holds the recording of each, without its samples.
 	recordings []*profile.Profile
-	fileOf map[fileKey]uint32
+	fileOf     map[fileKey]uint32
 	// edges are taken branches, and ranges the code that ran from one branch's
 	// target to the next one's source, both ends included.
 	edges, ranges map[pair]tally

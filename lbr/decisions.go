@@ -199,4 +199,3 @@ func lineWithin(own, other []profile.Frame) (line int, inside bool) {
 	}
 	return other[0].Line, true
 }
-

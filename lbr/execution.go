@@ -26,7 +26,7 @@ type Execution struct {
 	binary *binaryFile
 	// failure is set if the binary changed while its lines were read.
 	failure error
-	plain  bool
+	plain   bool
 	// ranges and edges are those that the code allows.
 	ranges []span
 	edges  []edge

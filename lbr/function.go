@@ -35,7 +35,7 @@ func newFunction(symbol *profile.Symbol, code []machine.Instruction) *function {
 	return &function{
 		Symbol: symbol, code: code,
 		runs: make([]uint64, n), onward: make([]uint64, n), returns: make([]uint64, n),
-stacks: make([]int64, n), landed: make([]bool, n),
+		stacks: make([]int64, n), landed: make([]bool, n),
 	}
 }
 

@@ -36,7 +36,7 @@ const (
 	inKernel    = "in the kernel"
 	unmapped    = "outside every mapping"
 	otherBuild  = "in another build of the binary"
-	doubtful = "in a mapping that is in doubt"
+	doubtful    = "in a mapping that is in doubt"
 	allZero     = "all-zero entry"
 	repeatedTop = "repeated top entry"
 	backwards   = "impossible: ends before it starts"

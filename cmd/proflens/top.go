@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,17 +19,25 @@ func newTopCommand() *cobra.Command {
 		Use:   "top PROFILE",
 		Short: "List where a profile's time goes",
 		Long: `Top lists the hottest functions, lines, addresses, files or commands of a profile.
-With call chains it also shows each row's share with its callees.`,
+With call chains it also shows each row's share with its callees. With branch
+stacks, --by branch lists the most frequent edges and loops.`,
 		Example: `  proflens top perf.data
   proflens top perf.data --by line --comms renderer -n 50`,
 		Args: argsBetween(1, 1),
 	}
 	opts := compare.Options{By: compare.ByFunction, Limit: 20}
-	choiceFlag(cmd, &opts.By, "by", "what a row stands for", groupings...)
+	choiceFlag(cmd, &opts.By, "by", "what a row stands for", append(slices.Clone(groupings), compare.ByBranch)...)
 	limitFlag(cmd, &opts.Limit)
 	cumulative := cmd.Flags().Bool("cumulative", false, "rank the rows by their share with their callees")
 	out, profiles, symbols := outputFlags(cmd), profileFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if opts.By == compare.ByBranch {
+			report, err := topBranches(cmd, args[0], profiles, symbols, opts.Limit)
+			if err != nil {
+				return err
+			}
+			return out.emit(cmd, report)
+		}
 		opts.Filter, opts.NoDemangle = profiles.filter, symbols.noDemangle
 		p, err := profiles.reader(cmd).File(args[0])
 		if err != nil {

@@ -45,7 +45,7 @@ type Options struct {
 	Filter      compare.Filter
 	Symbols     symbolize.Options
 	Reader      input.Reader
-	NoDemangle bool
+	NoDemangle  bool
 }
 
 // A Result is a converted profile and its summary.
