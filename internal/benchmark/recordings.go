@@ -48,7 +48,7 @@ func lengthen(from, to string, times int) {
 	var setup []byte
 	rounds := [][]byte{nil}
 	var last uint64
-	check(perffile.Scan(in, &file, func(t perfevent.Type, record []byte) error {
+	check(perffile.Scan(in, &file, perffile.Visitor{Record: func(t perfevent.Type, record []byte) error {
 		switch t {
 		case perffile.TypeFinishedRound:
 			rounds = append(rounds, nil)
@@ -59,7 +59,7 @@ func lengthen(from, to string, times int) {
 			setup = append(setup, record...)
 		}
 		return nil
-	}))
+	}}))
 
 	w := must(perffile.NewWriter(out, file.Description))
 	must(w.Write(setup))

@@ -75,6 +75,17 @@ func (f *Format) AppendSample(b []byte, s *Sample) []byte {
 	return EndRecord(b, start)
 }
 
+// PlainLayout describes samples that are little-endian and of one size, which
+// is 0 for others. Their address, task and time follow one another from offset
+// first. Period is the offset of the period, or 0.
+func (f *Format) PlainLayout() (size, first, period int) {
+	const fixedFields = SampleIdentifier | SampleIP | SampleTID | SampleTime | SampleAddr | SampleID | SampleStreamID | SampleCPU | SamplePeriod
+	if f.order == BigEndian || f.ip == 0 || f.tid == 0 || f.time == 0 || f.Attr.SampleType&^fixedFields != 0 {
+		return 0, 0, 0
+	}
+	return f.fixed, f.ip, f.period
+}
+
 // A SampleView is a decoded sample whose arrays still lie in the record.
 type SampleView struct {
 	Origin

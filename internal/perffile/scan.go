@@ -16,9 +16,14 @@ import (
 	"github.com/proflens/proflens/internal/words"
 )
 
-// A Visitor is given each of the kernel's records, and the end of each round.
-// The record is valid only during the call.
-type Visitor func(t perfevent.Type, record []byte) error
+// A Visitor is given a recording's records, which are valid only during the call.
+type Visitor struct {
+	// Record takes each of the kernel's records, and the end of each round.
+	Record func(t perfevent.Type, record []byte) error
+	// Run, if set, is offered the bytes that follow a sample. It returns the
+	// size of the whole records that it took in place of Record.
+	Run func(records []byte) int
+}
 
 // Scan reads a recording in file or pipe mode, in one pass, into an empty File.
 // A recording that was cut short is no error: it gets a warning.

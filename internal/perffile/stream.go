@@ -102,12 +102,15 @@ func (s *stream) untilCompressed() error {
 		}
 		var err error
 		if record := in.advance(size); t <= perfevent.LastKernelType || t == TypeFinishedRound {
-			err = s.visit(t, record)
+			err = s.visit.Record(t, record)
 		} else {
 			err = s.other(order.Header(record), record)
 		}
 		if err != nil {
 			return s.explain(t, err)
+		}
+		if t == perfevent.TypeSample && s.visit.Run != nil {
+			in.advance(s.visit.Run(in.unread[:min(uint64(len(in.unread)), s.end-in.offset)]))
 		}
 	}
 	return nil

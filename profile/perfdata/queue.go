@@ -2,9 +2,12 @@ package perfdata
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/proflens/proflens/internal/perfevent"
 )
 
 // A recorder drains each processor's buffer in turn, so a sample may stand in
@@ -49,10 +52,10 @@ type batch struct {
 }
 
 type queue struct {
-	count        func(s *sample, chain, branches []byte)
+	count        func(samples []sample, arrays []byte)
 	older, newer batch
 	changes      []change
-	// countedTo is the time of the latest sample that was counted.
+	// countedTo is the time up to which samples have been counted.
 	countedTo uint64
 
 	// due and starts are scratch space for interleave.
@@ -78,6 +81,30 @@ func (q *queue) push(time uint64, chain, branches []byte) *sample {
 		b.arrays = append(append(b.arrays, chain...), branches...)
 	}
 	return s
+}
+
+// pushPlain adds the first event's samples at the start of records, and returns
+// their size. It is push for the commonest layout, at a fifth of the cost.
+func (q *queue) pushPlain(format *perfevent.Format, records []byte) int {
+	const miscBits = 0xffff << 32
+	size, first, periodAt := format.PlainLayout()
+	b, header := q.makeRoom(0, 0), uint64(size)<<48|uint64(perfevent.TypeSample)
+	samples, latest, rest := b.samples, b.latest, records
+	for len(rest) >= size && binary.LittleEndian.Uint64(rest)&^miscBits == header {
+		fields := (*[24]byte)(rest[first:])
+		time, period := binary.LittleEndian.Uint64(fields[16:]), format.Attr.Period
+		if periodAt != 0 {
+			period = binary.LittleEndian.Uint64(rest[periodAt:])
+		}
+		samples = append(samples, sample{})
+		s := &samples[len(samples)-1]
+		s.time, s.ip, s.period = time, binary.LittleEndian.Uint64(fields[:]), int64(min(period, math.MaxInt64))
+		s.pid, s.tid, s.mode = int32(binary.LittleEndian.Uint32(fields[8:])), int32(binary.LittleEndian.Uint32(fields[12:])), rest[4]&perfevent.MiscModeMask
+		latest, rest = max(latest, time), rest[size:]
+	}
+	b.bytes += (len(samples) - len(b.samples)) * sampleBytes
+	b.samples, b.latest = samples, latest
+	return len(records) - len(rest)
 }
 
 func (q *queue) pushChange(time uint64, apply func()) {
@@ -113,9 +140,8 @@ func (q *queue) release(until uint64) {
 		q.interleave(q.changes[:due])
 		q.changes = slices.Delete(q.changes, 0, due)
 	}
-	for i := range q.older.samples {
-		q.hand(&q.older, &q.older.samples[i])
-	}
+	q.count(q.older.samples, q.older.arrays)
+	q.countedTo = q.older.latest
 	q.older, q.newer = q.newer, batch{samples: q.older.samples[:0], arrays: q.older.arrays[:0], latest: q.newer.latest}
 }
 
@@ -147,16 +173,10 @@ func (q *queue) interleave(changes []change) {
 	rest := q.placed
 	for gap, c := range changes {
 		for ; len(rest) > 0 && int(rest[0].gap) == gap; rest = rest[1:] {
-			q.hand(rest[0].batch, &rest[0].batch.samples[rest[0].index])
+			b, i := rest[0].batch, rest[0].index
+			q.count(b.samples[i:i+1], b.arrays)
+			b.samples[i].counted = true
 		}
 		c.apply()
-	}
-}
-
-func (q *queue) hand(b *batch, s *sample) {
-	if !s.counted {
-		s.counted, q.countedTo = true, max(q.countedTo, s.time)
-		arrays := b.arrays[s.arrays:]
-		q.count(s, arrays[:s.chainSize], arrays[s.chainSize:][:s.lbrSize])
 	}
 }

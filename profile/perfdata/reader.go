@@ -63,7 +63,7 @@ func newReader(options profile.ReadOptions, spans timespan.Spans) *reader {
 }
 
 func (r *reader) scan(input io.Reader) error {
-	err := perffile.Scan(input, &r.file, r.visit)
+	err := perffile.Scan(input, &r.file, perffile.Visitor{Record: r.visit, Run: r.visitRun})
 	if err == nil {
 		r.queue.drain()
 	}
@@ -91,6 +91,18 @@ func (r *reader) visit(t perfevent.Type, record []byte) error {
 		return nil
 	}
 	return r.visitSample(event, record)
+}
+
+// visitRun takes a run of plain samples at once, where nothing needs a closer look.
+func (r *reader) visitRun(records []byte) int {
+	if len(r.file.Formats) != 1 || r.spans != nil {
+		return 0
+	}
+	format := r.file.Formats[0]
+	if size, _, _ := format.PlainLayout(); size == 0 || !timed(format) {
+		return 0
+	}
+	return r.queue.pushPlain(format, records)
 }
 
 func (r *reader) eventByID(id uint64) (event int, known bool) {

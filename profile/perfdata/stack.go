@@ -14,8 +14,25 @@ type currentThread struct {
 	task     tally.Task
 }
 
-// count adds a sample to the tally. The tracker is at the sample's time.
-func (r *reader) count(s *sample, chain, branches []byte) {
+// count adds samples to the tally. The tracker is at their time.
+func (r *reader) count(samples []sample, arrays []byte) {
+	for i := range samples {
+		s := &samples[i]
+		raw := tally.Raw{Address: s.ip, Task: uint64(uint32(s.pid))<<32 | uint64(uint32(s.tid)), Kind: uint32(s.event)<<8 | uint32(s.mode)}
+		switch {
+		case s.counted:
+		case s.chainSize != 0 || s.lbrSize != 0 || r.options.Branches != nil:
+			own := arrays[s.arrays:]
+			r.resolve(s, own[:s.chainSize], own[s.chainSize:][:s.lbrSize])
+		case !r.tally.AddAgain(raw, s.time, s.period):
+			r.resolve(s, nil, nil)
+			r.tally.Remember(raw)
+		}
+	}
+}
+
+// resolve finds a sample's task and stack, and counts it.
+func (r *reader) resolve(s *sample, chain, branches []byte) {
 	format := r.file.Formats[s.event]
 	if c := &r.current; c.thread == nil || c.tid != s.tid || c.pid != s.pid {
 		*c = currentThread{pid: s.pid, tid: s.tid, thread: r.tracker.Thread(s.pid, s.tid)}

@@ -17,12 +17,17 @@ type Tally struct {
 	placeIndex  index
 	described   []profile.Location
 	stacks      [][]int32
+	chains      []Stack // the stacks of more than one location
 	stackIndex  index
 	arena       []int32
 	sums        []sum
 	sumIndex    index
 	tasks       []*profile.Task
 	taskNumbers map[profile.Task]Task
+
+	memos   *[1 << memoBits]memo
+	epoch   uint32
+	lastSum int32
 
 	blocks bool
 	// A block of time is a timestamp without its lowest shift bits.
@@ -61,7 +66,7 @@ type sum struct {
 // New returns an empty tally, which keeps blocks of time apart if asked.
 func New(timeBlocks bool) *Tally {
 	return &Tally{placeIndex: newIndex(), stackIndex: newIndex(), sumIndex: newIndex(), tasks: []*profile.Task{nil},
-		taskNumbers: map[profile.Task]Task{}, blocks: timeBlocks, first: math.MaxUint64}
+		taskNumbers: map[profile.Task]Task{}, memos: new([1 << memoBits]memo), epoch: 1, blocks: timeBlocks, first: math.MaxUint64}
 }
 
 // Address returns the number of the location at an address.
@@ -89,7 +94,7 @@ func (t *Tally) Described(location profile.Location) int32 {
 func (t *Tally) Leaf(location int32) Stack {
 	p := &t.places[location]
 	if p.alone < 0 {
-		p.alone = t.intern([]int32{location})
+		p.alone = t.keep([]int32{location})
 	}
 	return p.alone
 }
@@ -109,16 +114,22 @@ func (t *Tally) intern(locations []int32) Stack {
 	}
 	hash := uint32(wide >> 32)
 	for probe := hash; t.stackIndex.next(hash, &probe); probe++ {
-		if i := t.stackIndex.at(probe); slices.Equal(t.stacks[i], locations) {
-			return Stack(i)
+		if stack := t.chains[t.stackIndex.at(probe)]; slices.Equal(t.stacks[stack], locations) {
+			return stack
 		}
 	}
+	t.stackIndex.add(hash)
+	t.chains = append(grown(t.chains), t.keep(locations))
+	return t.chains[len(t.chains)-1]
+}
+
+func (t *Tally) keep(locations []int32) Stack {
 	if cap(t.arena)-len(t.arena) < len(locations) {
 		t.arena = make([]int32, 0, max(len(locations), 1<<14))
 	}
 	t.arena = append(t.arena, locations...)
 	t.stacks = append(grown(t.stacks), slices.Clip(t.arena[len(t.arena)-len(locations):]))
-	return Stack(t.stackIndex.add(hash))
+	return Stack(len(t.stacks) - 1)
 }
 
 // Task returns the number of a task.
@@ -152,14 +163,15 @@ func (t *Tally) Add(key Key, time uint64, count, value int64) {
 func (t *Tally) add(s sum) {
 	hash := uint32(mix(mix(uint64(s.Stack), uint64(s.Task)<<40|uint64(s.Event)<<28), uint64(s.block)) >> 32)
 	for probe := hash; t.sumIndex.next(hash, &probe); probe++ {
-		if old := &t.sums[t.sumIndex.at(probe)]; old.Key == s.Key && old.block == s.block {
+		t.lastSum = t.sumIndex.at(probe)
+		if old := &t.sums[t.lastSum]; old.Key == s.Key && old.block == s.block {
 			old.count += s.count
 			old.value += min(s.value, math.MaxInt64-old.value) // for CheckTotals to find
 			return
 		}
 	}
 	t.sums = append(grown(t.sums), s)
-	t.sumIndex.add(hash)
+	t.lastSum = t.sumIndex.add(hash)
 }
 
 // widenBlocks doubles the blocks' width until MaxBlocks of them cover every
@@ -174,6 +186,7 @@ func (t *Tally) widenBlocks(outlier uint64) {
 	for t.last>>t.shift-t.first>>t.shift >= profile.MaxBlocks {
 		t.shift++
 	}
+	t.Forget()
 	old := t.sums
 	t.sums, t.sumIndex.used = t.sums[:0], 0
 	clear(t.sumIndex.slots)
