@@ -59,7 +59,7 @@ func Flatten(f *profile.Feedback, format string) (*profile.Profile, error) {
 
 func caveats(f *profile.Feedback) (warnings []string) {
 	if f.HashedNames {
-		warnings = append(warnings, "the profile holds MD5 hashes in place of names, so its functions match only those of another such profile")
+		warnings = append(warnings, "the profile holds MD5 hashes in place of function names")
 	}
 	if f.ContextSensitive {
 		warnings = append(warnings, "the profile is context-sensitive, so each calling context counts as a function; --by inline adds up a function's contexts")

@@ -23,6 +23,9 @@ func ReadAll(r io.Reader) ([]byte, error) {
 		}
 		chunks = append(chunks, chunk.Bytes())
 		if size += int(n); int(n) < next && size <= MaxSize {
+			if len(chunks) == 1 {
+				return chunks[0], nil
+			}
 			return bytes.Join(chunks, nil), nil
 		}
 	}

@@ -35,11 +35,12 @@ func readBinary(r io.Reader, format string) (*profile.Feedback, error) {
 	if found := b.number(); found != version {
 		b.fail(fmt.Errorf("version %d is not the known %d; convert the file with its own llvm-profdata merge --sample --text", found, version))
 	}
+	var listed uint64
 	switch format {
 	case FormatExtBinary:
 		b.sections()
 	case FormatCompactBinary:
-		b.skipSummary()
+		listed = b.summary()
 		b.nameTable(hashedFlag)
 		if end := b.fixed(); end < uint64(b.at) || end > uint64(len(data)) {
 			b.fail(errShort)
@@ -48,21 +49,26 @@ func readBinary(r io.Reader, format string) (*profile.Feedback, error) {
 		}
 		b.topLevel()
 	default:
-		b.skipSummary()
+		listed = b.summary()
 		b.nameTable(0)
 		b.topLevel()
+	}
+	if found := len(b.result.Functions); uint64(found) < listed {
+		b.fail(fmt.Errorf("the file ends after %d of its %d functions; it is cut short", found, listed))
 	}
 	result := b.result // a copy, so that the file's bytes can be freed
 	return &result, b.err
 }
 
-func (b *binaryReader) skipSummary() {
+// summary returns the number of functions, and skips the rest.
+func (b *binaryReader) summary() (functions uint64) {
 	for range 5 {
-		b.number()
+		functions = b.number()
 	}
 	for range 3 * b.count(3) {
 		b.number()
 	}
+	return functions
 }
 
 func (b *binaryReader) nameTable(flags uint64) {

@@ -2,6 +2,7 @@ package llvm_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -209,11 +210,27 @@ func TestBadInput(t *testing.T) {
 			t.Errorf("%.40q: got %v, want %q", input, err, want)
 		}
 	}
-	whole := encode(t, llvm.WriteBinary, parse(t, []byte(clean)))
-	for size := 9; size < len(whole); size++ {
-		if _, _, err := llvm.ReadFeedback(bytes.NewReader(whole[:size])); err == nil || !strings.Contains(err.Error(), "offset") {
-			t.Errorf("cut to %d bytes: %v", size, err)
+}
+
+func TestCutShort(t *testing.T) {
+	two := []byte(clean + "g:1:1\n 1: 1\n")
+	for _, whole := range [][]byte{encode(t, llvm.WriteBinary, parse(t, two)), converted(t, two, "--binary")} {
+		for size := 9; size < len(whole); size++ {
+			if _, _, err := llvm.ReadFeedback(bytes.NewReader(whole[:size])); err == nil || !strings.Contains(err.Error(), "offset") {
+				t.Errorf("cut to %d bytes: %v", size, err)
+			}
 		}
+	}
+}
+
+func TestSectionThatExpandsTooFar(t *testing.T) {
+	data := []byte("\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53\x67")
+	for _, field := range []uint64{1, 2, 1, 50, 6} { // one compressed name table
+		data = binary.LittleEndian.AppendUint64(data, field)
+	}
+	data = append(binary.AppendUvarint(data, 1<<29), 0)
+	if _, _, err := llvm.ReadFeedback(bytes.NewReader(data)); err == nil || !strings.Contains(err.Error(), "expand past the limit") {
+		t.Errorf("got %v", err)
 	}
 }
 

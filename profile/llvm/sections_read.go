@@ -12,11 +12,22 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
+const (
+	maxSections = 64 // LLVM writes up to 8
+	// The compressed sections may expand to freeSize plus maxRatio times the file.
+	freeSize = 32 << 20
+	maxRatio = 100
+)
+
 // sections reads the extensible form. Its table lists the sections in the
 // order in which they depend on each other.
 func (b *binaryReader) sections() {
 	file := b.data
-	for left := b.fixed(); left > 0 && b.err == nil; left-- {
+	left, inflatable := b.fixed(), uint64(freeSize+maxRatio*len(file))
+	if left > maxSections {
+		b.fail(fmt.Errorf("%d sections are more than the limit of %d; the file is corrupt", left, maxSections))
+	}
+	for ; left > 0 && b.err == nil; left-- {
 		kind, flags, offset, size := b.fixed(), b.fixed(), b.fixed(), b.fixed()
 		if offset > uint64(len(file)) || size > uint64(len(file))-offset {
 			b.fail(fmt.Errorf("a section of %d bytes at offset %d lies outside the file, which is cut short or corrupt", size, offset))
@@ -27,7 +38,8 @@ func (b *binaryReader) sections() {
 		table := b.cursor
 		b.cursor = cursor{data: file[:offset+size], at: int(offset)}
 		if flags&compressedFlag != 0 {
-			b.inflate()
+			b.inflate(inflatable)
+			inflatable -= uint64(len(b.data))
 		} else {
 			b.spend(size)
 		}
@@ -37,9 +49,12 @@ func (b *binaryReader) sections() {
 	}
 }
 
-func (b *binaryReader) inflate() {
+func (b *binaryReader) inflate(limit uint64) {
 	start := b.at
 	size, packed := b.number(), b.count(1)
+	if size > limit {
+		b.fail(fmt.Errorf("the sections expand past the limit of %d MiB plus %d times the file's size", freeSize>>20, maxRatio))
+	}
 	if b.spend(size); b.err != nil {
 		return
 	}

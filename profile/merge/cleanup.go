@@ -36,7 +36,7 @@ func (b *blend) keepHottest() error {
 		checksums[feedback.KeyOf(function)] = function.Checksum
 	}
 	return b.each(func(i int, s *source) error {
-		dropFolded(s.feedback, b.FoldedCopies)
+		b.prepare(s.feedback)
 		if b.merged.HashedNames {
 			feedback.HashNames(s.feedback)
 		}

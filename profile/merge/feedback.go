@@ -76,8 +76,8 @@ func (b *blend) add(i int, s *source) error {
 	if err := feedback.Comparable(&b.merged, f); err != nil {
 		return fmt.Errorf("cannot be merged with %s: %w", b.inputs[0].Path, err)
 	}
-	total := totalOf(f)
-	b.folded += dropFolded(f, b.FoldedCopies)
+	total, folded := b.prepare(f)
+	b.folded += folded
 	if err := b.setSize(i, total, totalOf(f)); err != nil || b.inputs[i].Weight == 0 {
 		return err
 	}
@@ -96,6 +96,17 @@ func (b *blend) add(i int, s *source) error {
 	}
 	b.lineWeights = append(append(b.lineWeights, make([]float64, i-len(b.lineWeights))...), lines*b.factor(i))
 	return nil
+}
+
+// prepare leaves what is to be blended of an input, and returns its whole weight.
+func (b *blend) prepare(f *profile.Feedback) (total float64, folded int) {
+	if b.To == GCC { // its format has no totals, so shares must be of the lines
+		for _, function := range f.Functions {
+			function.Total = feedback.LineSum(function)
+		}
+	}
+	total = totalOf(f)
+	return total, dropFolded(f, b.FoldedCopies)
 }
 
 // adopt takes over a profile's flags, and hashes the names on whichever side
@@ -164,6 +175,9 @@ func (b *blend) explain() {
 	}
 	if b.To == LLVMText && (b.merged.FlowSensitive || b.merged.Partial || len(b.symbols) > 0) {
 		b.warn("the text form drops the symbol list and the flow-sensitive and partial flags; --to llvm-binary keeps them")
+	}
+	if (b.To == GCC) != (b.kind == GCC) {
+		b.warn("GCC and LLVM number the blocks within a line differently, so the other compiler will not match all the counts")
 	}
 	b.explainLineShares()
 }

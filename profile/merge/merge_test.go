@@ -65,6 +65,13 @@ func TestSharesIgnoreSizes(t *testing.T) {
 	}
 }
 
+func TestGCCSharesAreOfLines(t *testing.T) {
+	_, out := run(t, merge.Options{To: merge.GCC}, input("a:1000:0\n 1: 10\n", 1), input("b:10:0\n 1: 10\n", 1))
+	if diff := cmp.Diff(map[string]int64{"a": 10, "b": 10}, byFunction(t, out, 0)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestOneInputIsUnchanged(t *testing.T) {
 	for seed := range uint64(30) {
 		var want strings.Builder

@@ -131,6 +131,13 @@ func TestLegacyTextAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestBadLegacyLineIsNamed(t *testing.T) {
+	_, err := pprof.Read(strings.NewReader("title\n"+goroutines+"junk\n1 @ 0x1\n"), profile.ReadOptions{})
+	if err == nil || !strings.HasPrefix(err.Error(), "line 5:") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOtherTextIsNotDetected(t *testing.T) {
 	for _, text := range []string{"", "\n", "\n\nmain;f 10\n", "main:1:1\n 1: 1\n", "\n    12.5%  app  [.] f\n", "2 f 0 1 g 0 0 1\n"} {
 		if pprof.Detect([]byte(text)) {

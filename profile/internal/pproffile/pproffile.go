@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sort"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -23,17 +24,17 @@ func Parse(r io.Reader) (*pprof.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
+	var p *pprof.Profile
 	if start := legacyTextStart(data); start > 0 {
-		if data, err = cleanText(data, start); err != nil {
-			return nil, err
-		}
-	}
-	p, err := parse(data)
-	if err != nil {
-		if offset, _ := scanProto(data); legacyTextStart(data) == 0 && !isLegacyCPU(data) && offset < len(data) {
+		p, err = parseText(data, start)
+	} else if p, err = parse(data); err != nil {
+		if offset, _ := scanProto(data); offset < len(data) && !isLegacyCPU(data) {
 			err = fmt.Errorf("offset %d: the data ends too soon or is no pprof record", offset)
 		}
-		return nil, fmt.Errorf("%w; the file is cut short or corrupt", err)
+		err = fmt.Errorf("%w; the file is cut short or corrupt", err)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if len(p.SampleType) == 0 {
 		return nil, errors.New("the pprof profile has no sample types")
@@ -67,15 +68,30 @@ func read(r io.Reader) ([]byte, error) {
 	return data, err
 }
 
-func cleanText(data []byte, start int) ([]byte, error) {
+// parseText parses a legacy text profile whose header is on the line start.
+func parseText(data []byte, start int) (*pprof.Profile, error) {
 	var clean []byte
+	var ends []int
 	lines := textin.NewScanner(bytes.NewReader(data))
 	for lines.Scan() {
 		if lines.Number() >= start {
 			clean = append(append(clean, lines.Bytes()...), '\n')
+			ends = append(ends, len(clean))
 		}
 	}
-	return clean, lines.Err()
+	if err := lines.Err(); err != nil {
+		return nil, err
+	}
+	p, err := parse(clean)
+	if err == nil {
+		return p, nil
+	}
+	// The library names no line, so find the shortest start that it refuses.
+	bad := sort.Search(len(ends)-1, func(i int) bool {
+		_, err := parse(clean[:ends[i]])
+		return err != nil
+	})
+	return nil, fmt.Errorf("line %d: this does not belong in a pprof text profile (%w)", start+bad, err)
 }
 
 // DefaultType returns the index of the sample type that pprof shows first.
