@@ -18,8 +18,6 @@ import (
 // SIGTERM, and how long its orphans may hold its output pipes open.
 const patience = 2 * time.Second
 
-var errCannotRun = errors.New("cannot run")
-
 func newCommand(o *Options) (*exec.Cmd, error) {
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = o.Dir, o.Env, patience
@@ -41,7 +39,7 @@ func newCommand(o *Options) (*exec.Cmd, error) {
 }
 
 func cannotRun(cmd *exec.Cmd, err error) error {
-	return fmt.Errorf("%w %s: %w", errCannotRun, cmd.Args[0], rootCause(err))
+	return fmt.Errorf("cannot run %s: %w", cmd.Args[0], rootCause(err))
 }
 
 // startCommand starts the command from the calling thread. The channel is

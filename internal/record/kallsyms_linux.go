@@ -121,3 +121,9 @@ func (k *kernelImage) keep(writer *perffile.Writer, dir string) (warnings []stri
 	}
 	return nil
 }
+
+// SeesKernelAddresses reports whether this user's samples of the kernel could get names.
+func SeesKernelAddresses(machine pmu.Machine) bool {
+	_, start := findSymbol(filepath.Join(string(machine), "proc/kallsyms"), "_text", "_stext")
+	return start != 0
+}

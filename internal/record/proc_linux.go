@@ -105,8 +105,7 @@ func parseMapping(line string) (m perfevent.Mmap, ok bool) {
 }
 
 // describeProcess writes the names and mappings of a process that is already running.
-func (r *recording) describeProcess(pid int) {
-	var mappings []perfevent.Mmap
+func (r *recording) describeProcess(pid int) (mappings []perfevent.Mmap) {
 	for _, tid := range threadsOf(pid) {
 		if name, ok := threadName(tid); ok {
 			r.addName(r.origin(pid, tid, 0), name, false)
@@ -116,6 +115,7 @@ func (r *recording) describeProcess(pid int) {
 		}
 	}
 	r.addMappings(mappings, 0)
+	return mappings
 }
 
 func (r *recording) addName(origin perfevent.Origin, name string, exec bool) {

@@ -47,7 +47,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	defer stop()
 	r.stop = stop
 	endRelay := r.relaySignals()
-	err = r.sampleInKernel(sampling)
+	err = r.sample(sampling)
 	r.endTimer(ctx)
 	r.result.Interrupted = endRelay()
 	if r.recording != nil {
@@ -75,6 +75,31 @@ func newRun(options Options) (*run, error) {
 		r.output, err = createOutput(r.Output)
 	}
 	return r, err
+}
+
+// sample chooses between the kernel's sampler and the software one.
+func (r *run) sample(ctx context.Context) error {
+	if r.BranchSource == Software {
+		return r.sampleInSoftware(ctx)
+	}
+	err := r.sampleInKernel(ctx)
+	refusal, refused := errors.AsType[*pmu.Refusal](err)
+	if !refused || r.AllCPUs || r.BranchSource == Hardware {
+		return err
+	}
+	switch forbidden := errors.Is(err, pmu.ErrForbidden); {
+	case r.filter != 0 && (forbidden || errors.Is(err, pmu.ErrUnsupported)):
+		r.warn("%s, so branches come from the software sampler", refusal.Cause)
+	case forbidden && samplesTime(r.Events):
+		r.warn("%s, so the software sampler took the samples, of user code only", refusal.Cause)
+	default:
+		return err
+	}
+	softErr := r.sampleInSoftware(ctx)
+	if softErr != nil && r.recording == nil {
+		return fmt.Errorf("%w (the software sampler was tried because %s)", softErr, refusal.Cause)
+	}
+	return softErr
 }
 
 // begin starts the file, once the target is being sampled.

@@ -94,6 +94,7 @@ func (r *Result) add(run Result) {
 	r.Throttled += run.Throttled
 	r.BranchEntries += run.BranchEntries
 	r.Seconds += run.Seconds
+	r.Software = addStats(r.Software, run.Software)
 	r.ExitStatus, r.Interrupted = run.ExitStatus, run.Interrupted
 	for i, event := range run.Events {
 		if i == len(r.Events) {

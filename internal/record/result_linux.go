@@ -10,6 +10,7 @@ import (
 	"github.com/proflens/proflens/internal/buildcache"
 	"github.com/proflens/proflens/internal/perffile"
 	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/record/soft"
 	"github.com/proflens/proflens/internal/words"
 )
 
@@ -32,6 +33,8 @@ type Result struct {
 	ExitStatus int `json:"exit_status"`
 	// Interrupted is set if a signal ended the recording.
 	Interrupted bool `json:"interrupted"`
+	// Software says what the software sampler cost. It is nil if the kernel sampled.
+	Software *soft.Stats `json:"software"`
 	// Runs holds the single recordings that Repeat adds up.
 	Runs     []Result `json:"runs,omitempty"`
 	Warnings []string `json:"-"`

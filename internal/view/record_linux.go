@@ -2,6 +2,7 @@ package view
 
 import (
 	"github.com/proflens/proflens/internal/record"
+	"github.com/proflens/proflens/internal/record/soft"
 	"github.com/proflens/proflens/internal/render"
 )
 
@@ -9,7 +10,8 @@ import (
 func Record(result record.Result) render.Report {
 	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
 		doc := render.Document{Title: "Recording"}
-		doc.Add(recordFacts(result))
+		facts := recordFacts(result)
+		doc.Add(facts, factsAsRow(facts))
 		if len(result.Events) > 1 {
 			events := &render.Table{Columns: []string{"Event", "Samples"}}
 			for _, event := range result.Events {
@@ -17,8 +19,11 @@ func Record(result record.Result) render.Report {
 			}
 			doc.Add(events)
 		}
+		if result.Software != nil && len(result.Software.BurstEnds) > 0 {
+			doc.Add(burstEnds(result.Software.BurstEnds))
+		}
 		if len(result.Runs) > 0 {
-			runs := &render.Table{Columns: []string{"File", "Seconds", "Samples", "Lost"}, Main: true}
+			runs := &render.Table{Columns: []string{"File", "Seconds", "Samples", "Lost"}}
 			for _, run := range result.Runs {
 				runs.Add(render.Text(run.Output), render.Float(run.Seconds, 2), render.Int(run.Samples), render.Int(run.Lost))
 			}
@@ -42,5 +47,29 @@ func recordFacts(result record.Result) render.Facts {
 			render.Fact{Name: "Branch source", Value: render.Text(string(*result.BranchSource))},
 			render.Fact{Name: "Branch entries", Value: render.Int(result.BranchEntries)})
 	}
+	if cost := result.Software; cost != nil {
+		facts = append(facts,
+			render.Fact{Name: "CPU seconds", Value: render.Float(cost.CPUSeconds, 2)},
+			render.Fact{Name: "Seconds stopped", Value: render.Float(cost.StoppedSeconds, 3)},
+			render.Fact{Name: "Stopped share", Value: render.Percent(cost.StoppedSeconds / cost.CPUSeconds)},
+			render.Fact{Name: "Overhead budget", Value: render.Percent(cost.Budget)})
+	}
 	return facts
+}
+
+func burstEnds(ends []soft.BurstEnd) *render.Table {
+	table := &render.Table{Columns: []string{"Why bursts ended", "Bursts"}}
+	for _, end := range ends {
+		table.Add(render.Text(end.Reason), render.Int(end.Bursts))
+	}
+	return table
+}
+
+// factsAsRow keeps CSV's columns the same whichever tables follow the facts.
+func factsAsRow(facts render.Facts) *render.Table {
+	table := &render.Table{CSVOnly: true, Rows: make([][]render.Cell, 1)}
+	for _, fact := range facts {
+		table.Columns, table.Rows[0] = append(table.Columns, fact.Name), append(table.Rows[0], fact.Value)
+	}
+	return table
 }

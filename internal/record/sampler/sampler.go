@@ -9,8 +9,8 @@ import (
 
 // A Target is a command to start, or else running processes to attach to.
 type Target struct {
-	// Command is not yet started. Its streams are files or nil, so a sampler
-	// may reap the process itself and never call Wait.
+	// Command is not yet started. A sampler reaps the process itself, and
+	// leaves Wait, which finishes copying its streams, to the caller.
 	Command *exec.Cmd
 	// Signals are to be sent on to the command.
 	Signals <-chan os.Signal

@@ -1,0 +1,60 @@
+package record
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/proflens/proflens/internal/record/sampler"
+	"github.com/proflens/proflens/internal/record/soft"
+)
+
+// sampleInSoftware records through ptrace.
+func (r *run) sampleInSoftware(ctx context.Context) error {
+	target := sampler.Target{PIDs: r.PIDs}
+	if !r.attaches() {
+		target.Command, target.Signals = r.command, r.signals
+	}
+	options := soft.Options{Branches: r.filter != 0, Filter: r.filter, CallChains: r.CallChains, Frequency: r.Frequency, Overhead: r.Overhead}
+	switch {
+	case !samplesTime(r.Events):
+		r.warn("the software sampler goes by the CPU time of user code, so -e %s had no effect, nor would -c", strings.Join(r.Events, ","))
+	case r.Period != 0 && r.filter != 0:
+		r.warn("-c had no effect, because the software sampler counts no branches; --overhead or -F sets its rate")
+	case r.Period != 0:
+		options.Frequency = int(max(1, uint64(time.Second)/r.Period))
+	}
+	sink := newSink(r)
+	result, err := soft.Run(ctx, target, options, sink)
+	sink.stop()
+	if target.Command != nil {
+		r.status = result.Status
+		if target.Command.Process != nil {
+			_ = target.Command.Wait() // it is already reaped, but its streams may not be copied yet
+		}
+	}
+	r.result.Software = &result.Stats
+	r.result.Warnings = append(r.result.Warnings, result.Warnings...)
+	return err
+}
+
+// addStats adds a run's costs to those of its series.
+func addStats(total, run *soft.Stats) *soft.Stats {
+	if total == nil || run == nil {
+		return run
+	}
+	sum := soft.Stats{
+		Stops: total.Stops + run.Stops, Budget: run.Budget, BurstEnds: slices.Clone(total.BurstEnds),
+		StoppedSeconds: total.StoppedSeconds + run.StoppedSeconds, CPUSeconds: total.CPUSeconds + run.CPUSeconds,
+	}
+	for _, end := range run.BurstEnds {
+		if i := slices.IndexFunc(sum.BurstEnds, func(e soft.BurstEnd) bool { return e.Reason == end.Reason }); i >= 0 {
+			sum.BurstEnds[i].Bursts += end.Bursts
+		} else {
+			sum.BurstEnds = append(sum.BurstEnds, end)
+		}
+	}
+	slices.SortStableFunc(sum.BurstEnds, func(a, b soft.BurstEnd) int { return b.Bursts - a.Bursts })
+	return &sum
+}
