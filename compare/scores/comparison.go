@@ -115,6 +115,11 @@ func (c *Comparison) test(b, t observations) {
 		c.P = finite(p)
 	case err == nil:
 		c.T, c.P = finite(difference.T), finite(difference.P)
+		// The delta method is too narrow where a mean is poorly known. It must not
+		// rule out a ratio of 1 that the test allows.
+		if c.RatioCI != nil && difference.P >= alpha {
+			c.RatioCI = &stats.Interval{min(c.RatioCI[0], 1), max(c.RatioCI[1], 1)}
+		}
 		return
 	case difference.Mean == 0:
 		c.P = finite(1)

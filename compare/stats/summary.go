@@ -20,13 +20,18 @@ type Summary struct {
 
 // Summarize describes values. Equal values have an SD of exactly 0.
 func Summarize(values []float64) Summary {
-	var s Summary
-	var spread float64 // Welford's update, kept as a root so that no square overflows
+	s := Summary{N: len(values)}
+	if s.N == 0 {
+		return s
+	}
+	var offsets float64 // from the first value, so that equal values add up to exactly 0
 	for _, value := range values {
-		s.N++
-		n, step := float64(s.N), value-s.Mean
-		s.Mean += step / n
-		spread = math.Hypot(spread, step*math.Sqrt((n-1)/n))
+		offsets += value - values[0]
+	}
+	s.Mean = values[0] + offsets/float64(s.N)
+	var spread float64 // kept as a root, so that no square overflows
+	for _, value := range values {
+		spread = math.Hypot(spread, value-s.Mean)
 	}
 	if s.N > 1 {
 		s.SD = spread / math.Sqrt(float64(s.N-1))

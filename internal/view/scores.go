@@ -139,7 +139,7 @@ func finding(c *scores.Comparison) string {
 	sentence := fmt.Sprintf("%s, %s: ", c.Benchmark, c.Metric)
 	switch {
 	case c.Verdict == scores.Improved || c.Verdict == scores.Worsened:
-		sentence += fmt.Sprintf("%s is %s than %s, by %s", c.Test.Label, c.Verdict, c.Base.Label, changeCell(c, quantityFor(c.Unit, c.Base.Mean)).Text)
+		sentence += fmt.Sprintf("%s is %s than %s, with a change of %s", c.Test.Label, c.Verdict, c.Base.Label, changeCell(c, quantityFor(c.Unit, c.Base.Mean)).Text)
 		if c.Speedup != nil {
 			sentence += fmt.Sprintf(" (a speedup of %+.1f%%)", 100**c.Speedup)
 		}

@@ -1,0 +1,132 @@
+package scores
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// parseNumber reads a finite number with the given decimal mark. The other
+// mark, a space or an apostrophe may separate its thousands.
+func parseNumber(text string, decimal rune) (float64, bool) {
+	text = strings.Replace(text, "−", "-", 1)
+	digits := strings.TrimLeft(text, "+-")
+	sign, end := text[:len(text)-len(digits)], len(digits)
+	if cut := strings.IndexAny(digits, string(decimal)+"eE"); cut >= 0 {
+		end = cut
+	}
+	whole, ok := ungroup(digits[:end])
+	rest := strings.TrimPrefix(digits[end:], string(decimal))
+	if !ok || strings.Trim(rest, "0123456789eE+-") != "" || strings.ContainsAny(rest, ".,_") {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(sign+whole+"."+rest, 64)
+	return value, err == nil && !math.IsInf(value, 0)
+}
+
+// ungroup removes the separators from digits in groups of three, or in India's twos.
+func ungroup(text string) (string, bool) {
+	cut := strings.IndexFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	if cut < 0 {
+		return text, true
+	}
+	separator := []rune(text[cut:])[0]
+	groups := strings.Split(text, string(separator))
+	if !strings.ContainsRune(".,'’_ \u00a0\u202f\u2009", separator) || cut == 0 || cut > 3 || text[0] == '0' {
+		return "", false
+	}
+	for i, group := range groups[1:] {
+		if strings.Trim(group, "0123456789") != "" || len(group) != 3 && (len(group) != 2 || i == len(groups)-2) {
+			return "", false
+		}
+	}
+	joined := strings.Join(groups, "")
+	return joined, !strings.ContainsFunc(joined, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+// cutUnit splits a cell such as "12.5 ms".
+func cutUnit(cell string) (number, unit string) {
+	end := strings.LastIndexAny(cell, "0123456789") + 1
+	if unit = strings.TrimSpace(cell[end:]); end == 0 || unit == "" || unit != "%" && !unicode.IsLetter([]rune(unit)[0]) || !isUnit(unit) {
+		return cell, ""
+	}
+	return cell[:end], unit
+}
+
+// isNumber reports whether a cell is a number in either style, with or without a unit.
+func isNumber(cell string) bool {
+	number, _ := cutUnit(cell)
+	_, withPoint := parseNumber(number, '.')
+	if withPoint {
+		return true
+	}
+	_, withComma := parseNumber(number, ',')
+	return withComma
+}
+
+// A notation learns a file's decimal mark from the numbers that can be read only one way.
+type notation struct {
+	given rune
+	// distrustPoint is set where 1.234 may well be a thousand and more.
+	distrustPoint bool
+	// point and comma are the numbers that show each mark.
+	point, comma string
+}
+
+func (n *notation) learn(cell string) {
+	number, _ := cutUnit(cell)
+	value, withPoint := parseNumber(number, '.')
+	switch _, withComma := parseNumber(number, ','); {
+	case withPoint && !withComma:
+		n.point = cmp.Or(n.point, cell)
+	case withComma && !withPoint:
+		n.comma = cmp.Or(n.comma, cell)
+	case withPoint && len(number) == 3 && value >= 500: // as in 987 beside 1.012
+		n.distrustPoint = true
+	}
+}
+
+func (n *notation) parse(number string) (float64, error) {
+	if n.given != 0 {
+		if value, ok := parseNumber(number, n.given); ok {
+			return value, nil
+		}
+		return 0, fmt.Errorf("%q is not a number with %q as its decimal mark", number, n.given)
+	}
+	asPoint, withPoint := parseNumber(number, '.')
+	asComma, withComma := parseNumber(number, ',')
+	switch {
+	case !withPoint && !withComma:
+		return 0, fmt.Errorf("%q is not a number", number)
+	case !withComma, withPoint && asPoint == asComma:
+		return asPoint, nil
+	case !withPoint, n.comma != "" && n.point == "":
+		return asComma, nil
+	case n.comma == "" && (n.point != "" || !n.distrustPoint && !strings.Contains(number, ",")):
+		return asPoint, nil
+	}
+	return 0, fmt.Errorf("%q is ambiguous: it is %g with a decimal point, and %g with a decimal comma; say which with --decimal point or --decimal comma",
+		number, asPoint, asComma)
+}
+
+// isAbsent reports whether a cell says that there is no value.
+func isAbsent(cell string) bool {
+	return isOneOf(strings.TrimLeft(cell, "+-"), "", "na", "n/a", "#n/a", "nan", "inf", "infinity", "null", "none", "–", "—", "?")
+}
+
+// isFailure reports whether a cell says that its run failed.
+func isFailure(cell string) bool {
+	return isOneOf(cell, "fail", "failed", "failure", "error", "timeout", "timed out", "crash", "crashed", "dnf")
+}
+
+func isOneOf(text string, words ...string) bool {
+	for _, word := range words {
+		if strings.EqualFold(text, word) {
+			return true
+		}
+	}
+	return false
+}

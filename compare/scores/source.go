@@ -1,0 +1,123 @@
+package scores
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/proflens/proflens/compare/stats"
+)
+
+// A source is what one input holds. Its labels are empty if it names none.
+type source struct {
+	Input
+	ReadOptions
+	series ordered[seriesKey, Series]
+	// sweep takes the place of series, for formats that hold whole runs.
+	sweep *Sweep
+	// packages holds the Go package of each benchmark, by its qualified name.
+	packages map[string]string
+	warnings []string
+}
+
+func (s *source) warnf(format string, args ...any) {
+	if warning := s.Path + ": " + fmt.Sprintf(format, args...); !slices.Contains(s.warnings, warning) {
+		s.warnings = append(s.warnings, warning)
+	}
+}
+
+func (s *source) at(key seriesKey) *Series {
+	series := s.series.at(key)
+	series.Benchmark, series.Metric, series.Label = key.benchmark, key.metric, key.label
+	return series
+}
+
+// add appends values to a series, in the unit that the series began with.
+func (s *source) add(key seriesKey, unit string, values ...float64) error {
+	return s.at(key).absorb(&Series{Benchmark: key.benchmark, Metric: key.metric, Label: key.label, Unit: unit, Values: values})
+}
+
+// fail counts a run that gave no value of any metric.
+func (s *source) fail(benchmark, label string) { s.at(seriesKey{benchmark, "", label}).Failed++ }
+
+// failWhole makes the input one failed run.
+func (s *source) failWhole(why string) {
+	s.sweep = &Sweep{Runs: []Run{{Benchmark: defaultBenchmark, Failure: why, Values: map[string]*float64{}}}}
+	s.warnf("%s, so it counts as a failed run", why)
+}
+
+// defaultBenchmark is the name where a format has none.
+const defaultBenchmark = "benchmark"
+
+// all returns the series, whichever way they are held.
+func (s *source) all() []*Series {
+	if s.sweep != nil {
+		return s.sweep.Data().Series
+	}
+	var list []*Series
+	for _, series := range s.series.all {
+		list = append(list, series)
+	}
+	return list
+}
+
+// rename changes the benchmark and label of everything in the source.
+func (s *source) rename(change func(benchmark, label *string)) {
+	for _, series := range s.series.all {
+		change(&series.Benchmark, &series.Label)
+	}
+	if s.sweep != nil {
+		for i := range s.sweep.Runs {
+			change(&s.sweep.Runs[i].Benchmark, &s.sweep.Runs[i].Label)
+		}
+	}
+}
+
+func (s *Series) empty() bool { return len(s.Values) == 0 && s.Summary == nil }
+
+// absorb pools another series into this one.
+func (s *Series) absorb(other *Series) error {
+	if s.empty() {
+		s.Unit = cmp.Or(other.Unit, s.Unit)
+	} else if (s.Unit == "") != (other.Unit == "") && !other.empty() {
+		return fmt.Errorf("some values of %s are in %s and some have no unit; give a unit for all or for none", s.Metric, s.Unit+other.Unit)
+	}
+	other, err := other.in(s.Unit)
+	if err != nil {
+		return err
+	}
+	if s.Summary != nil || other.Summary != nil {
+		s.Summary, s.Values = new(pool(s.summary(), other.summary())), nil
+	} else {
+		s.Values, s.Blocks = append(s.Values, other.Values...), append(s.Blocks, other.Blocks...)
+	}
+	s.Session += other.Session
+	s.Failed += other.Failed
+	s.Better, s.Unavailable = cmp.Or(s.Better, other.Better), cmp.Or(s.Unavailable, other.Unavailable)
+	s.Secondary, s.Scaled, s.UpperBound = s.Secondary || other.Secondary, s.Scaled || other.Scaled, s.UpperBound || other.UpperBound
+	return nil
+}
+
+// pool describes the values of two samples together.
+func pool(a, b stats.Summary) stats.Summary {
+	if a.N == 0 {
+		return b
+	} else if b.N == 0 {
+		return a
+	}
+	n, m, gap := float64(a.N), float64(b.N), b.Mean-a.Mean
+	squares := (n-1)*a.SD*a.SD + (m-1)*b.SD*b.SD + gap*gap*n*m/(n+m)
+	return stats.Summary{N: a.N + b.N, Mean: a.Mean + gap*m/(n+m), SD: math.Sqrt(squares / (n + m - 1))}
+}
+
+// addSummary adds n values of which only the mean and the sample SD are known.
+func (s *source) addSummary(key seriesKey, unit string, n, mean, sd float64) error {
+	switch {
+	case n < 1 || n > 1e9 || n != math.Trunc(n) || sd < 0:
+		return fmt.Errorf("%s has a count of %g and a deviation of %g", key.metric, n, sd)
+	case n == 1:
+		return s.add(key, unit, mean)
+	}
+	return s.at(key).absorb(&Series{Metric: key.metric, Unit: unit, Summary: &stats.Summary{N: int(n), Mean: mean, SD: sd}})
+}

@@ -1,0 +1,211 @@
+package scores
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/proflens/proflens/internal/words"
+)
+
+// A table is CSV or one of its kin, on its way into a source.
+type table struct {
+	*source
+	*layout
+	notation notation
+	// units holds the units of the columns.
+	units           []string
+	absent, skipped []string
+}
+
+func (s *source) readTable(lines []string) error {
+	delimiter := chooseDelimiter(lines)
+	rows, err := splitRows(lines, delimiter)
+	if err != nil || !slices.ContainsFunc(rows, func(r row) bool { return r.count(isNumber) > 0 }) {
+		return cmp.Or(err, errNoScores)
+	}
+	var names []string
+	if header := findHeader(rows); header >= 0 {
+		names, rows = rows[header].cells, rows[header+1:]
+		rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Equal(r.cells, names) }) // as in joined files
+	} else if names, rows, err = s.nameColumns(rows); err != nil {
+		return err
+	}
+	t := &table{source: s, notation: notation{given: s.Decimal, distrustPoint: delimiter == ';'}, units: make([]string, len(names))}
+	for i, name := range names {
+		_, t.units[i] = splitUnit(name)
+	}
+	if len(rows) > 0 && rows[0].count(isBareUnit) == rows[0].count(isFilled) {
+		for i := range names {
+			t.units[i] = cmp.Or(strings.Trim(rows[0].cell(i), "()[]"), t.units[i])
+		}
+		rows = rows[1:]
+	}
+	if t.layout, err = s.layOut(names, rows); err != nil {
+		return err
+	}
+	return t.read(rows)
+}
+
+// nameColumns makes up the header of a table that has none.
+func (s *source) nameColumns(rows []row) ([]string, []row, error) {
+	rows = rows[slices.IndexFunc(rows, func(r row) bool { return r.count(isNumber) > 0 }):]
+	first := rows[0]
+	texts := slices.IndexFunc(first.cells, isNumber)
+	switch {
+	case texts == 0 && len(rows) == 1: // a list on one line
+		rows = nil
+		for _, cell := range first.cells {
+			rows = append(rows, row{first.line, []string{cell}})
+		}
+	case texts == 0 && first.count(isFilled) > 1, texts > 3:
+		return nil, nil, fmt.Errorf("line %d: the columns have no names; add a header such as base,test or label,value", first.line)
+	case texts == 0 && s.Decimal == 0 && !slices.ContainsFunc(rows, func(r row) bool { return strings.Count(r.cell(0), ",") != 1 || strings.ContainsAny(r.cell(0), ". ") }):
+		return nil, nil, fmt.Errorf("line %d: %q is ambiguous: it may be one number or two columns; say --decimal comma or --decimal point, or add a header", first.line, first.cell(0))
+	}
+	names := [][]string{{}, {roleLabel}, {roleBenchmark, roleLabel}, {roleBenchmark, roleMetric, roleLabel}}[texts]
+	if texts == 0 || len(first.cells) == texts+1 {
+		names = append(names, roleValue)
+	}
+	for texts > 0 && len(names) < len(first.cells) {
+		names = append(names, "run"+strconv.Itoa(len(names)-texts+1))
+	}
+	if texts > 0 {
+		s.warnf("it has no header, so its columns are read as %s", words.List(names, 6))
+	}
+	return names, rows, nil
+}
+
+func (t *table) read(rows []row) error {
+	numeric := slices.Concat(t.with(roleValue), t.with(roleSD))
+	for _, r := range rows {
+		for _, column := range numeric {
+			t.notation.learn(r.cell(column))
+		}
+	}
+	for _, r := range rows {
+		if t.isAside(r) {
+			t.skipped = append(t.skipped, strconv.Itoa(r.line))
+		} else if err := t.readRow(r); err != nil {
+			return fmt.Errorf("line %d: %w", r.line, err)
+		}
+	}
+	if len(t.absent) > 0 {
+		t.warnf("left out %s that held no finite number, on line %s", words.Count(len(t.absent), "cell"), words.List(slices.Compact(t.absent), 5))
+	}
+	if len(t.skipped) > 0 {
+		t.warnf("skipped a remark or a total on line %s", words.List(t.skipped, 5))
+	}
+	return nil
+}
+
+// isAside recognises remarks, and the totals that a spreadsheet puts below its data.
+func (t *table) isAside(r row) bool {
+	at := slices.IndexFunc(r.cells, isFilled)
+	first := r.cells[at]
+	if r.count(isFilled) == 1 && len(t.names) > 1 && !isNumber(first) && !isAbsent(first) && !isFailure(first) {
+		return at >= len(t.roles) || t.roles[at] != roleValue || strings.Contains(first, " ")
+	}
+	if !isOneOf(strings.TrimSuffix(first, ":"), "total", "totals", "sum", "mean", "average", "avg", "median", "geomean", "min", "max", "sd", "stdev", "stddev") {
+		return false
+	}
+	// A benchmark may be called Total, but then its row is whole.
+	return at >= len(t.roles) || t.roles[at] != roleBenchmark && t.roles[at] != roleMetric || t.has(roleLabel) && t.text(r, roleLabel) == ""
+}
+
+// text joins the cells of the columns that have a role.
+func (t *table) text(r row, role string) string {
+	var parts []string
+	for _, column := range t.with(role) {
+		if cell := r.cell(column); role == roleBenchmark && isNumber(cell) {
+			parts = append(parts, t.names[column]+"="+cell)
+		} else if cell != "" {
+			parts = append(parts, cell)
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func (t *table) readRow(r row) error {
+	if len(r.cells) > len(t.names) && slices.ContainsFunc(r.cells[len(t.names):], isFilled) {
+		return fmt.Errorf("it has %d cells but the header has %d; quote any number or name that has the separator in it", len(r.cells), len(t.names))
+	}
+	for _, role := range []string{roleBenchmark, roleMetric, roleLabel} {
+		if t.has(role) && t.text(r, role) == "" {
+			return fmt.Errorf("its %s is empty; fill it in, since it may or may not be that of the row above", t.names[t.with(role)[0]])
+		}
+	}
+	failed, err := t.failed(r)
+	if err != nil {
+		return err
+	}
+	for _, column := range t.with(roleValue) {
+		key, unit := t.key(r, column)
+		switch cell := r.cell(column); {
+		case failed && (cell != "" || len(t.with(roleValue)) == 1), isFailure(cell):
+			t.at(key).Failed++
+		case isAbsent(cell):
+			if t.at(key); t.meaning != Metrics || len(t.with(roleValue)) == 1 || cell != "" && cell != "n/a" {
+				t.absent = append(t.absent, strconv.Itoa(r.line))
+			}
+		default:
+			if err := t.readValue(r, key, cell, unit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *table) failed(r row) (bool, error) {
+	switch status := t.text(r, roleStatus); {
+	case isOneOf(status, "", "ok", "pass", "passed", "success", "succeeded", "true", "yes"):
+		return false, nil
+	case isFailure(status), isOneOf(status, "false", "no"):
+		return true, nil
+	case isNumber(status): // an exit code, unless the column is called "pass"
+		return (status == "0") == isOneOf(t.names[t.with(roleStatus)[0]], "pass", "passed"), nil
+	default:
+		return false, fmt.Errorf("%q is neither a number nor a pass or a failure; --column %s=ignore skips its column", status, t.names[t.with(roleStatus)[0]])
+	}
+}
+
+// key names the series of a cell, and finds the unit that its row or column gives.
+func (t *table) key(r row, column int) (seriesKey, string) {
+	key := seriesKey{cmp.Or(t.text(r, roleBenchmark), defaultBenchmark), t.text(r, roleMetric), t.text(r, roleLabel)}
+	_, metricUnit := splitUnit(key.metric)
+	switch name := t.names[column]; {
+	case t.meaning == Sides:
+		key.label, _ = splitUnit(name)
+	case t.meaning == Metrics && (key.metric == "" || len(t.with(roleValue)) > 1):
+		key.metric = strings.TrimSpace(key.metric + " " + name)
+	}
+	key.metric = cmp.Or(key.metric, roleValue)
+	return key, cmp.Or(t.text(r, roleUnit), metricUnit, t.units[column])
+}
+
+func (t *table) readValue(r row, key seriesKey, cell, unit string) error {
+	number, ownUnit := cutUnit(cell)
+	value, err := t.notation.parse(number)
+	if err != nil {
+		return err
+	}
+	if factor, ok := conversion(ownUnit, unit); ok && ownUnit != "" {
+		value *= factor
+	} else {
+		unit = cmp.Or(ownUnit, unit)
+	}
+	if t.has(roleSD) && t.has(roleCount) && !isAbsent(t.text(r, roleSD)) {
+		sd, sdErr := t.notation.parse(t.text(r, roleSD))
+		n, countErr := t.notation.parse(t.text(r, roleCount))
+		return cmp.Or(errors.Join(sdErr, countErr), t.addSummary(key, unit, n, value, sd))
+	}
+	if block := t.text(r, rolePair); block != "" {
+		series := t.at(key)
+		series.Blocks, series.Session = append(series.Blocks, block), "table"
+	}
+	return t.add(key, unit, value)
+}
