@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/internal/info"
+	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/symbolize"
+)
+
+func init() { commands = append(commands, newInfoCommand) }
+
+func newInfoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "info PROFILE",
+		Short: "Say what a profile holds",
+		Long: `Info prints a profile's format, its events with their samples, what was lost, the
+recorded machine, and the sampled files with their build IDs. For a compiler's
+profile it prints the number of functions and their totals.`,
+		Example: `  proflens info perf.data
+  ssh board cat perf.data.xz | proflens info - --format json`,
+		Args: argsBetween(1, 1),
+	}
+	out, profiles, symbols := outputFlags(cmd), profileFlags(cmd), symbolFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		reader := profiles.reader(cmd)
+		reader.Options.LeafOnly = true
+		p, err := reader.File(args[0])
+		if err != nil {
+			return err
+		}
+		if len(profiles.filter.Symbols) > 0 {
+			symbolizer := symbolize.New(symbols.options(""))
+			defer symbolizer.Close()
+			symbolizer.Resolve(p, symbolize.Functions)
+		}
+		result, err := info.Describe(p, profiles.filter)
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		return out.emit(cmd, view.Info(result))
+	}
+	return cmd
+}
