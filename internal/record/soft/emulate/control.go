@@ -6,7 +6,7 @@ func (t *table) addControl() {
 	jumpIf := func(m *Machine, in *inst) { m.branchIf(in, m.condition(in.Opcode)) }
 	t.addRange(0x70, 16, jumpIf)
 	t.addRange(0x0f80, 16, jumpIf)
-	t.addRange(0xe0, 4, loop)
+	t.addRange(np|0xe0, 4, loop)
 	jump := func(m *Machine, in *inst) { m.branchIf(in, true) }
 	t.add(0xe9, jump)
 	t.add(0xeb, jump)

@@ -89,19 +89,27 @@ func New() *Machine { return &Machine{table: instructionSet()} }
 // Run looks ahead by some number of instructions. It returns the taken
 // branches, oldest first, in a slice that the next call overwrites.
 func (m *Machine) Run(thread Thread, registers Registers, instructions int) ([]sampler.Branch, End) {
+	m.begin(thread, registers, instructions)
+	for ; m.work > 0 && m.end == running; m.work-- {
+		m.step()
+	}
+	m.stop(Complete)
+	return m.branches, m.end
+}
+
+func (m *Machine) begin(thread Thread, registers Registers, instructions int) {
 	m.Registers, m.thread = registers, thread
 	m.unknown, m.unknownFlags, m.vectors.fetched = [16]uint8{}, 0, false
 	m.memory.reset()
 	m.work, m.end, m.branches = instructions, running, m.branches[:0]
-	for ; m.work > 0 && m.end == running; m.work-- {
-		if in := m.fetch(); in != nil {
-			m.tainted = false
-			m.IP += uint64(in.Len)
-			in.run(m, in)
-		}
+}
+
+func (m *Machine) step() {
+	if in := m.fetch(); in != nil {
+		m.tainted = false
+		m.IP += uint64(in.Len)
+		in.run(m, in)
 	}
-	m.stop(Complete)
-	return m.branches, m.end
 }
 
 // stop ends the burst after this instruction. The first reason stands.

@@ -51,6 +51,16 @@ var instructionSet = sync.OnceValue(func() *table {
 	t.addStrings()
 	t.addSystem()
 	t.addX87()
+	t.addVectorMoves()
+	t.addVectorIntegers()
+	t.addVectorCompares()
+	t.addShuffles()
+	t.addFloats()
+	t.addConversions()
+	t.addMasks()
+	t.addStringCompares()
+	t.addAES()
+	t.addOpaque()
 	return t
 })
 

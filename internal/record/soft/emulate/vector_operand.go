@@ -5,7 +5,9 @@ import "github.com/proflens/proflens/internal/x86"
 // operands is room for a vector instruction's values, which would otherwise
 // escape to the heap.
 type operands struct {
-	a, b, old, result vector
+	a, b, result vector
+	sources      sources
+	inst         inst
 }
 
 // width is the size of the instruction's vectors.
