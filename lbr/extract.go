@@ -50,6 +50,11 @@ func otherFate(m *profile.Mapping) fate {
 func (c *Counts) extract(fates []fate, address func(place) uint64) *extract {
 	x := &extract{plain: c.plain, Ledger: NewLedger()}
 	for set, count := range c.stacks {
+		for _, file := range setMembers(set) {
+			fates[file].samples += count
+		}
+	}
+	for set, count := range c.stacks {
 		decided := fate{reason: emptyStack}
 		for _, file := range setMembers(set) {
 			decided = decidingFate(fates[file], decided)

@@ -113,6 +113,8 @@ func addPart(parts []Part, name string, count int64) []Part {
 type fate struct {
 	used           bool
 	reason, binary string
+	// samples counts those that touch the file. Between two other binaries, the busier decides.
+	samples int64
 }
 
 // rank orders the fates of the files that one sample or branch touches. The
@@ -132,7 +134,7 @@ func (f fate) rank() int {
 }
 
 func decidingFate(a, b fate) fate {
-	if cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.binary, a.binary)) >= 0 {
+	if cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.samples, b.samples), cmp.Compare(b.binary, a.binary)) >= 0 {
 		return a
 	}
 	return b
