@@ -2,6 +2,7 @@ package lbr
 
 import (
 	"cmp"
+	"debug/elf"
 	"fmt"
 	"io"
 	"maps"
@@ -49,11 +50,16 @@ func (e *Execution) WriteBOLT(w io.Writer, event string) error {
 // fallThroughs counts how often a block ran on into the next one, by the index
 // of its last instruction.
 func (f *function) fallThroughs() map[int]uint64 {
-	counts := map[int]uint64{}
+	counts, targets := map[int]uint64{}, f.targets()
+	local := func(i int, kind x86.Branch) bool { return f.code[i].Branch == kind && f.holds(f.code[i].Target) }
 	for _, end := range f.blocks() {
 		last := end - 1
+		// To BOLT, a condition and the jump after it end one block.
+		if end == len(f.code) || local(last, x86.Conditional) && local(end, x86.Jump) && !targets[end] {
+			continue
+		}
 		count := f.onward[last]
-		if f.code[last].Branch.IsCall() && end < len(f.code) {
+		if f.code[last].Branch.IsCall() {
 			count = f.returns[end]
 		}
 		if count > 0 {
@@ -75,21 +81,27 @@ func sortedBranches(branches map[[2]bolt.Place]tally) []bolt.Branch {
 	return sorted
 }
 
-// boltNames names functions by their addresses. BOLT follows a local name with
-// its source file, and numbers those that are still alike in order of address.
+// boltNames names functions by their addresses. BOLT numbers the local symbols
+// of one name in order of address, whether they are code or data.
 func (e *Execution) boltNames() map[uint64]string {
-	names, seen := map[uint64]string{}, map[string]int{}
+	locals := map[string][]uint64{}
+	for file := range e.binary.halves {
+		symbols := file.Symbols(elf.SHT_SYMTAB)
+		for i := range symbols.Len() {
+			if s := symbols.At(i); s.Bind == elf.STB_LOCAL && s.Section != 0 {
+				name := symbols.Name(s.NameOffset)
+				locals[name] = append(locals[name], s.Value)
+			}
+		}
+	}
+	names := map[uint64]string{}
 	for _, symbol := range e.binary.Table().Functions() {
 		name := symbol.Name
-		switch {
-		case symbol.Stub:
+		slices.Sort(locals[name])
+		if at := slices.Index(locals[name], symbol.Start); at >= 0 {
+			name = fmt.Sprintf("%s/%d", name, at+1)
+		} else if symbol.Stub {
 			name = strings.TrimSuffix(name, "@plt") + "@PLT"
-		case symbol.Local:
-			if symbol.File != "" {
-				name += "/" + symbol.File
-			}
-			seen[name]++
-			name = fmt.Sprintf("%s/%d", name, seen[name])
 		}
 		names[symbol.Start] = name
 	}

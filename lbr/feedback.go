@@ -38,6 +38,8 @@ type feedbackBuilder struct {
 	// has a line but not its function's.
 	placed, unplaced, startless uint64
 	lines, discriminated        int
+	// anyStart is set once a function says where it is declared.
+	anyStart bool
 }
 
 func (e *Execution) feedback(d dialect) (*profile.Feedback, []string, error) {
@@ -78,6 +80,7 @@ func (e *Execution) explained(err error) error {
 }
 
 func (b *feedbackBuilder) addBody(f *function) {
+	startless := b.isStartless(f)
 	for i, frames := range b.framesOf(f) {
 		count := f.runs[i]
 		weight := count * uint64(f.code[i].Size)
@@ -85,7 +88,7 @@ func (b *feedbackBuilder) addBody(f *function) {
 		case len(frames) == 0:
 			b.unplaced += weight
 			continue
-		case startless(frames):
+		case startless:
 			b.startless += weight
 			continue
 		}
@@ -99,6 +102,7 @@ func (b *feedbackBuilder) addBody(f *function) {
 		body := b.descend(frames, weight).at(line)
 		body.count = max(body.count, count*copies)
 		b.lines++
+		b.anyStart = b.anyStart || frames[0].StartLine != 0
 		if frames[0].Discriminator != 0 {
 			b.discriminated++
 		}
@@ -108,11 +112,15 @@ func (b *feedbackBuilder) addBody(f *function) {
 	}
 }
 
-// startless reports whether line offsets cannot be computed, because the debug
+// isStartless reports whether line offsets cannot be computed, because the debug
 // information does not say where the function is declared.
-func startless(frames []profile.Frame) bool {
-	outer := &frames[len(frames)-1]
-	return outer.StartLine == 0 && outer.Line != 0
+func (b *feedbackBuilder) isStartless(f *function) bool {
+	for _, frames := range b.framesOf(f) {
+		if last := len(frames) - 1; last >= 0 && frames[last].Line != 0 {
+			return frames[last].StartLine == 0
+		}
+	}
+	return false
 }
 
 func (b *feedbackBuilder) top(frames []profile.Frame) *node {
@@ -133,7 +141,7 @@ func (b *feedbackBuilder) descend(frames []profile.Frame, weight uint64) *node {
 
 func (b *feedbackBuilder) addCall(c call) {
 	entry := b.framesOf(c.callee)[0]
-	if len(entry) == 0 || startless(entry) || c.callee.isSplitPart() {
+	if len(entry) == 0 || b.isStartless(c.callee) || c.callee.isSplitPart() {
 		return
 	}
 	callee := b.top(entry)
@@ -142,7 +150,7 @@ func (b *feedbackBuilder) addCall(c call) {
 		return
 	}
 	frames := b.framesOf(c.from.function)[c.from.i]
-	if len(frames) == 0 || startless(frames) {
+	if len(frames) == 0 || b.isStartless(c.from.function) {
 		return
 	}
 	if frames = b.path(frames); len(frames) > 0 {
@@ -160,7 +168,7 @@ const (
 // judge says whether the debug information was good enough.
 func (b *feedbackBuilder) judge() (warnings []string, err error) {
 	switch {
-	case b.placed == 0 && b.startless > 0:
+	case b.startless > 0 && (b.placed == 0 || !b.anyStart):
 		return nil, errors.New("its debug information does not say on which line each function starts; rebuild with -fdebug-info-for-profiling, or with -g")
 	case b.placed == 0:
 		return nil, errors.New("it has no line tables for the code that was sampled; " + lineTablesCure)

@@ -2,6 +2,7 @@ package lbr
 
 import (
 	"iter"
+	"slices"
 	"sort"
 	"strings"
 
@@ -73,31 +74,29 @@ func (f *function) run(r span) (fault string) {
 	return ""
 }
 
-// leaders marks the instructions that start a basic block. Calls end none. Of a
-// jump table's targets, only those that were seen are known.
-func (f *function) leaders() []bool {
-	leaders := make([]bool, len(f.code))
-	for i := range f.code {
-		if i == 0 || endsBlock(f.code[i-1].Branch) || f.landed[i] {
-			leaders[i] = true
-		}
-		if in := &f.code[i]; in.Branch.IsDirect() && f.holds(in.Target) {
+// targets marks the instructions that the function branches to. Of a jump
+// table's, only those that were seen are known.
+func (f *function) targets() []bool {
+	targets := slices.Clone(f.landed)
+	for _, in := range f.code {
+		if in.Branch.IsDirect() && f.holds(in.Target) {
 			if target, found := f.index(in.Target); found {
-				leaders[target] = true
+				targets[target] = true
 			}
 		}
 	}
-	return leaders
+	return targets
 }
 
 func endsBlock(kind x86.Branch) bool { return kind != x86.NotBranch && !kind.IsCall() }
 
 // blocks yields each basic block's first instruction and the one after its last.
+// Calls end none.
 func (f *function) blocks() iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		leaders, start := f.leaders(), 0
+		targets, start := f.targets(), 0
 		for end := 1; end <= len(f.code); end++ {
-			if end == len(f.code) || leaders[end] {
+			if end == len(f.code) || targets[end] || endsBlock(f.code[end-1].Branch) {
 				if !yield(start, end) {
 					return
 				}

@@ -18,8 +18,10 @@ func newInfoCommand() *cobra.Command {
 		Short: "Say what a profile holds",
 		Long: `Info prints a profile's format, its events with their samples, what was lost, the
 recorded machine, and the sampled files with their build IDs. For a compiler's
-profile it prints the number of functions and their totals.`,
+profile it prints the number of functions and their totals, and with --binary
+how much of it is stale: in functions that are gone, or whose lines no longer fit.`,
 		Example: `  proflens info perf.data
+  proflens info field.afdo --binary ./app
   ssh board cat perf.data.xz | proflens info - --format json`,
 		Args: argsBetween(1, 1),
 	}
@@ -39,6 +41,11 @@ profile it prints the number of functions and their totals.`,
 		result, err := info.Describe(p, profiles.filter)
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		if options := symbols.options(""); len(options.Binaries) > 0 {
+			if err := result.AddStaleness(p, options); err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
+			}
 		}
 		return out.emit(cmd, view.Info(result))
 	}

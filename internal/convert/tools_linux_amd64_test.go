@@ -44,7 +44,7 @@ func TestGCCAnnotatesBlocksWithOurCounts(t *testing.T) {
 	}
 	b.contains(dump, fmt.Sprintf("count %d ", usual), "Indirect call -> direct call")
 	for _, line := range function("turn").Body {
-		if len(line.Targets) > 0 && line.Targets[0].Name != "twice" {
+		if slices.ContainsFunc(line.Targets, func(c profile.CallTarget) bool { return c.Name != "twice" && c.Name != "thrice" }) {
 			t.Errorf("a direct call is given as a target: %+v", line)
 		}
 	}

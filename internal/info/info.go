@@ -9,6 +9,7 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/pprof"
 )
@@ -29,7 +30,9 @@ type Result struct {
 	// DSOs are the sampled files of the chosen event, hottest first.
 	DSOs     []DSO     `json:"dsos"`
 	Compiler *Compiler `json:"compiler_profile"`
-	Warnings []string  `json:"-"`
+	// Staleness is nil unless a compiler's profile was compared with a binary.
+	Staleness *lbr.Staleness `json:"staleness"`
+	Warnings  []string       `json:"-"`
 }
 
 // A Host is the recorded machine.

@@ -19,6 +19,7 @@ func Info(result *info.Result) render.Report {
 		}
 		doc := render.Document{Blocks: []render.Block{infoFacts(result), events}}
 		doc.Add(sampledFiles(result)...)
+		doc.Add(staleBlocks(result.Staleness)...)
 		return doc
 	}}
 }
