@@ -27,27 +27,23 @@ func (e estimate) times(factor float64) estimate {
 }
 
 // A change is test − base, by a t test.
-type change struct {
-	delta, p float64
-	interval [2]float64
-}
+type change stats.Difference
 
 func tTest(base, test estimate) change {
-	c := change{delta: test.mean - base.mean, p: 1}
 	variance := base.variance + test.variance
-	c.interval = [2]float64{c.delta, c.delta}
-	if variance == 0 {
-		return c
+	// With as many runs on each side, Student's test bears unequal variances,
+	// and it keeps the power that Welch's loses on a handful of runs.
+	freedom := base.freedom + test.freedom
+	if base.freedom != test.freedom {
+		freedom = variance * variance / (base.variance*base.variance/base.freedom + test.variance*test.variance/test.freedom)
 	}
-	freedom := variance * variance / (base.variance*base.variance/base.freedom + test.variance*test.variance/test.freedom)
-	if base.freedom == test.freedom {
-		// With as many runs on each side, Student's test bears unequal variances,
-		// and it keeps the power that Welch's loses on a handful of runs.
-		freedom = base.freedom + test.freedom
-	}
-	difference := stats.Difference{Mean: c.delta, StdErr: math.Sqrt(variance), DF: freedom}
-	c.p, c.interval = stats.TProbability(c.delta/difference.StdErr, freedom), difference.Interval(confidenceLevel)
-	return c
+	return change{Mean: test.mean - base.mean, StdErr: math.Sqrt(variance), DF: freedom}
+}
+
+func (c change) p() float64 { return stats.TProbability(c.Mean/c.StdErr, c.DF) }
+
+func (c change) interval() *[2]float64 {
+	return new([2]float64(stats.Difference(c).Interval(confidenceLevel)))
 }
 
 // shareEstimates returns each row's share, as well as the side knows it.
@@ -103,6 +99,9 @@ type changes struct {
 
 func (p pair) changes() *changes {
 	c := &changes{pair: p, baseShares: p.base.shareEstimates(), testShares: p.test.shareEstimates()}
+	if p.weighted() {
+		return c
+	}
 	variances := func(estimates []estimate) []float64 {
 		all := make([]float64, len(estimates))
 		for i, e := range estimates {
@@ -136,13 +135,13 @@ func (c *changes) value(row int) change {
 func (c *changes) p(row int) float64 {
 	share := c.share(row)
 	if c.baseYardstick == nil {
-		return share.p
+		return share.p()
 	}
 	value := c.value(row)
-	if value.delta*share.delta <= 0 {
+	if value.Mean*share.Mean <= 0 {
 		return 1
 	}
-	return max(share.p, value.p)
+	return max(share.p(), value.p())
 }
 
 // adjust applies Benjamini and Hochberg's procedure with weights. Hot rows get

@@ -9,6 +9,7 @@ import (
 	"cmp"
 
 	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -48,6 +49,8 @@ const DefaultThreshold = 0.10
 type Side struct {
 	Name string
 	Runs []*profile.Profile
+	// Decisions, if both sides have them, add a comparison of their branches.
+	Decisions *lbr.Decisions
 }
 
 func (o Options) withDefaults() Options {

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math"
+	"sync"
 
 	"github.com/proflens/proflens/internal/words"
 )
@@ -16,6 +17,8 @@ type DiffResult struct {
 	// Inlining is nil unless both sides have inline frames.
 	Inlining *Inlining `json:"inlining"`
 	Measures Measures  `json:"measures"`
+	// Branches is nil unless both sides have branch stacks or call targets.
+	Branches *BranchResult `json:"branches"`
 	// Drift is test ÷ base for the value of the rows that did not change: the
 	// machine's speed, or a change common to them all. It is nil where too few
 	// rows are unchanged, and the rows' value changes are then as measured.
@@ -69,18 +72,21 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 		return nil, err
 	}
 	opts = c.opts
-	p := c.tabulate(opts.By).pair(0, 1)
-	measured := p.measure()
-	result := &DiffResult{
-		Base: p.base.summary(), Test: p.test.summary(), By: opts.By, Threshold: opts.Threshold,
-		Gap: measured.judge(opts.Threshold), Measures: p.measures(), RowCount: len(p.rows), Rows: []DiffRow{},
+	result := &DiffResult{By: opts.By, Threshold: opts.Threshold, Rows: []DiffRow{}}
+	withInlining := opts.By.namesFunctions() && c.hasInlineFrames()
+	var aside sync.WaitGroup
+	var otherSpacing Spacing
+	var similarity *float64
+	aside.Go(func() { similarity = c.llvmSimilarity() })
+	if withInlining {
+		aside.Go(func() { otherSpacing = c.tabulate(opts.By.otherByFunction()).pair(0, 1).measure().spacing() })
 	}
+	p := c.tabulate(opts.By).pair(0, 1)
+	result.Base, result.Test, result.RowCount = p.base.summary(), p.test.summary(), len(p.rows)
+	result.Gap, result.Measures, result.Branches = p.measure().judge(opts.Threshold), p.measures(), c.branches(base, test)
 	var moves *inlineMoves
-	if opts.By.namesFunctions() && c.hasInlineFrames() {
-		result.Inlining = c.inlining(measured)
-		if opts.By == ByFunction {
-			moves = p.inlineMoves()
-		}
+	if withInlining && opts.By == ByFunction {
+		moves = p.inlineMoves()
 	}
 	tested := p.changes()
 	if tested.baseYardstick != nil && p.sameQuantity() {
@@ -94,17 +100,24 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 		}
 		result.Rows = append(result.Rows, row)
 	}
+	aside.Wait()
+	result.Measures.LLVMSimilarity = similarity
+	if withInlining && opts.By == ByFunction {
+		result.Inlining = &Inlining{ByFunction: result.Spacing, ByInline: otherSpacing}
+	} else if withInlining {
+		result.Inlining = &Inlining{ByFunction: otherSpacing, ByInline: result.Spacing}
+	}
 	c.warnOfLimits(p)
 	result.Warnings = c.warnings
 	return result, nil
 }
 
-// inlining measures the other of the two groupings by function.
-func (c *comparison) inlining(measured measurement) *Inlining {
-	if c.opts.By == ByFunction {
-		return &Inlining{measured.spacing(), c.tabulate(ByInline).pair(0, 1).measure().spacing()}
+// otherByFunction is the other of the two groupings that name functions.
+func (g Grouping) otherByFunction() Grouping {
+	if g == ByFunction {
+		return ByInline
 	}
-	return &Inlining{c.tabulate(ByFunction).pair(0, 1).measure().spacing(), measured.spacing()}
+	return ByFunction
 }
 
 // byMovement orders the rows by the least that their share must have changed.
@@ -135,7 +148,7 @@ func (s *tally) shareOrCeiling(row int) (share, ceiling *float64) {
 // sameQuantity reports whether the sides' absolute values can be compared.
 func (p pair) sameQuantity() bool {
 	base, test := p.base.event(), p.test.event()
-	return !base.Weighted && !test.Weighted && base.Unit == test.Unit && (base.Name == test.Name || base.Unit == "nanoseconds")
+	return !p.weighted() && base.Unit == test.Unit && (base.Name == test.Name || base.Unit == "nanoseconds")
 }
 
 func (c *changes) row(n int) DiffRow {
@@ -146,18 +159,18 @@ func (c *changes) row(n int) DiffRow {
 		return row
 	}
 	share := c.share(n)
-	row.Delta = &share.delta
-	if c.base.event().Weighted || c.test.event().Weighted {
+	row.Delta = &share.Mean
+	if c.weighted() {
 		return row
 	}
-	row.DeltaCI, row.P = &share.interval, new(c.p(n))
+	row.DeltaCI, row.P = share.interval(), new(c.p(n))
 	row.Q = new(max(c.adjusted[n], *row.P))
 	row.Significant = new(*row.Q <= falseDiscoveryRate)
 	if c.sameQuantity() {
 		value := c.value(n)
 		row.BaseValue = new(c.base.shares[n] * c.base.whole / float64(len(c.base.runs)))
 		row.TestValue = new(c.test.shares[n] * c.test.whole / float64(len(c.test.runs)))
-		row.ValueDelta, row.ValueDeltaCI = &value.delta, &value.interval
+		row.ValueDelta, row.ValueDeltaCI = &value.Mean, value.interval()
 	}
 	return row
 }

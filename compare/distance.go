@@ -31,6 +31,9 @@ func (p pair) distance() float64 {
 	return min(distance(p.base.shares, p.test.shares)+math.Abs(p.base.omitted-p.test.omitted)/2, 1)
 }
 
+// weighted reports whether a side has weights but no sample counts.
+func (p pair) weighted() bool { return p.base.event().Weighted || p.test.event().Weighted }
+
 func (p pair) truncated() bool { return p.base.omitted > 0 || p.test.omitted > 0 }
 
 // leeway is the weight on which one side could still overlap with the other.

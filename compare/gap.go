@@ -50,6 +50,7 @@ const (
 	unmeasuredMargin = 2
 	// narrowRange is the width below which a range is not worth a reader's time.
 	narrowRange    = 0.01
+	roundingError  = 1e-9
 	mostRecordMore = 100
 )
 
@@ -110,7 +111,7 @@ func (m measurement) judge(threshold float64) Gap {
 		if m.source == Unmeasured {
 			gap.Reason = fmt.Sprintf("The distance is far above the threshold of %g. Weights that are not sample counts cannot show their noise.", threshold)
 		}
-	case m.provesSame(m.high, threshold):
+	case m.provesSame(m.high, threshold), m.source == Unmeasured && m.high < roundingError:
 		gap.Verdict = Same
 		gap.Reason = fmt.Sprintf("The distance is below the threshold of %g, by more than noise could hide.", threshold)
 		if m.source == Unmeasured {
@@ -121,7 +122,7 @@ func (m measurement) judge(threshold float64) Gap {
 	case m.high-m.low > m.spread && (m.distance > m.bar(threshold) || m.provesSame(m.distance, threshold)):
 		gap.Reason = "Too much of the weight has no name to tell. Supply the binaries and their debug files, or compare with --by dso."
 	case m.source == Unmeasured:
-		gap.Reason = fmt.Sprintf("The distance is near the threshold of %g, and weights that are not sample counts cannot show their noise. Compare the recordings.", threshold)
+		gap.Reason = fmt.Sprintf("Weights that are not sample counts cannot show their noise, and these are too small, or the distance too near the threshold of %g, to do without it. Compare the recordings.", threshold)
 	default:
 		gap.RecordMore = new(m.recordMore(threshold))
 		gap.Reason = fmt.Sprintf("There are too few samples to tell the distance from the threshold of %g. Record about %g times as much, best as repeated runs (record --repeat).",

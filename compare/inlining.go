@@ -62,22 +62,35 @@ func (p pair) inlineMoves() *inlineMoves {
 // callees that have a row of their own, and the hosts' sizes.
 func (t *table) nestings(side int) (shares map[nesting]float64, sizes map[int32]uint64) {
 	shares, sizes = map[nesting]float64{}, map[int32]uint64{}
-	var seen []int32
+	var callees []int32
+	var previous *profile.Location
 	t.sides[side].eachSample(func(l *profile.Location, host int32, share float64) {
 		if l.Symbol == nil {
 			return
 		}
-		sizes[host] = max(sizes[host], l.Symbol.Size)
-		seen = append(seen[:0], host)
-		for i := 0; i < len(l.Frames)-1; i++ {
-			callee, ok := t.numbers[rowKey{name: t.matcher.functionName(side, l.Frames[i].Function)}]
-			if ok && !t.rows[callee].unknown && !slices.Contains(seen, callee) {
-				seen = append(seen, callee)
-				shares[nesting{host, callee}] += share
-			}
+		if previous == nil || previous.Symbol != l.Symbol || !slices.EqualFunc(previous.Frames, l.Frames, sameFunction) {
+			sizes[host] = max(sizes[host], l.Symbol.Size)
+			callees = t.inlinedRows(callees[:0], side, l, host)
+		}
+		previous = l
+		for _, callee := range callees {
+			shares[nesting{host, callee}] += share
 		}
 	})
 	return shares, sizes
+}
+
+func sameFunction(a, b profile.Frame) bool { return a.Function == b.Function }
+
+// inlinedRows appends the rows of the functions that are inlined at a location, each once.
+func (t *table) inlinedRows(rows []int32, side int, l *profile.Location, host int32) []int32 {
+	for i := 0; i < len(l.Frames)-1; i++ {
+		callee, ok := t.numbers[rowKey{name: t.matcher.functionName(side, l.Frames[i].Function)}]
+		if ok && callee != host && !t.rows[callee].unknown && !slices.Contains(rows, callee) {
+			rows = append(rows, callee)
+		}
+	}
+	return rows
 }
 
 // explain says how inlining moved a row, or nothing if it accounts for too little.

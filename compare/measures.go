@@ -27,12 +27,6 @@ const hotSetShare = 0.90
 
 func (p pair) measures() Measures {
 	var m Measures
-	if base, test := p.base.runs[0].Feedback, p.test.runs[0].Feedback; base != nil && test != nil && !p.base.repeated() && !p.test.repeated() {
-		// It is undefined for profiles of different kinds.
-		if similarity, err := feedback.Similarity(base, test); err == nil {
-			m.LLVMSimilarity = &similarity
-		}
-	}
 	if !p.wellNamed() {
 		return m
 	}
@@ -51,6 +45,18 @@ func (p pair) measures() Measures {
 	m.HotSetOverlap = new(both / float64(len(base)))
 	m.RankCorrelation = correlation(ranks(base), ranks(test))
 	return m
+}
+
+func (c *comparison) llvmSimilarity() *float64 {
+	base, test := c.sides[0].runs, c.sides[1].runs
+	if len(base) > 1 || len(test) > 1 || base[0].Feedback == nil || test[0].Feedback == nil {
+		return nil
+	}
+	similarity, err := feedback.Similarity(base[0].Feedback, test[0].Feedback)
+	if err != nil {
+		return nil // it is undefined for profiles of different kinds
+	}
+	return &similarity
 }
 
 func jensenShannon(p, q []float64) float64 {

@@ -43,7 +43,7 @@ func (n *noise) raiseTo(other noise) {
 
 func (p pair) noise() noise {
 	n := p.countingNoise()
-	if p.base.event().Weighted || p.test.event().Weighted {
+	if p.weighted() {
 		n.source = Unmeasured
 		return n
 	}

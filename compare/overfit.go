@@ -36,6 +36,9 @@ type OverfitResult struct {
 	Missed []FitRow `json:"missed"`
 	// Overweighted are the rows to which the benchmark gives over twice their share.
 	Overweighted []FitRow `json:"overweighted"`
+	// Branches is nil unless both sides have branch stacks or call targets. The
+	// field is its base.
+	Branches *BranchResult `json:"branches"`
 	// Blends are merges of the two profiles. One of them is suggested.
 	Blends []Blend `json:"blends"`
 	// Ranking holds every benchmark, closest first.
@@ -101,7 +104,7 @@ func Overfit(field Side, benchmarks []Side, opts Options) (*OverfitResult, error
 	closest := t.pair(0, result.side)
 	result.Meaning = slices.Clone(meanings[result.Verdict])
 	result.Missed, result.Overweighted = closest.fitRows(closest.missed(), opts), closest.fitRows(closest.overweighted(), opts)
-	result.Blends = closest.blends()
+	result.Blends, result.Branches = closest.blends(), c.branches(field, benchmarks[result.side-1])
 	if len(benchmarks) > 1 {
 		result.Mixture = t.closestMixture()
 	}

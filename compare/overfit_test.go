@@ -66,7 +66,7 @@ func TestOverfitNamesTheRowsAndABlend(t *testing.T) {
 
 func TestBenchmarksAreRankedAndMixed(t *testing.T) {
 	got := mustOverfit(t, side(build("a", 3500, "b", 3500, "c", 3000)),
-		Side{"stray", side(build("z", 9000, "a", 1000)).Runs}, Side{"ab", side(build("a", 5000, "b", 5000)).Runs}, Side{"c", side(build("c", 10000)).Runs})
+		Side{Name: "stray", Runs: side(build("z", 9000, "a", 1000)).Runs}, Side{Name: "ab", Runs: side(build("a", 5000, "b", 5000)).Runs}, Side{Name: "c", Runs: side(build("c", 10000)).Runs})
 	if order := []string{got.Ranking[0].Benchmark.Name, got.Ranking[1].Benchmark.Name, got.Benchmark.Name}; !slices.Equal(order, []string{"ab", "c", "ab"}) {
 		t.Errorf("ranked %q", order)
 	}

@@ -57,6 +57,7 @@ func (s *placeSet) leaves(selected *selection) []int32 {
 	s.relativeLines = selected.Feedback != nil
 	leaves := make([]int32, len(selected.samples))
 	byLocation := make([]int32, len(selected.Locations)) // the number plus 1
+	previous := &nowhere
 	for i, sample := range selected.samples {
 		switch {
 		case s.by == ByComm && sample.Task != nil:
@@ -65,13 +66,26 @@ func (s *placeSet) leaves(selected *selection) []int32 {
 			leaves[i] = s.number(place{}, nil)
 		default:
 			location := sample.Stack[0]
-			if byLocation[location] == 0 {
-				byLocation[location] = s.at(&selected.Locations[location], 0) + 1
+			if l := &selected.Locations[location]; byLocation[location] == 0 && s.alike(l, previous) {
+				byLocation[location] = leaves[i-1] + 1
+			} else if byLocation[location] == 0 {
+				byLocation[location] = s.at(l, 0) + 1
 			}
 			leaves[i] = byLocation[location] - 1
 		}
+		previous = selected.leaf(sample)
 	}
 	return leaves
+}
+
+// alike reports whether two locations are plainly in one place, as the
+// neighbouring lines of a compiler profile mostly are.
+func (s *placeSet) alike(a, b *profile.Location) bool {
+	if a.Symbol == nil || a.Symbol != b.Symbol || a.Mapping != b.Mapping {
+		return false
+	}
+	return s.by == ByFunction || s.by == ByInline && len(a.Frames) > 0 && len(a.Frames) == len(b.Frames) &&
+		a.Frames[0].Function == b.Frames[0].Function && a.Frames[0].Unit == b.Frames[0].Unit
 }
 
 // depth is the number of nested places at a location: one for each inline frame

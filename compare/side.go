@@ -122,6 +122,18 @@ func (s *selection) comparable() error {
 	return nil
 }
 
+// branches compares two sides' decisions, or is nil if one has none.
+func (c *comparison) branches(base, test Side) *BranchResult {
+	if base.Decisions == nil || test.Decisions == nil {
+		return nil
+	}
+	result := Branches(base.Decisions, test.Decisions, c.opts)
+	for _, warning := range result.Warnings {
+		c.warn("%s", warning)
+	}
+	return result
+}
+
 func (c *comparison) warn(format string, args ...any) {
 	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, warning) {
 		c.warnings = append(c.warnings, warning)

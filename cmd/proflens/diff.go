@@ -22,12 +22,12 @@ recordings, which shows the noise better. With more sides it gives a matrix of d
   proflens diff march.afdo april.afdo may.afdo`,
 		Args: argsBetween(2, -1),
 	}
-	comparison := comparisonFlags(cmd, compare.Options{By: compare.ByFunction, Limit: 20, Threshold: compare.DefaultThreshold}, "base", "test")
+	comparison := comparisonFlags(cmd, compare.Options{By: compare.ByFunction, Limit: 20, Threshold: compare.DefaultThreshold})
 	out := outputFlags(cmd)
 	var failOn compare.Verdict
 	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", compare.Different, compare.Inconclusive)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sides, opts, err := comparison.read(cmd, args, "base", "test")
+		sides, opts, err := comparison.read(cmd, args)
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/symbolize"
+	"github.com/proflens/proflens/internal/input"
 )
 
 var groupings = []compare.Grouping{compare.ByFunction, compare.ByInline, compare.ByLine, compare.ByAddress, compare.ByDSO, compare.ByComm}
@@ -40,37 +40,28 @@ type comparisonOptions struct {
 	symbols  *symbolOptions
 }
 
-func comparisonFlags(cmd *cobra.Command, defaults compare.Options, sides ...string) *comparisonOptions {
-	o := &comparisonOptions{opts: defaults, profiles: profileFlags(cmd), symbols: symbolFlags(cmd, sides...)}
+func comparisonFlags(cmd *cobra.Command, defaults compare.Options) *comparisonOptions {
+	o := &comparisonOptions{opts: defaults, profiles: profileFlags(cmd), symbols: symbolFlags(cmd, "base", "test")}
 	choiceFlag(cmd, &o.opts.By, "by", "what a row stands for", groupings...)
 	limitFlag(cmd, &o.opts.Limit)
 	cmd.Flags().Float64Var(&o.opts.Threshold, "threshold", defaults.Threshold, "the least `DISTANCE` that matters")
 	return o
 }
 
-// read opens each path as a side. The first takes the symbol flags of
-// firstSide, and the others those of otherSide.
-func (o *comparisonOptions) read(cmd *cobra.Command, paths []string, firstSide, otherSide string) ([]compare.Side, compare.Options, error) {
+// read opens each path as a side. The first is the base, and the others are tests.
+func (o *comparisonOptions) read(cmd *cobra.Command, paths []string) ([]compare.Side, compare.Options, error) {
 	opts := o.opts
 	opts.Filter, opts.NoDemangle = o.profiles.filter, o.symbols.noDemangle
 	if !(opts.Threshold > 0 && opts.Threshold < 1) {
 		return nil, opts, usageError(cmd, errors.New("--threshold is a distance above 0 and below 1, such as 0.1"))
 	}
-	first, other := symbolize.New(o.symbols.options(firstSide)), symbolize.New(o.symbols.options(otherSide))
-	defer first.Close()
-	defer other.Close()
+	sources := make([]input.Source, len(paths))
+	for i, path := range paths {
+		sources[i] = input.Source{Path: path, Symbols: o.symbols.options("test")}
+	}
+	sources[0].Symbols = o.symbols.options("base")
 	reader := o.profiles.reader(cmd)
 	reader.Options.LeafOnly = true
-	sides := make([]compare.Side, len(paths))
-	for i, path := range paths {
-		symbolizer := other
-		if i == 0 {
-			symbolizer = first
-		}
-		var err error
-		if sides[i], err = reader.Side(path, symbolizer); err != nil {
-			return nil, opts, err
-		}
-	}
-	return sides, opts, nil
+	sides, err := reader.Sides(opts.Filter, sources...)
+	return sides, opts, err
 }

@@ -24,7 +24,7 @@ inlining where the profiles allow it. Several benchmarks are ranked and mixed.`,
 	}
 	field := cmd.Flags().String("field", "", "the `PROFILE` of real use, or a directory of them")
 	benchmarks := cmd.Flags().StringArray("benchmark", nil, "a benchmark's `PROFILE`, or a directory of them (repeatable)")
-	comparison := comparisonFlags(cmd, compare.Options{Limit: 10, Threshold: compare.DefaultFitThreshold}, "base", "test")
+	comparison := comparisonFlags(cmd, compare.Options{Limit: 10, Threshold: compare.DefaultFitThreshold})
 	out := outputFlags(cmd)
 	var failOn compare.Fit
 	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", compare.FitOverfit, compare.FitDrifted, compare.FitInconclusive)
@@ -32,7 +32,7 @@ inlining where the profiles allow it. Several benchmarks are ranked and mixed.`,
 		if *field == "" || len(*benchmarks) == 0 {
 			return usageError(cmd, errors.New("give both --field and --benchmark"))
 		}
-		sides, opts, err := comparison.read(cmd, append([]string{*field}, *benchmarks...), "base", "test")
+		sides, opts, err := comparison.read(cmd, append([]string{*field}, *benchmarks...))
 		if err != nil {
 			return err
 		}

@@ -28,6 +28,7 @@ func Diff(result *compare.DiffResult) render.Report {
 		if len(explanations) > 0 {
 			doc.Add(render.Heading("Explained by inlining"), explanations)
 		}
+		doc.Add(branchBlocks(result.Branches, "base", "test")...)
 		if facts := measureFacts(result.Measures); len(facts) > 0 {
 			doc.Add(render.Heading("Other measures"), facts)
 		}

@@ -32,6 +32,7 @@ func Overfit(result *compare.OverfitResult) render.Report {
 		if len(result.Overweighted) > 0 {
 			doc.Add(fitTable("Overweighted by the benchmark", result.Overweighted, result.By))
 		}
+		doc.Add(branchBlocks(result.Branches, "field", "benchmark")...)
 		if len(result.Blends) > 0 {
 			doc.Add(blendTable(result.Blends))
 		}
