@@ -45,6 +45,8 @@ type Data struct {
 	main   *file
 	alt    func() *file
 	pack   func() *pack
+	// credulous is a second reader, for Discarded.
+	credulous func() *Data
 	// listed and declared index the units by .debug_aranges, and by what they
 	// themselves say.
 	listed, declared func() index[int]
@@ -68,6 +70,7 @@ func New(source Source) *Data {
 	d.main = d.newFile(d.load(source.Sections, ""))
 	d.alt = sync.OnceValue(d.openAlt)
 	d.pack = sync.OnceValue(d.openPack)
+	d.credulous = sync.OnceValue(d.newCredulous)
 	d.listed = sync.OnceValue(d.readAranges)
 	d.declared = sync.OnceValue(d.readUnitRanges)
 	return d

@@ -52,6 +52,10 @@ echo 'void kept(void); int main(void) { kept(); }' > main.c
 				wantChain(t, p, d, "main", "main main.c:1")
 				wantChain(t, p, d, "kept", "kept dead.c:3")
 				wantChain(t, p, d, "_start", "")
+				// Only GNU ld leaves such ranges at 0, and not those in .debug_ranges.
+				if dead := d.Discarded(p.symbols["main"].Start); linker == "bfd" && compiler != "clang -gdwarf-4" && (len(dead) != 1 || chain(dead[0]) != "filler dead.c:1 < discarded dead.c:2") {
+					t.Errorf("discarded code over main = %v", dead)
+				}
 				if functions := d.Functions(); len(functions) != 2 {
 					t.Errorf("got %d functions, want main and kept", len(functions))
 				}
@@ -77,7 +81,11 @@ printf 'int first(int), second(int);\nint third(int n) { return n * 7; }\nint ma
 
 	// lld keeps one function's entry, but every line sequence.
 	p = build(t, sources+flags+"lld")
-	wantChain(t, p, New(p.source), "second", "first a.c:1")
+	d = New(p.source)
+	wantChain(t, p, d, "second", "first a.c:1")
+	if !d.Folded(p.symbols["second"].Start) || d.Folded(p.symbols["main"].Start) {
+		t.Error("second is folded, and main is not")
+	}
 }
 
 func TestUnitsAreFoundWithoutAranges(t *testing.T) {

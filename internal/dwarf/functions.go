@@ -31,17 +31,21 @@ type Inline struct {
 
 // FunctionsAt returns the function that holds an address, or several if the
 // linker folded them.
-func (d *Data) FunctionsAt(address uint64) []*Function {
-	var found []*subprogram
-	for _, units := range []func() index[int]{d.listed, d.declared} {
-		for _, offset := range numbersAt(units(), address, nil) {
-			found = d.appendSubprograms(found, offset, address)
-		}
-		if len(found) > 0 {
-			break
-		}
+func (d *Data) FunctionsAt(address uint64) []*Function { return describe(d.subprogramsAt(address)) }
+
+func (d *Data) subprogramsAt(address uint64) (found []*subprogram) {
+	for _, offset := range d.unitsAt(address) {
+		found = d.appendSubprograms(found, offset, address)
 	}
-	return describe(found)
+	return found
+}
+
+// unitsAt returns the offsets of the units that cover an address.
+func (d *Data) unitsAt(address uint64) []int {
+	if offsets := numbersAt(d.listed(), address, nil); len(offsets) > 0 {
+		return offsets
+	}
+	return numbersAt(d.declared(), address, nil)
 }
 
 // Functions returns every function with live code. It reads all the units.

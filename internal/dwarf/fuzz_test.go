@@ -51,6 +51,8 @@ func FuzzData(f *testing.F) {
 		for offset := range uint64(64) {
 			d.Frames(start+offset, "start")
 		}
+		d.Folded(start)
+		d.Discarded(start)
 		for _, function := range d.Functions() {
 			function.Inlined()
 			for _, r := range function.Ranges {
