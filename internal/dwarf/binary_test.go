@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proflens/proflens/internal/elffile"
 	"github.com/proflens/proflens/internal/testenv"
 	"github.com/proflens/proflens/profile"
 )
@@ -95,11 +96,25 @@ func (p *program) frames(d *Data, symbol string) []profile.Frame {
 	return d.Frames(p.symbols[symbol].Start, symbol)
 }
 
+type query struct {
+	Address uint64
+	Symbol  string
+}
+
+// lookUp answers on all processors, so that the race detector has something to see.
+func lookUp(t testing.TB, d *Data, queries []query) [][]profile.Frame {
+	answers := make([][]profile.Frame, len(queries))
+	if err := elffile.InParallel(len(queries), func(i int) { answers[i] = d.Frames(queries[i].Address, queries[i].Symbol) }); err != nil {
+		t.Fatal(err)
+	}
+	return answers
+}
+
 // everyByte asks for each step-th byte of each function.
-func (p *program) everyByte(step uint64) (queries []Query) {
+func (p *program) everyByte(step uint64) (queries []query) {
 	for name, r := range p.symbols {
 		for address := r.Start; address < r.End; address += step {
-			queries = append(queries, Query{address, name})
+			queries = append(queries, query{address, name})
 		}
 	}
 	return queries
@@ -107,7 +122,7 @@ func (p *program) everyByte(step uint64) (queries []Query) {
 
 // llvmFrames returns llvm-symbolizer's answers. It takes the last frame's name
 // from the symbol table.
-func (p *program) llvmFrames(t testing.TB, queries []Query) [][]profile.Frame {
+func (p *program) llvmFrames(t testing.TB, queries []query) [][]profile.Frame {
 	t.Helper()
 	var input strings.Builder
 	for _, q := range queries {

@@ -118,7 +118,7 @@ func TestDamagedLineTableCostsOneUnitItsLines(t *testing.T) {
 			p.sections[".debug_line"] = slices.Clone(sound)
 			damage(p.sections[".debug_line"])
 			d := New(p.source)
-			d.Batch(p.everyByte(1))
+			lookUp(t, d, p.everyByte(1))
 			wantChain(t, p, d, "main", "main .:0")
 			wantChain(t, p, d, "other", "other b.c:2")
 			wantWarning(t, d, `the line table of "a.c" is damaged`)

@@ -2,11 +2,7 @@ package dwarf
 
 import (
 	"cmp"
-	"runtime"
-	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/proflens/proflens/profile"
 )
@@ -102,50 +98,4 @@ func (s *subprogram) frames(address uint64) []profile.Frame {
 func (d *declaration) at(position profile.Frame) profile.Frame {
 	position.Function, position.StartLine, position.Unit = d.name, d.line, d.unit
 	return position
-}
-
-// A Query holds the arguments of [Data.Frames].
-type Query struct {
-	Address uint64
-	Symbol  string
-}
-
-// Batch answers many queries, on all processors.
-func (d *Data) Batch(queries []Query) [][]profile.Frame {
-	// In order of address, the workers seldom wait for the same unit.
-	order := make([]int, len(queries))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(queries[a].Address, queries[b].Address) })
-	results := make([][]profile.Frame, len(queries))
-	inParallel(len(order), func(i int) {
-		q := queries[order[i]]
-		results[order[i]] = d.Frames(q.Address, q.Symbol)
-	})
-	return results
-}
-
-// inParallel calls do for 0 to n-1, giving each worker runs of neighbours.
-func inParallel(n int, do func(i int)) {
-	workers := min(runtime.GOMAXPROCS(0), n)
-	var (
-		taken atomic.Int64
-		group sync.WaitGroup
-	)
-	for range workers {
-		run := max(1, n/(8*workers))
-		group.Go(func() {
-			for {
-				start := int(taken.Add(int64(run))) - run
-				if start >= n {
-					return
-				}
-				for i := start; i < min(start+run, n); i++ {
-					do(i)
-				}
-			}
-		})
-	}
-	group.Wait()
 }

@@ -1,6 +1,10 @@
 package dwarf
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/proflens/proflens/internal/elffile"
+)
 
 // A Function is a function that has code of its own.
 type Function struct {
@@ -52,11 +56,14 @@ func (d *Data) unitsAt(address uint64) []int {
 func (d *Data) Functions() []*Function {
 	offsets := d.main.unitOffsets()
 	byUnit := make([][]*Function, len(offsets))
-	inParallel(len(offsets), func(i int) {
+	err := elffile.InParallel(len(offsets), func(i int) {
 		if u := d.main.unitAt(offsets[i]); u != nil && u.isCompileUnit() {
 			byUnit[i] = describe(u.full().functionTable().all)
 		}
 	})
+	if err != nil {
+		d.warn("%v", err)
+	}
 	return slices.Concat(byUnit...)
 }
 

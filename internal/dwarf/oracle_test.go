@@ -19,7 +19,7 @@ func agreeWithLLVM(t *testing.T, p, oracle *program, step uint64) {
 	d, queries := New(p.source), p.everyByte(step)
 	want := oracle.llvmFrames(t, queries)
 	inlined, wrong := 0, 0
-	for i, got := range d.Batch(queries) {
+	for i, got := range lookUp(t, d, queries) {
 		if got == nil {
 			got = []profile.Frame{{}}
 		}
@@ -93,7 +93,7 @@ func TestDWZKeepsTheFrames(t *testing.T) {
 
 		p.source.Alt = nil
 		d := New(p.source)
-		d.Batch(p.everyByte(1))
+		lookUp(t, d, p.everyByte(1))
 		wantWarning(t, d, `the dwz file "common.debug" is missing`)
 	}
 }
