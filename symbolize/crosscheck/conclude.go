@@ -1,0 +1,116 @@
+package crosscheck
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/proflens/proflens/internal/words"
+)
+
+// A dispute is a claim about one site that differs from our answer.
+type dispute struct {
+	tool            string
+	kind            Kind
+	site            *site
+	claimed, actual string
+	samples         int64
+	guess           guess
+	// listed is set if the claim was matched to the site by its share.
+	listed bool
+	// remark is a sentence of further evidence.
+	remark string
+}
+
+func (d dispute) isDisagreement() bool {
+	switch d.kind {
+	case KindMissingName, KindFoldedCode, KindChangedFile:
+		return false
+	case KindInstructions:
+		return d.site.Symbol != nil // otherwise we have given no name
+	case KindBranches:
+		return true
+	}
+	// Having no answer ourselves is no proof that theirs is wrong.
+	return !d.guess.unproven && (d.actual != unknownName || d.guess.fault != unexplained)
+}
+
+// groupDisputes gathers those that make one finding, the one with most samples first.
+func (q *inquiry) groupDisputes() [][]dispute {
+	type key struct {
+		tool, dso, claimed, actual, cause string
+		kind                              Kind
+	}
+	slices.SortStableFunc(q.disputes, func(a, b dispute) int { return cmp.Compare(b.samples, a.samples) })
+	return groupBy(q.disputes, func(d dispute) key {
+		return key{d.tool, d.site.Mapping.DSO(), d.claimed, d.actual, d.guess.fault.cause, d.kind}
+	})
+}
+
+func (q *inquiry) conclude() {
+	r := &q.result
+	r.Findings, r.Warnings = []Finding{}, append(q.profile.Warnings, r.Warnings...)
+	wrong := map[*site]int64{}
+	for _, group := range q.groupDisputes() {
+		d := group[0]
+		f := Finding{
+			Tool: d.tool, Kind: d.kind, Disagreement: d.isDisagreement(), DSO: d.site.Mapping.DSO(),
+			Claimed: q.shown(d.claimed), Actual: q.shown(d.actual), Cause: d.guess.fault.cause, Cure: d.guess.fault.cure,
+		}
+		for _, d := range group {
+			if f.Samples += d.samples; f.Disagreement && d.kind != KindBranches {
+				wrong[d.site] = max(wrong[d.site], d.samples)
+			}
+		}
+		f.Evidence, f.AgainstUs = q.evidence(d)
+		r.Findings = append(r.Findings, f)
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(firstIf(a.Disagreement, b.Disagreement), cmp.Compare(b.Samples, a.Samples), firstIf(a.Tool == perfName, b.Tool == perfName))
+	})
+	slices.SortStableFunc(r.Checks, func(a, b Check) int {
+		return cmp.Or(firstIf(a.Tool == perfName, b.Tool == perfName), firstIf(b.Tool == ourName, a.Tool == ourName))
+	})
+	var affected int64
+	for _, s := range q.sites {
+		if affected += wrong[s]; q.heard {
+			r.Unverified += s.unverified
+		} else {
+			r.Unverified += s.samples
+		}
+	}
+	r.Verdict, r.Summary = q.verdict(min(affected, r.Samples))
+}
+
+// firstIf orders what is true before what is false.
+func firstIf(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+func (q *inquiry) verdict(affected int64) (Verdict, string) {
+	r := &q.result
+	share := func(samples int64) string {
+		return fmt.Sprintf("%s of %s (%s)", words.Number(samples), words.Count(r.Samples, "sample"), words.Percent(float64(samples)/float64(r.Samples)))
+	}
+	switch {
+	case len(r.Findings) > 0 && r.Findings[0].Disagreement && affected == 0:
+		return Disagree, "The branch records do not fit the code."
+	case len(r.Findings) > 0 && r.Findings[0].Disagreement:
+		return Disagree, fmt.Sprintf("The answers for %s are in dispute. The largest cause: %s.", share(affected), r.Findings[0].Cause)
+	case r.Samples == 0:
+		return Unverifiable, "There are no samples to check."
+	case !q.heard:
+		return Unverifiable, "perf's names could not be checked: " + r.Checks[0].Note + "."
+	case 2*r.Unverified > r.Samples:
+		return Unverifiable, fmt.Sprintf("The names of %s could be neither confirmed nor refuted.", share(r.Unverified))
+	case r.Unverified > 0:
+		return Agree, fmt.Sprintf("No wrong name or line was found, but %s could not be checked.", share(r.Unverified))
+	}
+	return Agree, fmt.Sprintf("No wrong name or line was found in %s.", words.Count(r.Samples, "sample"))
+}

@@ -1,0 +1,108 @@
+// Package crosscheck compares other tools' answers for a recording with those
+// of package symbolize, and explains each difference by reproducing it.
+//
+// It runs whichever of perf, llvm-symbolizer, addr2line, nm and pprof are on
+// PATH. Start with [Run].
+package crosscheck
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/proflens/proflens/internal/elffile"
+	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/symbolize"
+)
+
+// Options say what to check. The zero value checks every sample against the
+// installed perf.
+type Options struct {
+	// Paths say where binaries are. perf is given the first of SymFS and of BuildIDDirs.
+	Paths symbolize.Options
+	// Report is a saved listing of perf report, to check instead of the installed perf.
+	Report string
+	// Stdin is read if the recording or Report is "-".
+	Stdin io.Reader
+	// Time is as in profile.ReadOptions.
+	Time string
+	// Select, if set, removes from the symbolized recording the samples that
+	// are not to be checked.
+	Select func(*profile.Profile) error
+	// NoDemangle leaves C++ and Rust names as the linker has them.
+	NoDemangle bool
+}
+
+// An inquiry is the state of one Run.
+type inquiry struct {
+	options   Options
+	profile   *profile.Profile
+	finder    *module.Finder
+	recording *module.Recording
+
+	// sites are the sampled places, hottest first.
+	sites []*site
+	// filtered is set if the options leave out some samples.
+	filtered  bool
+	rawTables map[*module.Module]*rawTable
+	spellings map[string]string
+	others    map[*profile.Mapping][]otherFile
+	byPID     map[int][]*profile.Mapping
+
+	// heard is set once perf's names, or a listing's, have been compared.
+	heard    bool
+	disputes []dispute
+	result   Result
+}
+
+// Run checks the perf.data file at path. A tool that is missing or fails is no
+// error: the result's Checks say so.
+func Run(ctx context.Context, path string, options Options) (*Result, error) {
+	reader := &input.Reader{Stdin: options.Stdin}
+	var listing *profile.Profile
+	if options.Report != "" {
+		var err error
+		if listing, err = readListing(reader, options.Report); err != nil {
+			return nil, err
+		}
+	}
+	sources := branchSources{}
+	staged, err := stage(path, reader.Stdin, profile.ReadOptions{Time: options.Time, LeafOnly: true, Branches: sources.add})
+	if err != nil {
+		return nil, err
+	}
+	defer staged.close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	q := &inquiry{
+		options: options, profile: staged.profile, finder: module.NewFinder(module.Options(options.Paths)),
+		rawTables: map[*module.Module]*rawTable{}, spellings: map[string]string{}, others: map[*profile.Mapping][]otherFile{},
+	}
+	defer q.finder.Close()
+	var perf *perfRun
+	if listing == nil {
+		perf = q.startPerf(ctx, staged.path)
+	}
+	if err := q.resolve(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	err = elffile.Guard(func() error {
+		q.checkOurselves(sources)
+		if listing != nil {
+			q.hearSavedListing(listing)
+		} else {
+			q.hearPerf(perf)
+		}
+		q.hearWitnesses(ctx, perf)
+		q.conclude()
+		return nil
+	})
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	return &q.result, nil
+}

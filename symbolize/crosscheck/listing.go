@@ -1,0 +1,100 @@
+package crosscheck
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/profile"
+)
+
+func readListing(reader *input.Reader, path string) (*profile.Profile, error) {
+	listing, err := reader.File(path)
+	if err != nil {
+		return nil, err
+	}
+	if listing.Format != "perf report" {
+		return nil, fmt.Errorf("%s: its format is %s; --report takes the text that perf report --stdio prints", path, listing.Format)
+	}
+	return listing, nil
+}
+
+// A row is what a listing gives to one function or source line, in all files.
+type row struct {
+	// label is empty for the samples that have no name.
+	label   string
+	isLine  bool
+	samples int64
+	share   float64
+	// parts counts the listing's lines, each of which was rounded.
+	parts int
+	// surplus is the share that our answers do not account for.
+	surplus float64
+}
+
+// slack is how far rounding to two decimals of a percentage may have moved the share.
+func (r *row) slack() float64 { return 0.0000501*float64(r.parts) + 0.000002 }
+
+func listedRows(listing *profile.Profile, event int) (rows []*row) {
+	var total float64
+	if omitted := listing.Events[event].Omitted; omitted != nil {
+		total = float64(omitted.Value)
+	}
+	byLabel := map[string]*row{}
+	for _, sample := range listing.Samples {
+		if sample.Event != event || len(sample.Stack) == 0 {
+			continue
+		}
+		label, isLine := labelOf(&listing.Locations[sample.Stack[0]])
+		r := byLabel[label]
+		if r == nil {
+			r = &row{label: label, isLine: isLine}
+			byLabel[label], rows = r, append(rows, r)
+		}
+		r.samples, r.share, r.parts = r.samples+sample.Count, r.share+float64(sample.Value), r.parts+1
+		total += float64(sample.Value)
+	}
+	if listing.Events[event].Unit == "parts per million" {
+		total = 1e6
+	}
+	for _, r := range rows {
+		r.share /= max(total, 1)
+	}
+	return rows
+}
+
+// labelOf prefers the function to the line, where a listing has both.
+func labelOf(l *profile.Location) (label string, isLine bool) {
+	if l.Symbol == nil {
+		lines := innermostLine(l.Frames)
+		return strings.Join(lines, ""), len(lines) > 0
+	}
+	name := l.Symbol.Name
+	// Without a header, the listing's reader cannot tell a line from a name.
+	if colon := strings.LastIndexByte(name, ':'); colon > 0 && !strings.Contains(name, " ") {
+		if line, err := strconv.Atoi(name[colon+1:]); err == nil && line > 0 {
+			return position(name[:colon], line), true
+		} else if err == nil {
+			return "", true
+		}
+	}
+	// perf adds an offset to the name of data, and to a name that stands in for a line.
+	if plus := strings.LastIndex(name, "+0x"); plus > 0 && strings.Trim(name[plus+3:], "0123456789abcdef") == "" {
+		name = name[:plus]
+	}
+	if isPlaceholder(name) {
+		return "", false
+	}
+	return name, false
+}
+
+func (q *inquiry) hearSavedListing(listing *profile.Profile) {
+	q.result.Warnings = append(q.result.Warnings, listing.Warnings...)
+	t, subject := q.compareListing(perfName, listing, func(*row) bool { return true })
+	if q.heard = t.compared > 0; q.heard {
+		q.checked(perfName, subject+" in the saved listing", "rows", t, "a listing has no addresses, so shares were compared")
+	} else {
+		q.skipped(perfName, "the saved listing", "it has no function or source line; make it with perf report --stdio --sort dso,sym")
+	}
+}

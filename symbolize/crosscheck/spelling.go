@@ -1,0 +1,122 @@
+package crosscheck
+
+import (
+	"debug/elf"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/profile"
+)
+
+// spell reduces a name to what every tool's spelling of it has in common: it is
+// demangled, and has no suffix, version, parameters or spaces.
+func (q *inquiry) spell(name string) string {
+	spelled, known := q.spellings[name]
+	if !known {
+		spelled = spell(name)
+		q.spellings[name] = spelled
+	}
+	return spelled
+}
+
+func spell(name string) string {
+	const maxLengthLog2 = 16
+	base, stub := strings.CutSuffix(symname.Identity(name), "@plt")
+	if plain, err := demangle.ToString(base, demangle.NoParams, demangle.MaxLength(maxLengthLog2)); err == nil && !symname.IsRust(name) {
+		base = plain
+	} else {
+		base = withoutParameters(symname.Demangle(base))
+	}
+	if stub {
+		base += "@plt"
+	}
+	return strings.ReplaceAll(base, " ", "")
+}
+
+// withoutParameters cuts "(int) const" from a demangled name.
+func withoutParameters(name string) string {
+	rest := strings.TrimSuffix(strings.TrimRight(name, "& "), " const")
+	if !strings.HasSuffix(rest, ")") || strings.HasSuffix(rest, "operator()") {
+		return name
+	}
+	for depth, i := 0, len(rest)-1; i > 0; i-- {
+		switch rest[i] {
+		case ')':
+			depth++
+		case '(':
+			if depth--; depth == 0 {
+				return rest[:i]
+			}
+		}
+	}
+	return name
+}
+
+// sameName reports whether two names differ only in spelling. Mangled names
+// tell overloads apart, so two of them must match more closely.
+func (q *inquiry) sameName(a, b string) bool {
+	if a == b {
+		return true
+	}
+	if strings.HasPrefix(a, "_Z") && strings.HasPrefix(b, "_Z") {
+		return symname.Demangle(symname.Identity(a)) == symname.Demangle(symname.Identity(b))
+	}
+	return q.spell(a) == q.spell(b)
+}
+
+func namesOf(symbol *profile.Symbol) []string {
+	if symbol == nil {
+		return nil
+	}
+	return append([]string{symbol.Name}, symbol.Aliases...)
+}
+
+// isCalled reports whether a name is one of a symbol's.
+func (q *inquiry) isCalled(symbol *profile.Symbol, name string) bool {
+	return symbol != nil && (symbol.Name == name || slices.ContainsFunc(namesOf(symbol), func(own string) bool { return q.sameName(own, name) }))
+}
+
+// accepts reports whether a name is right for a site that we have named.
+func (q *inquiry) accepts(s *site, name string) bool {
+	if q.isCalled(s.Symbol, name) {
+		return true
+	}
+	return slices.ContainsFunc(q.synonyms(s), func(other string) bool { return q.sameName(other, name) })
+}
+
+// synonyms returns the symbols that are no aliases of a site's function and yet
+// are right: a label at its start, and a function within which it is nested.
+func (q *inquiry) synonyms(s *site) (names []string) {
+	if s.Symbol == nil || s.binary() == nil {
+		return nil
+	}
+	for _, raw := range q.rawTable(s.binary()).at(s.LinkAddress) {
+		if raw.start == s.Symbol.Start || raw.covers(s.LinkAddress) && raw.kind == elf.STT_FUNC {
+			names = append(names, raw.name)
+		}
+	}
+	return names
+}
+
+// isPlaceholder reports whether perf's name for a stub names no function. It has
+// none for a stub whose target a resolver chooses.
+func isPlaceholder(name string) bool {
+	return name == "@plt" || strings.HasSuffix(name, "@plt") && (strings.HasPrefix(name, "*ABS*") || strings.HasPrefix(name, "offset_0x"))
+}
+
+// position writes a source line as perf does. Tools join directories in
+// different ways, so only the file's own name counts.
+func position(file string, line int) string { return fmt.Sprintf("%s:%d", path.Base(file), line) }
+
+// shown returns a name as the user wants to see it.
+func (q *inquiry) shown(name string) string {
+	if q.options.NoDemangle {
+		return name
+	}
+	return symname.Demangle(name)
+}
