@@ -21,6 +21,7 @@ type recordFlags struct {
 	record.Options
 	summary         *output
 	overheadPercent float64
+	callGraph       string
 	repeat          int
 	quiet           bool
 }
@@ -49,6 +50,7 @@ stderr. Beside -p or -a, a command only sets how long the recording lasts.`,
 	flags.IntVarP(&f.Frequency, "freq", "F", 0, fmt.Sprintf("take `HZ` samples per second of CPU time (default %d)", record.DefaultFrequency))
 	flags.Uint64VarP(&f.Period, "count", "c", 0, "take a sample every `N` events")
 	flags.BoolVarP(&f.CallChains, "call-chains", "g", false, "record call chains, by frame pointers")
+	choiceFlag(cmd, &f.callGraph, "call-graph", "perf's longer way to say -g", "fp")
 	flags.IntSliceVarP(&f.PIDs, "pid", "p", nil, "record running processes, by `PID,…`")
 	flags.BoolVarP(&f.AllCPUs, "all-cpus", "a", false, "record everything on every CPU")
 	flags.BoolVarP(&f.Branches, "branch-any", "b", false, "record stacks of taken branches")
@@ -70,6 +72,7 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 		return usageError(cmd, err)
 	}
 	f.Command, f.CommandLine, f.Overhead = args, os.Args, f.overheadPercent/100
+	f.CallChains = f.CallChains || f.callGraph != ""
 	f.Stdin, f.Stdout, f.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -88,6 +89,11 @@ func (r *run) describeRunning(s *session) {
 		return e.Attr.Bits&unix.PerfBitExcludeKernel == 0 || e.Attr.Branch_sample_type&unix.PERF_SAMPLE_BRANCH_KERNEL != 0
 	}) {
 		r.recording.describeKernel(r.machine)
+	}
+	if !r.attaches() { // a sample can come between the start of exec and the kernel's new name
+		const longestName = 15
+		pid := r.command.Process.Pid
+		r.recording.addName(r.recording.origin(pid, pid, 0), fmt.Sprintf("%.*s", longestName, filepath.Base(r.command.Path)), false)
 	}
 	pids := r.PIDs
 	if r.AllCPUs {

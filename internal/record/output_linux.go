@@ -44,7 +44,13 @@ func createOutput(path string) (*output, error) {
 	if err != nil {
 		return nil, cannotWrite(path, err)
 	}
-	return &output{file: file, path: path, temporary: file.Name()}, nil
+	o := &output{file: file, path: path, temporary: file.Name()}
+	// Taking the header's block now finds a full disk before the command runs.
+	if _, err := file.Write([]byte{0}); err != nil {
+		o.close()
+		return nil, cannotWrite(path, err)
+	}
+	return o, nil
 }
 
 // publish gives the file its name, and keeps the one that had it.

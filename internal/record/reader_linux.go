@@ -12,27 +12,24 @@ type reader struct {
 	rings     []*ring
 	recording *recording
 	// sources is nil unless a thread can have the same event twice. Then
-	// chosen holds the one source that is believed for each stream.
+	// chosen holds the one source that is believed for each thread and stream.
 	sources map[uint64]source
-	chosen  map[stream]uint64
+	chosen  map[int32]map[stream]uint64
 
 	bytes   []byte
-	records []timedRecord
+	records []originRecord
 }
 
-// A stream is what one event sees of one thread on one CPU.
-type stream struct {
-	tid        int32
-	event, cpu int
-}
+// A stream is what one event sees on one CPU.
+type stream struct{ event, cpu int }
 
-type timedRecord struct {
-	time  uint64
+type originRecord struct {
+	perfevent.Origin
 	bytes []byte
 }
 
 func (r *reader) dropDoubles(sources []source) {
-	r.sources, r.chosen = map[uint64]source{}, map[stream]uint64{}
+	r.sources, r.chosen = map[uint64]source{}, map[int32]map[stream]uint64{}
 	for _, source := range sources {
 		r.sources[source.id] = source
 	}
@@ -47,26 +44,33 @@ func (r *reader) readRound() {
 	}
 	for record, rest := cutRecord(r.bytes); record != nil; record, rest = cutRecord(rest) {
 		origin, _ := r.recording.eventOf(record).format.Origin(record) // the kernel's records are whole
-		if !r.isDouble(record, origin) {
-			r.records = append(r.records, timedRecord{origin.Time, record})
-		}
+		r.records = append(r.records, originRecord{origin, record})
 	}
-	slices.SortStableFunc(r.records, func(a, b timedRecord) int { return cmp.Compare(a.time, b.time) })
+	slices.SortStableFunc(r.records, func(a, b originRecord) int { return cmp.Compare(a.Time, b.Time) })
 	for _, record := range r.records {
-		r.recording.add(record.bytes)
+		if !r.isDouble(record) {
+			r.recording.add(record.bytes)
+		}
 	}
 	r.recording.endRound()
 }
 
-func (r *reader) isDouble(record []byte, origin perfevent.Origin) bool {
-	source, known := r.sources[origin.ID]
-	if !known || origin.TID <= 0 || perfevent.LittleEndian.Header(record).Type == perfevent.TypeLost {
+func (r *reader) isDouble(record originRecord) bool {
+	source, known := r.sources[record.ID]
+	kind := perfevent.LittleEndian.Header(record.bytes).Type
+	if !known || record.TID <= 0 || kind == perfevent.TypeLost {
 		return false
 	}
-	key := stream{origin.TID, source.event, source.cpu}
-	id, decided := r.chosen[key]
-	if !decided {
-		r.chosen[key] = origin.ID
+	if kind == perfevent.TypeExit { // a later thread may get the same ID
+		delete(r.chosen, record.TID)
+		return false
 	}
-	return decided && id != origin.ID
+	if r.chosen[record.TID] == nil {
+		r.chosen[record.TID] = map[stream]uint64{}
+	}
+	chosen, key := r.chosen[record.TID], stream{source.event, source.cpu}
+	if _, decided := chosen[key]; !decided {
+		chosen[key] = record.ID
+	}
+	return chosen[key] != record.ID
 }

@@ -73,6 +73,7 @@ func TestAnEarlierRecordingSurvives(t *testing.T) {
 	w.refused("$record -e cylces true", "unknown name")
 	w.refused("$record -o absent/x touch ran", "cannot write absent/x")
 	w.refused("$proflens record --summary absent/x touch ran", "cannot write absent/x")
+	w.refused("ulimit -f 0; $record touch ran", "cannot write perf.data")
 	if got := w.run("cat perf.data perf.data.old; ls -A"); got != "old\nolder\njunk\nperf.data\nperf.data.old\nprog\n" {
 		t.Errorf("got %q", got)
 	}

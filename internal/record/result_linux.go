@@ -77,7 +77,7 @@ func (r *run) finish() error {
 func (r *run) warnOfGaps() {
 	result := &r.result
 	if result.Lost > 0 {
-		r.warn("the kernel dropped %s (%s) because its buffers were full; lower -F or raise --mmap-pages",
+		r.warn("the kernel dropped %s (%s): it could not keep up, or its buffers were full; lower -F or raise --mmap-pages",
 			words.Count(result.Lost, "record"), words.Percent(float64(result.Lost)/float64(result.Lost+result.Samples)))
 	}
 	if result.Throttled > 0 {
