@@ -53,7 +53,7 @@ func TestScriptCorpus(t *testing.T) {
 	eachExpected(t, "perfscript", func(t *testing.T, p *profile.Profile, want []string) {
 		leaves, total := leafCounts(p)
 		got := fmt.Sprint(p.Format, " ", total, leaves[want[1]], p.BranchEntries)
-		if got != fmt.Sprint("perf script ", want[0], " ", cmp.Or(want[2], "0"), " ", want[3]) || len(p.Warnings) > 0 {
+		if got != fmt.Sprint("perf script ", want[0], " ", cmp.Or(want[2], "0"), " ", want[3]) || strings.Contains(fmt.Sprint(p.Warnings), "skipped") {
 			t.Errorf("format, samples, top leaf and branches are %s, want %v; warnings: %q", got, want, p.Warnings)
 		}
 	})

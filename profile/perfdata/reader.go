@@ -47,7 +47,7 @@ type counts struct {
 	lostRecords, lostTotals, lostInHardware int64
 	throttled, branchEntries, shared        int64
 	strangers, untimed, late, deferred      int64
-	mapsTimedOut                            bool
+	mapsTimedOut, userCallers               bool
 }
 
 type counterKey struct {

@@ -88,6 +88,6 @@ func (r *reader) warnings(p *profile.Profile) (warnings []string) {
 	dumpsStacks := slices.ContainsFunc(r.file.Events, func(e perffile.Event) bool {
 		return e.Attr.SampleType&perfevent.SampleStackUser != 0 && e.Attr.SampleStackUser > 0
 	})
-	warn(dumpsStacks && !r.options.LeafOnly, "the stack dumps of --call-graph dwarf are not unwound, so user-space callers are missing; for those, read the output of perf script")
+	warn(dumpsStacks && !r.userCallers && !r.options.LeafOnly, "the stack dumps of --call-graph dwarf are not unwound, so user-space callers are missing; for those, read the output of perf script")
 	return warnings
 }

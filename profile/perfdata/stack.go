@@ -45,7 +45,8 @@ func (r *reader) resolve(s *sample, chain, branches []byte) {
 	key := tally.Key{Event: int32(s.event), Task: r.current.task}
 	if hasCalls := len(branches) > 0 && holdsCalls(format) && !r.options.LeafOnly; hasCalls || len(chain) > 0 {
 		r.locations = append(r.locations[:0], leaf)
-		if inUser := r.appendCallers(s.mode, chain); hasCalls && !inUser {
+		inUser := r.appendCallers(s.mode, chain)
+		if r.userCallers = r.userCallers || inUser; hasCalls && !inUser {
 			r.appendBranchCallers(s.mode, branches)
 		}
 		key.Stack = r.tally.Stack(r.locations)

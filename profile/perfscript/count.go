@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/profile"
@@ -59,7 +60,7 @@ func (r *reader) finish() (*profile.Profile, error) {
 	}
 	p := &r.profile
 	r.tally.Fill(p)
-	p.Mappings, p.Warnings = append(r.tracker.Mappings, r.names.Mappings...), r.warnings()
+	p.Mappings, p.Warnings = append(r.tracker.Mappings, r.names.Mappings...), append(p.Warnings, r.warnings()...)
 	return p, tally.CheckTotals(p)
 }
 
@@ -158,9 +159,9 @@ func (r *reader) describe(p place, frames []frame) profile.Location {
 	case p.mapping != nil:
 		l.Reason = "" // the symbolizer can look it up
 	case p.dso == "" && r.offsets:
-		l.Reason = "perf script printed offsets without their files; add dso to its -F, or pass -G"
+		l.Reason = r.warn("perf script printed call chains as offsets without their files, so they have no names; add dso to its -F, or pass -G")
 	case len(r.tracker.Mappings) == 0 && p.symbol == "":
-		l.Reason = "the text has neither names nor mappings; run perf script with --show-mmap-events"
+		l.Reason = r.warn("the text has samples with neither a name nor a mapping; run perf script with --show-mmap-events")
 	}
 	if l.Symbol != nil && (len(frames) > 1 || p.position != "") {
 		for _, f := range frames {
@@ -168,6 +169,14 @@ func (r *reader) describe(p place, frames []frame) profile.Location {
 		}
 	}
 	return l
+}
+
+// warn gives a warning once, and returns it.
+func (r *reader) warn(warning string) string {
+	if !slices.Contains(r.profile.Warnings, warning) {
+		r.profile.Warnings = append(r.profile.Warnings, warning)
+	}
+	return warning
 }
 
 func (r *reader) passBranches(s *sample, key tally.Key) {

@@ -29,6 +29,9 @@ func (t *Tally) memoOf(raw Raw) *memo {
 
 // Remember says that the sample that was last added had these raw fields.
 func (t *Tally) Remember(raw Raw) {
+	if t.memos == nil {
+		t.memos = new([1 << memoBits]memo)
+	}
 	*t.memoOf(raw) = memo{raw.Address, raw.Task, raw.Kind, t.epoch, t.lastSum}
 }
 
@@ -37,6 +40,9 @@ func (t *Tally) Forget() { t.epoch++ }
 
 // AddAgain counts one more of a remembered sample, and reports whether it could.
 func (t *Tally) AddAgain(raw Raw, time uint64, value int64) bool {
+	if t.memos == nil {
+		return false
+	}
 	m := t.memoOf(raw)
 	if (m.address^raw.Address)|(m.task^raw.Task)|uint64((m.kind^raw.Kind)|(m.epoch^t.epoch)) != 0 {
 		return false

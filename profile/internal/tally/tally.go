@@ -66,7 +66,7 @@ type sum struct {
 // New returns an empty tally, which keeps blocks of time apart if asked.
 func New(timeBlocks bool) *Tally {
 	return &Tally{placeIndex: newIndex(), stackIndex: newIndex(), sumIndex: newIndex(), tasks: []*profile.Task{nil},
-		taskNumbers: map[profile.Task]Task{}, memos: new([1 << memoBits]memo), epoch: 1, blocks: timeBlocks, first: math.MaxUint64}
+		taskNumbers: map[profile.Task]Task{}, epoch: 1, blocks: timeBlocks, first: math.MaxUint64}
 }
 
 // Address returns the number of the location at an address.
