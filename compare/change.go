@@ -98,10 +98,11 @@ type changes struct {
 }
 
 func (p pair) changes() *changes {
-	c := &changes{pair: p, baseShares: p.base.shareEstimates(), testShares: p.test.shareEstimates()}
+	c := &changes{pair: p}
 	if p.weighted() {
 		return c
 	}
+	c.baseShares, c.testShares = p.base.shareEstimates(), p.test.shareEstimates()
 	variances := func(estimates []estimate) []float64 {
 		all := make([]float64, len(estimates))
 		for i, e := range estimates {

@@ -158,12 +158,11 @@ func (c *changes) row(n int) DiffRow {
 	if row.BaseShare == nil || row.TestShare == nil {
 		return row
 	}
-	share := c.share(n)
-	row.Delta = &share.Mean
+	row.Delta = new(*row.TestShare - *row.BaseShare)
 	if c.weighted() {
 		return row
 	}
-	row.DeltaCI, row.P = share.interval(), new(c.p(n))
+	row.DeltaCI, row.P = c.share(n).interval(), new(c.p(n))
 	row.Q = new(max(c.adjusted[n], *row.P))
 	row.Significant = new(*row.Q <= falseDiscoveryRate)
 	if c.sameQuantity() {

@@ -80,7 +80,7 @@ func (f Filter) apply(p *profile.Profile) (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{Profile: p, event: p.Events[event]}
+	s := &selection{Profile: p, event: p.Events[event], samples: make([]*profile.Sample, 0, len(p.Samples))}
 	keeps := f.Keeper(p)
 	for i := range p.Samples {
 		sample := &p.Samples[i]

@@ -68,7 +68,7 @@ func (m *matcher) functionName(side int, name string) string {
 }
 
 func (m *matcher) findAmbiguities(side int) {
-	first := map[string]rowKey{}
+	first := make(map[string]rowKey, len(m.sets[side].places))
 	for n, p := range m.sets[side].places {
 		key := m.fullKey(side, p)
 		seen := cmp.Or(first[key.name], key)

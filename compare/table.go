@@ -48,7 +48,7 @@ type runTally struct {
 }
 
 func (c *comparison) tabulate(by Grouping) *table {
-	t := &table{by: by, numbers: map[rowKey]int32{}}
+	t := &table{by: by}
 	sets := make([]*placeSet, len(c.sides))
 	for i, side := range c.sides {
 		sets[i] = newPlaceSet(by)
@@ -57,6 +57,8 @@ func (c *comparison) tabulate(by Grouping) *table {
 			t.sides[i].runs = append(t.sides[i].runs, runTally{selection: run, rowOf: sets[i].leaves(run)})
 		}
 	}
+	expected := len(sets[0].places) * 3 / 2
+	t.rows, t.numbers = make([]row, 0, expected), make(map[rowKey]int32, expected)
 	t.matcher = newMatcher(by, c.sides, sets)
 	for i, side := range t.sides {
 		for n, key := range t.matcher.keys(i) {
