@@ -1,8 +1,10 @@
 package perffile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
+	"io/fs"
 	"time"
 
 	"github.com/proflens/proflens/internal/perfevent"
@@ -87,13 +89,36 @@ func (w *Writer) AddBuildID(entry BuildID) { w.buildIDs = append(w.buildIDs, ent
 
 // Flush writes the gathered records, and then a header that covers them.
 func (w *Writer) Flush() error {
-	if len(w.pending) > 0 {
-		w.writeAt(w.pending, w.dataEnd)
-		w.dataEnd += uint64(len(w.pending))
-		w.pending = w.pending[:0]
-		w.writeHeader(0)
+	if w.err != nil || len(w.pending) == 0 {
+		return w.err
 	}
+	n, err := w.file.WriteAt(w.pending, int64(w.dataEnd))
+	if err != nil {
+		n = w.wholeRecords(n)
+	}
+	w.dataEnd += uint64(n)
+	w.pending = w.pending[:0]
+	w.writeHeader(0) // it needs no new space, so it works on a full disk
+	w.err = cmp.Or(err, w.err)
 	return w.err
+}
+
+// wholeRecords returns the size of the pending records that a failed write got through.
+func (w *Writer) wholeRecords(written int) (size int) {
+	if file, ok := w.file.(fs.File); ok {
+		// An os.File does not count the part of a write that succeeded.
+		if info, err := file.Stat(); err == nil {
+			written = int(min(info.Size()-int64(w.dataEnd), int64(len(w.pending))))
+		}
+	}
+	for size+perfevent.HeaderSize <= written {
+		next := int(perfevent.LittleEndian.Header(w.pending[size:]).Size)
+		if next == 0 || size+next > written {
+			break
+		}
+		size += next
+	}
+	return size
 }
 
 // Close finishes the recording. It does not close the file.

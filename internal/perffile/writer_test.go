@@ -1,11 +1,13 @@
 package perffile_test
 
 import (
+	"encoding/binary"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/proflens/proflens/internal/perfevent"
@@ -64,4 +66,32 @@ func TestPerfReadsWhatIsWritten(t *testing.T) {
 	expect("ticks", "evlist")
 	expect("hostname : box", "report", "--header-only")
 	expect("100.00% prog", "report", "--stdio", "--no-branch-stack", "--sort", "dso")
+}
+
+// A smallDisk is a file that cannot grow past its capacity.
+type smallDisk []byte
+
+func (d *smallDisk) WriteAt(p []byte, offset int64) (int, error) {
+	n := copy((*d)[offset:cap(*d)], p)
+	if *d = (*d)[:max(len(*d), int(offset)+n)]; n < len(p) {
+		return n, syscall.ENOSPC
+	}
+	return n, nil
+}
+
+func TestOnAFullDiskTheHeaderCoversEveryWholeRecord(t *testing.T) {
+	disk := make(smallDisk, 0, 1001)
+	w, err := perffile.NewWriter(&disk, perffile.Description{Events: []perffile.Event{{Name: "ticks"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 200 {
+		_ = w.FinishRound()
+	}
+	if err := w.Close(); !errors.Is(err, syscall.ENOSPC) {
+		t.Errorf("got %v", err)
+	}
+	if end := binary.LittleEndian.Uint64(disk[40:]) + binary.LittleEndian.Uint64(disk[48:]); end != 1000 {
+		t.Errorf("the records end at %d", end)
+	}
 }

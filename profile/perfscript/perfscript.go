@@ -22,6 +22,7 @@ const maxDepth = 1 << 16
 func Detect(head []byte) bool {
 	r := newReader(profile.ReadOptions{LeafOnly: true}, nil)
 	_ = r.scan(bytes.NewReader(head)) // head may end anywhere
+	r.closeSample()
 	return r.samples > 0 && r.samples+r.frames > r.skipped || len(r.tracker.Mappings) > 0
 }
 
