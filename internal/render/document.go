@@ -23,10 +23,13 @@ type Document struct {
 // Add appends blocks.
 func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...) }
 
-// A Block is a Heading, Paragraph, List, Code, Facts or *Table.
+// A Block is a Heading, Paragraph, List, Code, Facts, *Table or Section.
 type Block interface{ block() }
 
-// A Heading starts a section.
+// A Section is a document within a document, such as one step of an investigation.
+type Section Document
+
+// A Heading starts a part of a document or section.
 type Heading string
 
 // A Paragraph is one or more sentences.
@@ -82,6 +85,7 @@ func (d *Document) shown() []Block {
 	return blocks
 }
 
+func (Section) block()   {}
 func (Heading) block()   {}
 func (Paragraph) block() {}
 func (List) block()      {}

@@ -7,27 +7,33 @@ import (
 )
 
 func writeMarkdown(w io.Writer, doc Document, warnings []string) error {
-	var parts []string
-	if doc.Title != "" {
-		parts = append(parts, "## "+markdownText(doc.Title)+"\n")
-	}
-	blocks := doc.shown()
 	// A pull request shows no stderr, so the warnings travel with the result.
 	if len(warnings) > 0 {
-		blocks = append(blocks, Heading("Warnings"), List(warnings))
+		doc.Add(Heading("Warnings"), List(warnings))
 	}
-	for _, block := range blocks {
-		parts = append(parts, markdownBlock(block))
-	}
-	_, err := io.WriteString(w, strings.Join(parts, "\n"))
+	_, err := io.WriteString(w, markdownDocument(doc, "##"))
 	return err
 }
 
-func markdownBlock(block Block) string {
+// markdownDocument starts the title with marker, and deeper headings with longer ones.
+func markdownDocument(doc Document, marker string) string {
+	var parts []string
+	if doc.Title != "" {
+		parts = append(parts, marker+" "+markdownText(doc.Title)+"\n")
+	}
+	for _, block := range doc.shown() {
+		parts = append(parts, markdownBlock(block, marker+"#"))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func markdownBlock(block Block, marker string) string {
 	var out strings.Builder
 	switch block := block.(type) {
+	case Section:
+		return markdownDocument(Document(block), marker)
 	case Heading:
-		fmt.Fprintf(&out, "### %s\n", markdownText(string(block)))
+		fmt.Fprintf(&out, "%s %s\n", marker, markdownText(string(block)))
 	case Paragraph:
 		fmt.Fprintf(&out, "%s\n", markdownLine(string(block)))
 	case List:

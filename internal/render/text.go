@@ -18,23 +18,29 @@ type textWriter struct {
 
 func writeText(w io.Writer, doc Document, colour bool) error {
 	out := &textWriter{colour: colour}
-	if doc.Title != "" {
-		out.heading(doc.Title)
-	}
-	afterHeading := false
-	for _, block := range doc.shown() {
-		if out.Len() > 0 && !afterHeading {
-			out.line("")
-		}
-		out.block(block)
-		_, afterHeading = block.(Heading)
-	}
+	out.document(doc)
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
+func (w *textWriter) document(doc Document) {
+	if doc.Title != "" {
+		w.heading(doc.Title)
+	}
+	afterHeading := false
+	for _, block := range doc.shown() {
+		if w.Len() > 0 && !afterHeading {
+			w.line("")
+		}
+		w.block(block)
+		_, afterHeading = block.(Heading)
+	}
+}
+
 func (w *textWriter) block(block Block) {
 	switch block := block.(type) {
+	case Section:
+		w.document(Document{Title: "== " + block.Title, Blocks: block.Blocks})
 	case Heading:
 		w.heading(string(block))
 	case Paragraph:
