@@ -1,9 +1,7 @@
 package symbolize
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/proflens/proflens/internal/elffile"
 	"github.com/proflens/proflens/internal/module"
@@ -35,7 +33,7 @@ func (b *Binary) Lookup(addresses ...uint64) ([]profile.Location, error) {
 	for i, address := range addresses {
 		sites[i] = site{address, int32(i)}
 	}
-	slices.SortFunc(sites, func(a, b site) int { return cmp.Compare(a.address, b.address) })
+	sites = sortSites(sites)
 	locations := make([]profile.Location, len(addresses))
 	err := elffile.InParallel(len(sites), func(i int) { locations[sites[i].location] = b.at(sites[i].address) })
 	if err != nil {

@@ -1,12 +1,15 @@
 package symbolize
 
 import (
-	"cmp"
+	"runtime"
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/proflens/proflens/internal/elffile"
 	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/internal/symtab"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -25,6 +28,10 @@ type site struct {
 	// address is of the instruction that the location stands for.
 	address  uint64
 	location int32
+}
+
+func sortSites(sites []site) []site {
+	return symtab.ByAddress(sites, func(s *site) uint64 { return s.address })
 }
 
 // A resolution is the work on one profile.
@@ -47,13 +54,19 @@ type resolution struct {
 func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 	r := &resolution{profile: p, recording: s.finder.For(p), detail: detail, weights: leafShares(p), sites: map[*module.Module][]site{}}
 	r.place()
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, m := range r.modules {
-		if err := elffile.Guard(func() error { return r.name(m, r.sites[m]) }); err != nil {
-			for _, site := range r.sites[m] {
-				withdraw(&p.Locations[site.location], m.Path+": "+err.Error())
+		workers.Go(func() error {
+			if err := elffile.Guard(func() error { return r.name(m, r.sites[m]) }); err != nil {
+				for _, site := range r.sites[m] {
+					withdraw(&p.Locations[site.location], m.Path+": "+err.Error())
+				}
 			}
-		}
+			return nil
+		})
 	}
+	_ = workers.Wait() // a failure is in its locations
 	for _, warning := range slices.Concat(r.warnings(), s.finder.Warnings()) {
 		if !slices.Contains(p.Warnings, warning) {
 			p.Warnings = append(p.Warnings, warning)
@@ -107,12 +120,7 @@ func (r *resolution) find(m *profile.Mapping) (match *module.Match) {
 // name resolves the sites of one module. Each Reason holds, so far, what the
 // module was inferred from.
 func (r *resolution) name(m *module.Module, sites []site) error {
-	slices.SortFunc(sites, func(a, b site) int {
-		if a.address != b.address {
-			return cmp.Compare(a.address, b.address)
-		}
-		return int(a.location - b.location)
-	})
+	sites = sortSites(sites)
 	unnamed := whyUnnamed(m)
 	for _, site := range sites {
 		l := &r.profile.Locations[site.location]

@@ -43,7 +43,7 @@ func (r *Recording) findKernel(m *profile.Mapping) *Match {
 			return &Match{Module: list.module("", 0), bias: recorded - listed, Inferred: "the symbols of another boot of the same kernel"}
 		}
 	}
-	if r.isRunningKernel(m.BuildID) {
+	if r.isRunningKernel(m.BuildID) && (recorded == 0 || len(r.finder.readKallsyms(r.finder.host("proc/kallsyms")).marks) == 0) {
 		return failure("the kernel's addresses are hidden; set kernel.kptr_restrict to 0 or run as root, both to record and to read")
 	}
 	return failure("the running kernel is not known to be the one recorded; name its vmlinux with --binary, or bring the build-ID cache")

@@ -14,14 +14,20 @@ const maxLengthLog2 = 16
 // Demangle returns a C++ or Rust name as in the source, followed by its
 // suffixes and version as they were. Any other name is returned unchanged.
 func Demangle(name string) string {
-	if !isMangled(name) {
+	if strings.Contains(name, contextSeparator) {
+		return eachInContext(name, Demangle)
+	}
+	if !isMangled(withoutLinkerPrefix(name)) {
 		return name
 	}
-	rest, version := cutVersion(name)
+	rest, version := cutVersion(withoutLinkerPrefix(name))
 	base, suffixes := cutSuffixes(rest)
 	if strings.HasPrefix(base, "_ZN") && !hasRustHash(base) && strings.Contains(base, "$") && hasRustEscape(base) {
 		// Identity took the hash away, and the demangler knows Rust by it.
 		base = strings.TrimSuffix(base, "E") + "17h0123456789abcdefE"
+	}
+	if base[1] == 'R' {
+		base = withoutCrateHashes(base)
 	}
 	plain, err := demangle.ToString(base, demangle.MaxLength(maxLengthLog2))
 	if err != nil {
@@ -30,8 +36,33 @@ func Demangle(name string) string {
 	return plain + suffixes + version
 }
 
+// contextSeparator joins the calls by which LLVM's context-sensitive profiles
+// name a function: "main:3 @ f:2.1 @ g".
+const contextSeparator = " @ "
+
+func eachInContext(context string, change func(string) string) string {
+	calls := strings.Split(context, contextSeparator)
+	for i, call := range calls {
+		end := strings.LastIndexByte(call, ':')
+		if end < 0 || i == len(calls)-1 {
+			end = len(call)
+		}
+		calls[i] = change(call[:end]) + call[end:]
+	}
+	return strings.Join(calls, contextSeparator)
+}
+
 func isMangled(name string) bool {
 	return len(name) > 2 && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R' && 'A' <= name[2] && name[2] <= 'Z')
+}
+
+// withoutLinkerPrefix removes what Android puts before the names in its dynamic
+// linker. A C name keeps it, because there it may be the programmer's.
+func withoutLinkerPrefix(name string) string {
+	if rest, found := strings.CutPrefix(name, "__dl_"); found && isMangled(rest) {
+		return rest
+	}
+	return name
 }
 
 // cutVersion splits off "@GLIBC_2.2.5", "@@V1" or "@plt".

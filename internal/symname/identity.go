@@ -5,7 +5,12 @@ import "strings"
 // Identity returns the name that a function has in every build: without the
 // suffixes of its parts and clones, those that make a local name unique, its
 // version, or Rust's hashes. A stub keeps its "@plt".
-func Identity(name string) string { return withoutRustHashes(strip(name, part|unique)) }
+func Identity(name string) string {
+	if strings.IndexByte(name, '@') >= 0 && strings.Contains(name, contextSeparator) {
+		return eachInContext(name, Identity)
+	}
+	return withoutRustHashes(strip(withoutLinkerPrefix(name), part|unique))
+}
 
 // Parent returns the symbol that a cold part or a clone was made from. Unlike
 // Identity, it keeps apart the functions of one build.

@@ -85,6 +85,11 @@ func (r *v0Rewriter) identifier() {
 			length = 10*length + int(r.in[r.at]-'0')
 		}
 		r.failed = r.failed || length == 0
+	} else if r.at < len(r.in) && isDigit(r.in[r.at]) {
+		// The demangler would read this zero and the next length as one number.
+		r.flush(r.at)
+		r.out = append(r.out, '_')
+		r.dropped()
 	}
 	r.take('_')
 	r.failed, r.at = r.failed || r.at+length > len(r.in), min(r.at+length, len(r.in))

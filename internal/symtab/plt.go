@@ -100,7 +100,8 @@ func (s *stubFinder) add(name string, start, end uint64) {
 func (s *stubFinder) scanX86(code []byte, base uint64) {
 	name, start, end, jumped := "", base, base, false
 	for address, in := range x86.Instructions(code, base) {
-		if jumped && !in.IsPadding() {
+		// GNU ld pads 32-bit stubs with zeros.
+		if jumped && !in.IsPadding() && code[address-base] != 0 {
 			s.add(name, start, address)
 			name, start, jumped = "", address, false
 		}

@@ -6,33 +6,39 @@ import (
 	"slices"
 )
 
-// sortEntries orders entries by address, then by falling size. A radix sort on
-// packed keys is several times faster than comparing, and this is most of the
-// cost of opening a large binary.
-func sortEntries(entries []entry) []entry {
-	byRange := func(a, b entry) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.size, a.size)) }
+// ByAddress returns items in a stable order of address, and may reorder its
+// argument. A radix sort on packed keys is several times faster than comparing,
+// which would be most of the cost of opening a large binary.
+func ByAddress[T any](items []T, address func(*T) uint64) []T {
+	keys := make([]uint64, len(items))
 	low, high := ^uint64(0), uint64(0)
-	for i := range entries {
-		low, high = min(low, entries[i].start), max(high, entries[i].start)
+	for i := range items {
+		keys[i] = address(&items[i])
+		low, high = min(low, keys[i]), max(high, keys[i])
 	}
-	if len(entries) < 512 || high-low >= 1<<32 {
-		slices.SortStableFunc(entries, byRange)
-		return entries
+	if len(items) < 64 || high-low >= 1<<32 {
+		slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(address(&a), address(&b)) })
+		return items
 	}
-	keys := make([]uint64, len(entries))
-	for i := range entries {
-		keys[i] = (entries[i].start-low)<<32 | uint64(i)
+	for i := range keys {
+		keys[i] = (keys[i]-low)<<32 | uint64(i)
 	}
-	sorted := make([]entry, len(entries))
+	sorted := make([]T, len(items))
 	for i, key := range sortHighHalves(keys, bits.Len64(high-low)) {
-		sorted[i] = entries[uint32(key)]
+		sorted[i] = items[uint32(key)]
 	}
+	return sorted
+}
+
+// sortEntries orders entries by address, then by falling size.
+func sortEntries(entries []entry) []entry {
+	sorted := ByAddress(entries, func(e *entry) uint64 { return e.start })
 	for first, end := 0, 1; first < len(sorted); first, end = end, end+1 {
 		for end < len(sorted) && sorted[end].start == sorted[first].start {
 			end++
 		}
 		if end-first > 1 {
-			slices.SortStableFunc(sorted[first:end], byRange)
+			slices.SortStableFunc(sorted[first:end], func(a, b entry) int { return cmp.Compare(b.size, a.size) })
 		}
 	}
 	return sorted

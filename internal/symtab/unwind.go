@@ -2,10 +2,8 @@ package symtab
 
 import (
 	"bytes"
-	"cmp"
 	"debug/elf"
 	"encoding/binary"
-	"slices"
 
 	"github.com/proflens/proflens/internal/elffile"
 )
@@ -46,8 +44,7 @@ func UnwindRanges(file *elffile.File) []Range {
 		}
 		at = end
 	}
-	slices.SortFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Start, b.Start) })
-	return ranges
+	return ByAddress(ranges, func(r *Range) uint64 { return r.Start })
 }
 
 func appendRange(ranges []Range, file *elffile.File, body []byte, encoding byte, address uint64) []Range {
