@@ -8,23 +8,10 @@ import (
 	"github.com/proflens/proflens/internal/fixture"
 )
 
-func init() {
-	suites["merge"] = mergeSuite
-	suites["overlap"] = overlapSuite
-}
-
-func android(name string) string {
-	return fixture.Shared("corpus", "llvmprof", "android-"+name+".afdo")
-}
-
-func overlapSuite(s *session) {
-	for _, library := range []string{"libutils", "linker_arm64"} {
-		older, newer := android(library+"-2023-11"), android(library+"-2024-03")
-		s.race("diff, "+library, 21, s.ours("diff", older, newer), tool("llvm-profdata", "overlap", "--sample", older, newer), target{speedup: 1})
-	}
-}
+func init() { suites["merge"] = mergeSuite }
 
 func mergeSuite(s *session) {
+	android := func(name string) string { return fixture.Shared("corpus", "llvmprof", "android-"+name+".afdo") }
 	older, newer := android("linker_arm64-2023-11"), android("linker_arm64-2024-03")
 	profdata := func(args ...string) command {
 		return tool("llvm-profdata", append([]string{"merge", "--sample", "--extbinary", "-o", "peer.afdo"}, args...)...)
