@@ -35,7 +35,7 @@ func ungroup(text string) (string, bool) {
 	}
 	separator := []rune(text[cut:])[0]
 	groups := strings.Split(text, string(separator))
-	if !strings.ContainsRune(".,'’_ \u00a0\u202f\u2009", separator) || cut == 0 || cut > 3 || text[0] == '0' {
+	if !strings.ContainsRune(".,'’_ \u202f\u2009", separator) || cut == 0 || cut > 3 || text[0] == '0' {
 		return "", false
 	}
 	for i, group := range groups[1:] {

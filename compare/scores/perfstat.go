@@ -25,7 +25,7 @@ type perfCount struct {
 // readPerfStat reads perf stat's usual text. Each command is a side.
 func (s *source) readPerfStat(lines []string) error {
 	banner := regexp.MustCompile(perfStatBanner + `'?(.*?)'?(?: \((\d+) runs\))?:\s*$`)
-	pattern := regexp.MustCompile(`^\s*(<not \w+>|\d(?:[\d.,'’]|[ \x{a0}\x{202f}]\d{3})*)\s+(?:\+- ([\d.,]+) )?` +
+	pattern := regexp.MustCompile(`^\s*(<not \w+>|\d(?:[\d.,'’]|[ \x{202f}]\d{3})*)\s+(?:\+- ([\d.,]+) )?` +
 		`(?:(seconds|msec|ns|Joules|MiB|Bytes) +)?(time elapsed|[^\s#]+)\s*(?:#.*?)?(?:\( *\+- *([\d.,]+)% *\))?\s*(\( *[\d.,]+%\))?\s*$`)
 	numbers := notation{given: s.Decimal}
 	for _, line := range lines {
@@ -88,14 +88,17 @@ func (s *source) addPerfCount(command string, count perfCount, runs int, numbers
 func perfStatRecord(line string) (count perfCount, ok bool) {
 	for _, separator := range []string{";", "\t", "|", ","} {
 		fields := strings.Split(line, separator)
-		if len(fields) < 5 || !isNumber(strings.TrimSpace(fields[0])) && !strings.HasPrefix(fields[0], "<not ") {
+		for i, field := range fields {
+			fields[i] = strings.Trim(field, `" `)
+		}
+		if len(fields) < 5 || !isNumber(fields[0]) && !strings.HasPrefix(fields[0], "<not ") {
 			continue
 		}
 		// An event such as cpu/event=1,umask=2/ has the separator in it.
 		for len(fields) > 5 && strings.Count(fields[2], "/") == 1 {
 			fields = slices.Replace(fields, 2, 4, fields[2]+separator+fields[3])
 		}
-		count = perfCount{number: strings.TrimSpace(fields[0]), unit: fields[1], name: fields[2]}
+		count = perfCount{number: fields[0], unit: fields[1], name: fields[2]}
 		if strings.HasSuffix(fields[3], "%") && len(fields) > 5 {
 			count.spread, fields = fields[3], fields[1:]
 		}
@@ -128,7 +131,9 @@ func (s *source) readPerfStatRecords(lines []string) error {
 			count.number = strings.Replace(count.number, ",", ".", 1) // -x never groups thousands
 			err = s.addPerfCount("", count, 1, &notation{given: '.'})
 		case strings.Contains(line, ",msec,"):
-			err = errors.New("a decimal comma splits the count; run perf stat with -x ';' or under LC_ALL=C")
+			err = errors.New("its count is not one number; if a decimal comma splits it, run perf stat with -x ';' or under LC_ALL=C")
+		case strings.ContainsAny(line, ",;") && !strings.ContainsAny(line[:1], "#,;"): // those continue a derived metric
+			s.warnf("skipped line %d, which is not a count", i+1)
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", i+1, err)

@@ -123,7 +123,12 @@ func readLines(r io.Reader) ([]string, error) {
 		if !utf8.ValidString(line) { // as older spreadsheets save it
 			line, _ = charmap.Windows1252.NewDecoder().String(line)
 		}
-		lines = append(lines, strings.TrimPrefix(line, "\ufeff")) // joined files keep their marks
+		line = strings.TrimPrefix(line, "\ufeff") // joined files keep their marks
+		if !strings.HasPrefix(line, "```") {      // nor is a fence part of what was pasted
+			lines = append(lines, strings.ReplaceAll(line, "\u00a0", " "))
+		} else {
+			lines = append(lines, "")
+		}
 	}
 	if limited.N == 0 {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxInput>>20)

@@ -5,7 +5,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/proflens/proflens/internal/words"
 )
 
 // chooseSides gives every series its final label.
@@ -110,7 +115,26 @@ func merge(sources []*source) (*Data, error) {
 		}
 	}
 	data.Series = merged.all()
+	data.Warnings = append(data.Warnings, lookalikes(data.Series)...)
 	return data, nil
+}
+
+// lookalikes warns of labels that may be one side, typed in two ways.
+func lookalikes(all []*Series) []string {
+	var spellings ordered[string, []string]
+	for _, series := range all {
+		list := spellings.at(strings.ToLower(strings.TrimRight(norm.NFKC.String(series.Label), ". ")))
+		if quoted := strconv.QuoteToASCII(series.Label); !slices.Contains(*list, quoted) {
+			*list = append(*list, quoted)
+		}
+	}
+	var warnings []string
+	for _, list := range spellings.all {
+		if len(*list) > 1 {
+			warnings = append(warnings, "the labels "+words.List(*list, 4)+" look alike, but are taken as different sides")
+		}
+	}
+	return warnings
 }
 
 // mergeSweeps is nil unless every source holds whole runs.

@@ -38,7 +38,7 @@ func (s *source) readTable(lines []string) error {
 	for i, name := range names {
 		_, t.units[i] = splitUnit(name)
 	}
-	if len(rows) > 0 && rows[0].count(isBareUnit) == rows[0].count(isFilled) {
+	if len(rows) > 0 && rows[0].count(isBareUnit)+rows[0].count(isBracketed) >= rows[0].count(isFilled) && rows[0].count(isNumber) == 0 {
 		for i := range names {
 			t.units[i] = cmp.Or(strings.Trim(rows[0].cell(i), "()[]"), t.units[i])
 		}

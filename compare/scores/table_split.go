@@ -46,11 +46,11 @@ func chooseDelimiter(lines []string) rune {
 			return rune(named[0])
 		}
 		if strings.ContainsAny(line, "0123456789") && !strings.HasPrefix(line, "#") {
-			data = append(data, strings.TrimSpace(line))
+			data = append(data, strings.Trim(line, " "))
 		}
 	}
 	most := func(match func(string) bool) bool { return 2*row{cells: data}.count(match) > len(data) }
-	if most(func(line string) bool { return isNumber(strings.Trim(line, `"`)) }) && !hasWideHeader(lines) {
+	if most(func(line string) bool { return isNumber(strings.Trim(line, "\" \t")) }) && !hasWideHeader(lines) {
 		return oneColumn
 	}
 	for _, delimiter := range "\t;|, " {
@@ -86,9 +86,8 @@ func hasWideHeader(lines []string) bool {
 			continue
 		}
 		if first := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t;, \"", r) }); len(first) > 0 && isNumber(first[0]) {
-			return slices.ContainsFunc([]rune("\t;, "), func(d rune) bool {
-				return hasUnquoted(header, d) && hasUnquoted(line, d) && (d != ' ' || len(strings.Fields(header)) == len(strings.Fields(line)) && !isUnit(first[len(first)-1]))
-			})
+			spaced := len(first) > 1 && len(strings.Fields(header)) == len(first) && len(strings.Fields(line)) == len(first) && !isUnit(first[len(first)-1])
+			return spaced || strings.ContainsAny(header, "\t;") || hasUnquoted(header, ',') && hasUnquoted(line, ',')
 		}
 		header = line
 	}
@@ -162,6 +161,10 @@ func findHeader(rows []row) int {
 		}
 	}
 	return best
+}
+
+func isBracketed(cell string) bool {
+	return len(cell) > 2 && strings.Trim(cell, "()[]") == cell[1:len(cell)-1]
 }
 
 // isBareUnit recognises a cell of a row of units below the header.

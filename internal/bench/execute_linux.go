@@ -48,7 +48,7 @@ func (t *trial) timedRun(ctx context.Context, command int, set counterSet) (scor
 	before := changeTimes(files)
 	p := &process{
 		args: t.fill(t.Commands[command].Args), streams: [3]*os.File{t.null, t.null, t.stderr},
-		timeout: t.Timeout, traced: t.traced && !t.refusesTracing,
+		timeout: t.Timeout, traced: t.tracing.on,
 	}
 	if t.SameOutput || t.score != nil {
 		p.streams[1] = t.stdout
@@ -57,7 +57,7 @@ func (t *trial) timedRun(ctx context.Context, command int, set counterSet) (scor
 		return run, err
 	}
 	if p.failure != "" && p.traced && blamesTracing(tail(t.stderr, 4<<10)) {
-		t.refusesTracing = true
+		t.tracing = tracing{}
 		return t.timedRun(ctx, command, set)
 	}
 	if run.Failure = p.failure; t.score != nil {
@@ -95,16 +95,10 @@ func (t *trial) count(ctx context.Context, p *process, set counterSet, run *scor
 	if killGroup(p.pid) && p.failure == "" {
 		t.warnf("%s left processes running; they were killed, so that they could not slow the next run", run.Label)
 	}
-	ours := highWaterMark(os.Getpid())
-	peak, exact := p.peak(ours)
-	if !exact {
-		run.UpperBounds = []string{"max_rss"}
-	}
-	t.tracingHelped = t.tracingHelped || p.neededTracing(ours) || p.failure != ""
 	run.Values = map[string]*float64{
 		"wall": new(p.wall.Seconds()), "user": new(float64(p.usage.Utime.Nano()) / 1e9), "sys": new(float64(p.usage.Stime.Nano()) / 1e9),
-		"max_rss": new(float64(peak)),
 	}
+	t.tracing.storePeak(p, run)
 	for _, c := range set.counters {
 		value, scaled := c.read(p)
 		if run.Values[c.Name] = value; scaled {

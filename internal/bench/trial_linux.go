@@ -14,18 +14,15 @@ import (
 type trial struct {
 	*runner
 	configuration
-	// traced changes only between blocks, so that tracing costs each command alike.
-	traced, tracingHelped bool
-	// refusesTracing is set once a command has failed for being traced.
-	refusesTracing bool
-	references     map[string]reference
+	tracing    tracing
+	references map[string]reference
 	// helpers are the process groups that --setup and --prepare left running.
 	helpers []int
 }
 
 func (t *trial) run(ctx context.Context) error {
 	defer t.cleanUp()
-	t.traced, t.references = !t.NoPtrace, map[string]reference{}
+	t.tracing, t.references = tracing{useful: !t.NoPtrace}, map[string]reference{}
 	for _, args := range t.Setup {
 		if err := t.runHelper(ctx, "--setup", args); err != nil {
 			return err
@@ -105,7 +102,7 @@ func (t *trial) measure(ctx context.Context, each time.Duration) error {
 // block runs one or two rounds with each counter set.
 func (t *trial) block(ctx context.Context, firstRound, rounds int) ([]scores.Run, error) {
 	var runs []scores.Run
-	t.tracingHelped = false
+	t.tracing.beginBlock(firstRound / 2)
 	for _, set := range t.sets {
 		for round := firstRound; round < firstRound+rounds; round++ {
 			for _, command := range order(len(t.Commands), round) {
@@ -121,7 +118,7 @@ func (t *trial) block(ctx context.Context, firstRound, rounds int) ([]scores.Run
 			}
 		}
 	}
-	t.traced = t.traced && t.tracingHelped && !t.refusesTracing
+	t.tracing.endBlock()
 	return runs, nil
 }
 
