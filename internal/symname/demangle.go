@@ -33,6 +33,10 @@ func Demangle(name string) string {
 	if err != nil {
 		return name
 	}
+	if base[1] == 'R' {
+		// The demangler leaves a separator before a constructor's empty name.
+		plain = strings.ReplaceAll(strings.ReplaceAll(strings.TrimSuffix(plain, "::"), "::>", ">"), "::,", ",")
+	}
 	return plain + suffixes + version
 }
 

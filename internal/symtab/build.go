@@ -70,7 +70,8 @@ func (t *Table) addTable(input Input) {
 			continue
 		}
 		e := entry{start: s.Value, name: s.NameOffset, source: id, local: s.Bind == elf.STB_LOCAL, hidden: s.Visibility != elf.STV_DEFAULT}
-		e.typed = s.Type == elf.STT_FUNC || s.Type == elf.STT_GNU_IFUNC
+		e.indirect = s.Type == elf.STT_GNU_IFUNC
+		e.typed = s.Type == elf.STT_FUNC || e.indirect
 		if e.typed && file.Machine == elf.EM_ARM {
 			e.start &^= 1 // marks Thumb code
 		}

@@ -65,10 +65,7 @@ func (s *stubFinder) readSlots(t *Table, section *elf.Section) {
 		if r.Symbol != 0 {
 			name = symbols.Name(symbols.At(r.Symbol).NameOffset)
 		} else if isIndirect(s.file.Machine, r.Type) {
-			// The addend is the resolver, which bears the function's name.
-			if i := t.innermost(uint64(r.Addend)); i >= 0 && t.sized[i].start == uint64(r.Addend) {
-				name, _, _ = strings.Cut(t.function(aliasesOf(t.sized, i)).Name, "@")
-			}
+			name = t.indirectAt(uint64(r.Addend))
 		}
 		if name != "" {
 			s.slots[r.Offset] = name
@@ -77,6 +74,23 @@ func (s *stubFinder) readSlots(t *Table, section *elf.Section) {
 			s.lazy = append(s.lazy, name)
 		}
 	}
+}
+
+// indirectAt returns the function whose resolver is at an address, or "".
+func (t *Table) indirectAt(address uint64) string {
+	var found []entry
+	for _, entries := range [][]entry{t.sized, t.unsized} {
+		for i := firstAfter(entries, address) - 1; i >= 0 && entries[i].start == address; i-- {
+			if entries[i].indirect {
+				found = append(found, entries[i])
+			}
+		}
+	}
+	if len(found) == 0 {
+		return ""
+	}
+	name, _, _ := strings.Cut(t.name(new(slices.MinFunc(found, t.preferred))), "@")
+	return name
 }
 
 func isIndirect(machine elf.Machine, kind uint32) bool {

@@ -57,6 +57,8 @@ type entry struct {
 	file, unit           uint32
 	source               uint8
 	local, hidden, typed bool
+	// indirect is set where the code only picks the function's implementation.
+	indirect bool
 }
 
 func (e *entry) end() uint64 { return e.start + e.size }

@@ -66,8 +66,11 @@ func TestStubsOfEveryLayout(t *testing.T) {
 	for i := range 6 {
 		source += fmt.Sprintf("void import_%d(void); int call_%[1]d(void) { import_%[1]d(); return 1; }\n", i)
 	}
-	source += `static void real(void) {} static void *volatile chosen = real; static void *pick(void) { return chosen; }
-		__attribute__((visibility("hidden"), ifunc("pick"))) void import_6(void); int call_6(void) { import_6(); return 1; }`
+	// In 32-bit code an indirect function's resolver is not in the relocation.
+	source += `#ifndef __i386__
+		static void real(void) {} static void *volatile chosen = real; static void *pick(void) { return chosen; }
+		__attribute__((visibility("hidden"), ifunc("pick"))) void import_6(void); int call_6(void) { import_6(); return 1; }
+		#endif`
 	testenv.WriteFile(t, dir, "a.c", source)
 	testenv.Tool(t, "mold")
 	for _, flags := range []string{
@@ -82,8 +85,7 @@ func TestStubsOfEveryLayout(t *testing.T) {
 			checked := 0
 			for _, f := range table.Functions() {
 				number, isCaller := strings.CutPrefix(f.Name, "call_")
-				// In 32-bit code an indirect function's addend is not in the relocation.
-				if !isCaller || number == "6" && file.Machine == elf.EM_386 {
+				if !isCaller {
 					continue
 				}
 				target := lastCall(file, f)
