@@ -6,7 +6,6 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/proflens/proflens/internal/elffile"
 	"github.com/proflens/proflens/internal/module"
@@ -105,19 +104,26 @@ func (b *binaryFile) identity() string { return cmp.Or(b.File.BuildID, b.Path) }
 
 // locate looks up the source positions of the functions' instructions.
 func (e *Execution) locate(functions ...*function) {
-	if !slices.ContainsFunc(functions, func(f *function) bool { return f.frames == nil }) {
-		return
-	}
+	// An interpreter's one function may be most of the work, so share it out in pieces.
+	const piece = 256
+	var pieces []spot
 	for _, f := range functions {
 		if f.frames == nil {
 			f.frames = make([][]profile.Frame, len(f.code))
+			for i := 0; i < len(f.code); i += piece {
+				pieces = append(pieces, spot{f, i})
+			}
 		}
 	}
-	e.failure = cmp.Or(e.failure, elffile.InParallel(len(functions), func(n int) {
-		f := functions[n]
-		for i := range f.code {
-			if f.frames[i] == nil {
-				f.frames[i] = e.binary.Frames(f.code[i].Address, f.Symbol)
+	if len(pieces) == 0 {
+		return
+	}
+	e.failure = cmp.Or(e.failure, elffile.InParallel(len(pieces), func(n int) {
+		f, first := pieces[n].function, pieces[n].i
+		for i := first; i < min(first+piece, len(f.code)); i++ {
+			f.frames[i] = e.binary.Frames(f.code[i].Address, f.Symbol)
+			if i > first && samePosition(f.frames[i], f.frames[i-1]) {
+				f.frames[i] = f.frames[i-1]
 			}
 		}
 	}))

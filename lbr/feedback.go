@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/internal/x86"
@@ -81,6 +82,11 @@ func (e *Execution) explained(err error) error {
 
 func (b *feedbackBuilder) addBody(f *function) {
 	startless := b.isStartless(f)
+	// Neighbouring instructions mostly share their position.
+	var last []profile.Frame
+	var path []*node
+	var body *lineTally
+	var copies uint64
 	for i, frames := range b.framesOf(f) {
 		count := f.runs[i]
 		weight := count * uint64(f.code[i].Size)
@@ -98,8 +104,14 @@ func (b *feedbackBuilder) addBody(f *function) {
 		if frames = b.path(frames); len(frames) == 0 || count == 0 && b.plain {
 			continue
 		}
-		line, copies := b.line(&frames[0])
-		body := b.descend(frames, weight).at(line)
+		if !samePosition(frames, last) {
+			path = b.descend(path[:0], frames)
+			line, factor := b.line(&frames[0])
+			last, body, copies = frames, path[len(path)-1].at(line), factor
+		}
+		for _, n := range path {
+			n.total += weight
+		}
 		body.count = max(body.count, count*copies)
 		b.lines++
 		b.anyStart = b.anyStart || frames[0].StartLine != 0
@@ -127,16 +139,20 @@ func (b *feedbackBuilder) top(frames []profile.Frame) *node {
 	return b.root.callee(profile.Line{}, b.name(frames[len(frames)-1].Function))
 }
 
-// descend returns the innermost frame's node, and adds weight to all on the way.
-func (b *feedbackBuilder) descend(frames []profile.Frame, weight uint64) *node {
-	n := b.top(frames)
-	n.total += weight
+func samePosition(a, b []profile.Frame) bool {
+	return slices.EqualFunc(a, b, func(a, b profile.Frame) bool {
+		return a.Line == b.Line && a.Discriminator == b.Discriminator && a.StartLine == b.StartLine && a.Function == b.Function
+	})
+}
+
+// descend appends the frames' nodes, outermost first.
+func (b *feedbackBuilder) descend(path []*node, frames []profile.Frame) []*node {
+	path = append(path, b.top(frames))
 	for i := len(frames) - 1; i > 0; i-- {
 		line, _ := b.line(&frames[i])
-		n = n.callee(line, b.name(frames[i-1].Function))
-		n.total += weight
+		path = append(path, path[len(path)-1].callee(line, b.name(frames[i-1].Function)))
 	}
-	return n
+	return path
 }
 
 func (b *feedbackBuilder) addCall(c call) {
@@ -155,7 +171,7 @@ func (b *feedbackBuilder) addCall(c call) {
 	}
 	if frames = b.path(frames); len(frames) > 0 {
 		line, _ := b.line(&frames[0])
-		b.descend(frames, 0).at(line).addTarget(callee.name, c.count)
+		b.descend(nil, frames)[len(frames)-1].at(line).addTarget(callee.name, c.count)
 	}
 }
 

@@ -16,9 +16,10 @@ import (
 // each sample between the right two changes, but never sorts the samples.
 
 const (
-	// A batch takes in further rounds until it has minBatch samples, which
-	// forgives a recorder that is a little late.
-	minBatch = 2048
+	// A batch takes in further rounds until it has minBatch samples, or
+	// minBatchBytes of long ones, which forgives a recorder that is a little late.
+	minBatch      = 2048
+	minBatchBytes = 512 << 10
 	// maxBatchBytes ends a batch in a recording that marks no rounds. It is the
 	// content of perf's buffers on 64 processors.
 	maxBatchBytes = 32 << 20
@@ -122,7 +123,7 @@ func (q *queue) makeRoom(time uint64, bytes int) *batch {
 }
 
 func (q *queue) finishRound() {
-	if len(q.newer.samples) >= minBatch {
+	if len(q.newer.samples) >= minBatch || q.newer.bytes >= minBatchBytes {
 		q.release(q.older.latest)
 	}
 }
