@@ -120,11 +120,15 @@ func (e *Execution) locate(functions ...*function) {
 	}
 	e.failure = cmp.Or(e.failure, elffile.InParallel(len(pieces), func(n int) {
 		f, first := pieces[n].function, pieces[n].i
-		for i := first; i < min(first+piece, len(f.code)); i++ {
-			f.frames[i] = e.binary.Frames(f.code[i].Address, f.Symbol)
-			if i > first && samePosition(f.frames[i], f.frames[i-1]) {
-				f.frames[i] = f.frames[i-1]
-			}
+		addresses := make([]uint64, min(piece, len(f.code)-first))
+		for i := range addresses {
+			addresses[i] = f.code[first+i].Address
+		}
+		if data := e.binary.DWARF(); data != nil && data.FramesOfRun(f.frames[first:], addresses, f.Name) {
+			return
+		}
+		for i, address := range addresses {
+			f.frames[first+i] = e.binary.Frames(address, f.Symbol)
 		}
 	}))
 }

@@ -24,8 +24,6 @@ type Counter struct {
 	slots       []*profile.Mapping
 	slotOf      map[*profile.Mapping]uint32
 	slotOfFile  map[fileKey]uint32
-	last        *profile.Mapping
-	lastSlot    uint32
 	touched     []uint32
 	touchedText []byte
 }
@@ -64,8 +62,11 @@ func (c *Counter) Add(stack *profile.BranchStack) {
 		event.repeatedTops++
 		branches = branches[1:]
 	}
-	c.touched, c.lastSlot = c.touched[:0], 0
+	c.touched = c.touched[:0]
 	var s step
+	var current *profile.Mapping
+	var shift uint64
+	var slot uint32
 	for i := range branches {
 		branch := &branches[i]
 		if isZero(branch) {
@@ -74,8 +75,14 @@ func (c *Counter) Add(stack *profile.BranchStack) {
 			continue
 		}
 		s.next, s.nextSlot = s.from, s.fromSlot
-		s.to, s.toSlot = c.place(branch.To)
-		s.from, s.fromSlot = c.place(branch.From)
+		if branch.To.Mapping != current || current == nil {
+			current, shift, slot = c.enter(branch.To)
+		}
+		s.to, s.toSlot = branch.To.Virtual+shift, slot
+		if branch.From.Mapping != current || current == nil {
+			current, shift, slot = c.enter(branch.From)
+		}
+		s.from, s.fromSlot = branch.From.Virtual+shift, slot
 		event.steps.count(&s, branch, event.serial)
 	}
 	c.countStack(event)
@@ -116,23 +123,17 @@ func mappingOf(address profile.Address) *profile.Mapping {
 	return unmappedUser
 }
 
-func (c *Counter) place(address profile.Address) (offset uint64, slot uint32) {
+// enter notes that the stack touches an address's file. shift turns the
+// mapping's addresses into offsets.
+func (c *Counter) enter(address profile.Address) (current *profile.Mapping, shift uint64, slot uint32) {
 	mapping := mappingOf(address)
-	if mapping != c.last || c.lastSlot == 0 {
-		c.enter(mapping)
-	}
-	return mapping.FileOffset(address.Virtual), c.lastSlot
-}
-
-func (c *Counter) enter(mapping *profile.Mapping) {
-	slot := c.slotOf[mapping]
-	if slot == 0 {
+	if slot = c.slotOf[mapping]; slot == 0 {
 		slot = c.newSlot(mapping)
 	}
-	c.last, c.lastSlot = mapping, slot
 	if at, found := slices.BinarySearch(c.touched, slot); !found {
 		c.touched = slices.Insert(c.touched, at, slot)
 	}
+	return address.Mapping, mapping.FileOffset(0), slot
 }
 
 func (c *Counter) newSlot(mapping *profile.Mapping) uint32 {

@@ -82,12 +82,17 @@ func (t *lineTable) position(file, line, column, discriminator uint32) profile.F
 }
 
 func (s *subprogram) frames(address uint64) []profile.Frame {
-	lines, inner, depth := s.unit.lineTable(), s.callTree().innermost(address), 0
+	position, _ := s.unit.lineTable().frame(address, s)
+	return s.framesFrom(position, s.callTree().innermost(address))
+}
+
+// framesFrom lists the frames of a position within an inlined call, which may be nil.
+func (s *subprogram) framesFrom(position profile.Frame, inner *call) []profile.Frame {
+	lines, depth := s.unit.lineTable(), 0
 	if inner != nil {
 		depth = inner.depth
 	}
 	frames := make([]profile.Frame, 0, depth+1)
-	position, _ := lines.frame(address, s)
 	for ; inner != nil; inner = inner.parent {
 		frames = append(frames, inner.declarationIn(s.unit).at(position))
 		position = lines.position(inner.file, inner.line, inner.column, inner.discriminator)

@@ -180,12 +180,17 @@ func (p *lineProgram) readSequence(m *machine) error {
 }
 
 // rowAt returns the last row of a sequence that starts at or before an address in it.
-func (t *lineTable) rowAt(sequence []checkpoint, address uint64) row {
+func (t *lineTable) machineBefore(sequence []checkpoint, address uint64) machine {
 	after := sort.Search(len(sequence), func(i int) bool { return sequence[i].address > address })
 	start := sequence[max(after-1, 0)]
 	m := machine{table: t, cursor: t.code, row: start.row}
 	m.pos = start.pos
-	found := start.row
+	return m
+}
+
+func (t *lineTable) rowAt(sequence []checkpoint, address uint64) row {
+	m := t.machineBefore(sequence, address)
+	found := m.row
 	for m.next() && m.address <= address {
 		found = m.row
 	}
@@ -196,10 +201,18 @@ func (t *lineTable) rowAt(sequence []checkpoint, address uint64) row {
 // keeps its sequence, and the one that starts nearest to the declaration of
 // function is its own.
 func (t *lineTable) find(address uint64, function *subprogram) (row, bool) {
+	sequence := t.sequenceAt(address, function)
+	if sequence == nil {
+		return row{}, false
+	}
+	return t.rowAt(sequence, address), true
+}
+
+func (t *lineTable) sequenceAt(address uint64, function *subprogram) []checkpoint {
 	p := t.program()
 	candidates := numbersAt(p.index, address, make([]int, 0, 4))
 	if len(candidates) == 0 {
-		return row{}, false
+		return nil
 	}
 	best := candidates[0]
 	if len(candidates) > 1 && function != nil {
@@ -216,5 +229,5 @@ func (t *lineTable) find(address uint64, function *subprogram) (row, bool) {
 			}
 		}
 	}
-	return t.rowAt(p.sequences[best], address), true
+	return p.sequences[best]
 }

@@ -79,6 +79,10 @@ func (q *queue) push(time uint64, chain, branches []byte) *sample {
 	s.time = time
 	if len(chain)+len(branches) > 0 {
 		s.arrays, s.chainSize, s.lbrSize = uint32(len(b.arrays)), uint16(len(chain)), uint16(len(branches))
+		if size := len(chain) + len(branches); len(b.arrays)+size > cap(b.arrays) {
+			// append grows a large slice by a quarter, and so would copy it over and over.
+			b.arrays = slices.Grow(b.arrays, max(size, len(b.arrays)))
+		}
 		b.arrays = append(append(b.arrays, chain...), branches...)
 	}
 	return s

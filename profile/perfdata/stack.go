@@ -1,6 +1,8 @@
 package perfdata
 
 import (
+	"slices"
+
 	"github.com/proflens/proflens/internal/perfevent"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/addrspace"
@@ -130,14 +132,21 @@ func (r *reader) passBranches(s *sample, mapping *profile.Mapping, encoded []byt
 	stack, thread := &r.branches, r.current.thread
 	*stack = profile.BranchStack{Event: int(s.event), Task: r.tally.TaskOf(r.current.task),
 		IP: profile.Address{Mapping: mapping, Virtual: s.ip}, Branches: stack.Branches[:0]}
-	for ; len(encoded) > 0; encoded = encoded[perfevent.BranchSize:] {
-		b := r.file.Order.Branch(encoded)
-		mispredicted := b.Flags&perfevent.BranchMispredicted != 0
-		stack.Branches = append(stack.Branches, profile.Branch{
-			From:         profile.Address{Mapping: r.tracker.Either(thread, b.From), Virtual: b.From},
-			To:           profile.Address{Mapping: r.tracker.Either(thread, b.To), Virtual: b.To},
-			Mispredicted: mispredicted, Predicted: !mispredicted && b.Flags&perfevent.BranchPredicted != 0,
-		})
+	count, order := len(encoded)/perfevent.BranchSize, r.file.Order
+	stack.Branches = slices.Grow(stack.Branches, count)[:count]
+	for i := range stack.Branches {
+		b, branch := order.Branch(encoded[i*perfevent.BranchSize:][:perfevent.BranchSize]), &stack.Branches[i]
+		// Most branches stay within the mapping of the one before.
+		if mapping == nil || mapping.Kernel || b.To-mapping.Start >= mapping.End-mapping.Start {
+			mapping = r.tracker.Either(thread, b.To)
+		}
+		branch.To.Mapping, branch.To.Virtual = mapping, b.To
+		if mapping == nil || mapping.Kernel || b.From-mapping.Start >= mapping.End-mapping.Start {
+			mapping = r.tracker.Either(thread, b.From)
+		}
+		branch.From.Mapping, branch.From.Virtual = mapping, b.From
+		branch.Mispredicted = b.Flags&perfevent.BranchMispredicted != 0
+		branch.Predicted = !branch.Mispredicted && b.Flags&perfevent.BranchPredicted != 0
 	}
 	r.options.Branches(stack)
 }
