@@ -122,11 +122,13 @@ func (r *run) follow(ctx context.Context, s *session) error {
 	if len(r.PIDs) > 0 {
 		reader.dropDoubles(s.sources)
 	}
+	var pace pacer
 	for ctx.Err() == nil && r.recording.err == nil && (len(r.PIDs) == 0 || slices.ContainsFunc(r.PIDs, isAlive)) {
 		if _, err := unix.Poll(watched, int(flushInterval/time.Millisecond)); err != nil && !errors.Is(err, unix.EINTR) {
 			return fmt.Errorf("waiting for samples: %w", err)
 		}
 		reader.readRound()
+		pace.rest()
 	}
 	lost, lostTracking := s.disable()
 	reader.readRound()
@@ -138,6 +140,23 @@ func (r *run) follow(ctx context.Context, s *session) error {
 		<-ctx.Done() // a full disk is no reason to kill the command
 	}
 	return nil
+}
+
+// A pacer lets the reader answer each new mapping at once, until they come so
+// fast that waking it would slow the program, as in a build or a shell script.
+type pacer struct {
+	since  time.Time
+	rounds int
+}
+
+func (p *pacer) rest() {
+	const promptRounds, pause = 16, 4 * time.Millisecond
+	if time.Since(p.since) > flushInterval {
+		*p = pacer{since: time.Now()}
+	}
+	if p.rounds++; p.rounds > promptRounds {
+		time.Sleep(pause)
+	}
 }
 
 func untilClosed(done <-chan struct{}) context.Context {

@@ -34,6 +34,9 @@ func (r *run) sampleInSoftware(ctx context.Context) error {
 			_ = target.Command.Wait() // it is already reaped, but its streams may not be copied yet
 		}
 	}
+	if rate := float64(result.Stats.Stops) / result.Stats.CPUSeconds; rate < float64(options.Frequency)/2 && result.Stats.Stops > 1 {
+		r.warn("the software sampler took %.0f samples per CPU-second, not %d; --overhead allows it more", rate, options.Frequency)
+	}
 	r.result.Software = &result.Stats
 	r.result.Warnings = append(r.result.Warnings, result.Warnings...)
 	return err

@@ -50,6 +50,13 @@ func TestASeccompFilterLeavesTheSoftwareSampler(t *testing.T) {
 	}
 }
 
+func TestAFrequencyBeyondTheBudgetDrawsAWarning(t *testing.T) {
+	w := newWorkspace(t)
+	if w.run(inSoftware + "-F 1000000 ./prog spin"); !w.summary().warns("not 1000000") {
+		t.Errorf("got %+v", w.summary())
+	}
+}
+
 func TestSoftwareSamplerNoticesALibraryInAnothersPlace(t *testing.T) {
 	w := newWorkspace(t)
 	w.build("first.so", "-shared", "-fPIC")
