@@ -15,6 +15,9 @@ type ReadOptions struct {
 	// stacks. The stack is valid only during the call. Its mappings may gain a
 	// build ID before reading ends.
 	Branches func(*BranchStack)
+	// Sampled, if set, may be called when a mapping gets its first sample, so
+	// that work on its file can start early. The mapping may yet change.
+	Sampled func(*Mapping)
 	// Progress, if set, is called now and then with the bytes read so far and
 	// the size of the input, which is 0 if unknown.
 	Progress func(done, total int64)

@@ -29,7 +29,8 @@ type Options struct {
 // A Symbolizer opens each file once, however many profiles it resolves. It is
 // safe for concurrent use.
 type Symbolizer struct {
-	finder *module.Finder
+	finder      *module.Finder
+	preparation preparation
 }
 
 // New returns a Symbolizer. It opens nothing yet.
@@ -38,7 +39,10 @@ func New(options Options) *Symbolizer {
 }
 
 // Close releases the files. Symbols and frames stay valid, but a [Binary] does not.
-func (s *Symbolizer) Close() error { return s.finder.Close() }
+func (s *Symbolizer) Close() error {
+	s.preparation.stop()
+	return s.finder.Close()
+}
 
 // Demangle returns a C++ or Rust name as it is written in the source. A suffix
 // such as ".cold" and a version stay at its end. Other names are unchanged.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/hugeheap"
 	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/view"
 	"github.com/proflens/proflens/symbolize"
@@ -39,12 +40,14 @@ stacks, --by branch lists the most frequent edges and loops.`,
 			return out.emit(cmd, report)
 		}
 		opts.Filter, opts.NoDemangle = profiles.filter, symbols.noDemangle
-		p, err := profiles.reader(cmd).File(args[0])
+		hugeheap.Advise()
+		reader, symbolizer := profiles.reader(cmd), symbolize.New(symbols.options(""))
+		defer symbolizer.Close()
+		reader.Options.Sampled = symbolizer.Prepare
+		p, err := reader.File(args[0])
 		if err != nil {
 			return err
 		}
-		symbolizer := symbolize.New(symbols.options(""))
-		defer symbolizer.Close()
 		symbolizer.Resolve(p, input.DetailFor(opts.By))
 		rank := compare.Top
 		if *cumulative {

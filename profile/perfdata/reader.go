@@ -28,6 +28,10 @@ type reader struct {
 	// hold one function of the kernel's making.
 	mappedAt  map[*profile.Mapping]uint64
 	generated map[*profile.Mapping]bool
+	// sampled holds the mappings that options.Sampled was told of. Only a
+	// location from unseenLocation on can lie in another.
+	sampled        map[*profile.Mapping]bool
+	unseenLocation int32
 	// readings holds each counter's last value.
 	readings map[counterKey]uint64
 
@@ -35,6 +39,7 @@ type reader struct {
 	lastID    uint64
 	lastEvent int
 	current   currentThread
+	contexts  contexts
 	view      perfevent.SampleView
 	counters  []perfevent.Counter
 	locations []int32
@@ -57,7 +62,8 @@ type counterKey struct {
 
 func newReader(options profile.ReadOptions, spans timespan.Spans) *reader {
 	r := &reader{options: options, spans: spans, tracker: addrspace.New(), tally: tally.New(options.TimeBlocks),
-		mappedAt: map[*profile.Mapping]uint64{}, generated: map[*profile.Mapping]bool{}, readings: map[counterKey]uint64{}}
+		mappedAt: map[*profile.Mapping]uint64{}, generated: map[*profile.Mapping]bool{},
+		sampled: map[*profile.Mapping]bool{}, readings: map[counterKey]uint64{}}
 	r.queue.count = r.count
 	return r
 }

@@ -51,7 +51,7 @@ func (r *reader) visitSideband(t perfevent.Type, format *perfevent.Format, recor
 func (r *reader) schedule(format *perfevent.Format, origin perfevent.Origin, apply func()) {
 	r.queue.pushChange(origin.Time, func() {
 		r.tracker.Unordered, r.current.thread = !timed(format), nil
-		r.tally.Forget()
+		r.contexts.forget()
 		apply()
 	})
 	if !timed(format) {

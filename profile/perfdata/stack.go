@@ -16,19 +16,47 @@ type currentThread struct {
 	task     tally.Task
 }
 
+// contexts numbers the sources of samples anew after each change to the
+// machine, and leaves room after each number for the processor's modes.
+type contexts struct {
+	source
+	current, last tally.Context
+	known         map[source]tally.Context
+}
+
+type source struct {
+	pid, tid int32
+	event    uint32
+}
+
+func (c *contexts) enter(s source) {
+	if c.known == nil {
+		c.known = map[source]tally.Context{}
+	}
+	if c.source, c.current = s, c.known[s]; c.current == 0 {
+		c.last += perfevent.MiscModeMask + 1
+		c.current, c.known[s] = c.last, c.last
+	}
+}
+
+func (c *contexts) forget() { c.current, c.known = 0, nil }
+
 // count adds samples to the tally. The tracker is at their time.
 func (r *reader) count(samples []sample, arrays []byte) {
 	for i := range samples {
 		s := &samples[i]
-		raw := tally.Raw{Address: s.ip, Task: uint64(uint32(s.pid))<<32 | uint64(uint32(s.tid)), Kind: uint32(s.event)<<8 | uint32(s.mode)}
+		if source := (source{s.pid, s.tid, uint32(s.event)}); source != r.contexts.source || r.contexts.current == 0 {
+			r.contexts.enter(source)
+		}
+		context := r.contexts.current + tally.Context(s.mode)
 		switch {
 		case s.counted:
 		case s.chainSize != 0 || s.lbrSize != 0 || r.options.Branches != nil:
 			own := arrays[s.arrays:]
 			r.resolve(s, own[:s.chainSize], own[s.chainSize:][:s.lbrSize])
-		case !r.tally.AddAgain(raw, s.time, s.period):
+		case !r.tally.AddAgain(context, s.ip, s.time, s.period):
 			r.resolve(s, nil, nil)
-			r.tally.Remember(raw)
+			r.tally.Remember(context, s.ip)
 		}
 	}
 }
@@ -44,6 +72,12 @@ func (r *reader) resolve(s *sample, chain, branches []byte) {
 	}
 	mapping := r.find(s.mode, s.ip)
 	leaf := r.tally.Address(mapping, s.ip, false)
+	if leaf >= r.unseenLocation && r.options.Sampled != nil {
+		if r.unseenLocation = leaf + 1; mapping != nil && !r.sampled[mapping] {
+			r.sampled[mapping] = true
+			r.options.Sampled(mapping)
+		}
+	}
 	key := tally.Key{Event: int32(s.event), Task: r.current.task}
 	if hasCalls := len(branches) > 0 && holdsCalls(format) && !r.options.LeafOnly; hasCalls || len(chain) > 0 {
 		r.locations = append(r.locations[:0], leaf)

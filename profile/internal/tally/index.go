@@ -32,7 +32,7 @@ func (x *index) at(probe uint32) int32 { return x.slots[int(probe)&(len(x.slots)
 func (x *index) add(hash uint32) int32 {
 	if x.used++; 2*x.used > len(x.slots) {
 		old := x.slots
-		x.slots = make([]slot, 2*len(old))
+		x.slots = make([]slot, growth(len(old))*len(old))
 		for _, s := range old {
 			if s.after != 0 {
 				x.place(s)

@@ -7,44 +7,40 @@ import (
 )
 
 // Most samples without a call chain repeat an earlier one. A memo takes them
-// from their raw fields straight to their sum, past every other lookup.
+// from their address straight to their sum, past every other lookup.
 
-// A Raw identifies a sample, for as long as the recorded machine does not change.
-type Raw struct {
-	Address, Task uint64
-	Kind          uint32
-}
+// A Context is the caller's number for all else that decides a sample's sum,
+// such as its thread and what that has mapped. It is never 0.
+type Context uint32
 
 type memo struct {
-	address, task uint64
-	kind, epoch   uint32
-	sum           int32
+	address uint64
+	context Context
+	sum     int32
 }
 
 const memoBits = 15
 
-func (t *Tally) memoOf(raw Raw) *memo {
-	return &t.memos[mix(raw.Task+uint64(raw.Kind), raw.Address)>>(64-memoBits)]
+// memoOf keeps the instructions of a loop in the same few cache lines.
+func (t *Tally) memoOf(context Context, address uint64) *memo {
+	return &t.memos[(mix(uint64(context)<<32, address>>8)>>(64-memoBits)+address>>1)%(1<<memoBits)]
 }
 
-// Remember says that the sample that was last added had these raw fields.
-func (t *Tally) Remember(raw Raw) {
+// Remember says what the context and address of the sample last added were.
+func (t *Tally) Remember(context Context, address uint64) {
 	if t.memos == nil {
 		t.memos = new([1 << memoBits]memo)
 	}
-	*t.memoOf(raw) = memo{raw.Address, raw.Task, raw.Kind, t.epoch, t.lastSum}
+	*t.memoOf(context, address) = memo{address, context, t.lastSum}
 }
 
-// Forget drops all that was remembered.
-func (t *Tally) Forget() { t.epoch++ }
-
 // AddAgain counts one more of a remembered sample, and reports whether it could.
-func (t *Tally) AddAgain(raw Raw, time uint64, value int64) bool {
+func (t *Tally) AddAgain(context Context, address, time uint64, value int64) bool {
 	if t.memos == nil {
 		return false
 	}
-	m := t.memoOf(raw)
-	if (m.address^raw.Address)|(m.task^raw.Task)|uint64((m.kind^raw.Kind)|(m.epoch^t.epoch)) != 0 {
+	m := t.memoOf(context, address)
+	if m.address != address || m.context != context {
 		return false
 	}
 	s := &t.sums[m.sum]

@@ -26,7 +26,6 @@ type Tally struct {
 	taskNumbers map[profile.Task]Task
 
 	memos   *[1 << memoBits]memo
-	epoch   uint32
 	lastSum int32
 
 	blocks bool
@@ -66,7 +65,7 @@ type sum struct {
 // New returns an empty tally, which keeps blocks of time apart if asked.
 func New(timeBlocks bool) *Tally {
 	return &Tally{placeIndex: newIndex(), stackIndex: newIndex(), sumIndex: newIndex(), tasks: []*profile.Task{nil},
-		taskNumbers: map[profile.Task]Task{}, epoch: 1, blocks: timeBlocks, first: math.MaxUint64}
+		taskNumbers: map[profile.Task]Task{}, blocks: timeBlocks, first: math.MaxUint64}
 }
 
 // Address returns the number of the location at an address.
@@ -186,7 +185,9 @@ func (t *Tally) widenBlocks(outlier uint64) {
 	for t.last>>t.shift-t.first>>t.shift >= profile.MaxBlocks {
 		t.shift++
 	}
-	t.Forget()
+	if t.memos != nil {
+		clear(t.memos[:])
+	}
 	old := t.sums
 	t.sums, t.sumIndex.used = t.sums[:0], 0
 	clear(t.sumIndex.slots)
@@ -220,11 +221,19 @@ func (t *Tally) Fill(p *profile.Profile) {
 	}
 }
 
-// grown doubles a full slice. Append alone grows a large one by quarters, and
-// so touches five times its size in fresh memory.
+// growth is the factor by which a table of some size grows. Capacity that is
+// never used costs nothing, but every copy touches fresh pages.
+func growth(size int) int {
+	if size < 1<<16 {
+		return 8
+	}
+	return 2
+}
+
+// grown makes room in a full slice.
 func grown[T any](s []T) []T {
 	if len(s) < cap(s) {
 		return s
 	}
-	return slices.Grow(s, max(len(s), 256))
+	return append(make([]T, 0, max(len(s)*growth(len(s)), 512)), s...)
 }
