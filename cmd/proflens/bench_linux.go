@@ -103,7 +103,11 @@ func (f *benchFlags) parse(cmd *cobra.Command, lines []string) (err error) {
 	if len(f.names) > len(lines) || len(f.prepare) > 1 && len(f.prepare) != len(lines) {
 		return fmt.Errorf("--name and --prepare go with the commands in order, and there are %d of those", len(lines))
 	}
-	if f.Compare, err = f.verdict.options("score"); err != nil {
+	decisive := "wall"
+	if f.Score != "" {
+		decisive = "score"
+	}
+	if f.Compare, err = f.verdict.options(decisive); err != nil {
 		return err
 	}
 	for _, text := range f.params {

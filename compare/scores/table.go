@@ -106,6 +106,9 @@ func (t *table) read(rows []row) error {
 func (t *table) isAside(r row) bool {
 	at := slices.IndexFunc(r.cells, isFilled)
 	first := r.cells[at]
+	if t.has(roleLabel) && r.count(isAbsent) == len(r.cells) {
+		return true
+	}
 	if r.count(isFilled) == 1 && len(t.names) > 1 && !isNumber(first) && !isAbsent(first) && !isFailure(first) {
 		return at >= len(t.roles) || t.roles[at] != roleValue || strings.Contains(first, " ")
 	}

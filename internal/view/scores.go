@@ -137,13 +137,13 @@ func scoreFindings(result *scores.Result) render.List {
 
 func finding(c *scores.Comparison) string {
 	sentence := fmt.Sprintf("%s, %s: ", c.Benchmark, c.Metric)
-	switch {
-	case c.Verdict == scores.Improved || c.Verdict == scores.Worsened:
+	switch c.Verdict {
+	case scores.Improved, scores.Worsened:
 		sentence += fmt.Sprintf("%s is %s than %s, with a change of %s", c.Test.Label, c.Verdict, c.Base.Label, changeCell(c, quantityFor(c.Unit, c.Base.Mean)).Text)
 		if c.Speedup != nil {
 			sentence += fmt.Sprintf(" (a speedup of %+.1f%%)", 100**c.Speedup)
 		}
-	case c.Verdict == scores.NoDifference:
+	case scores.NoDifference:
 		sentence += fmt.Sprintf("no difference found between %s and %s", c.Base.Label, c.Test.Label)
 		if c.Detectable != nil {
 			sentence += "; the smallest change that this many runs could have shown is about " + words.Percent(*c.Detectable)
