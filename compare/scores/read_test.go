@@ -47,6 +47,7 @@ var formats = map[string][][2]string{
 		{"a\tb\n1\t\n\t2\nFAIL\tNaN\n", "/value/a [1]!; /value/b [2]"},
 		{"label,time,status\na,1,ok\na,9,fail\n", "/time/a [1]!"},
 		{"workload,old_time,new_time\nx,1,2\n", "x/value/old_time [1]; x/value/new_time [2]"},
+		{"label,value\nmax,1\nmax,2\nTotal,3\n", "/value/max [1 2]"},
 		{"time,rss\n1,2\n", "/time/f1 [1]; /rss/f1 [2]"},
 		{"label,threads,value\na,1,5\na,2,3\n", "threads=1/value/a [5]; threads=2/value/a [3]"},
 		{"label,mean,sd,n\na,10,2,5\n", "/mean/a []5×10±2"},

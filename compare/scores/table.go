@@ -81,13 +81,15 @@ func (s *source) nameColumns(rows []row) ([]string, []row, error) {
 
 func (t *table) read(rows []row) error {
 	numeric := slices.Concat(t.with(roleValue), t.with(roleSD))
+	labelled := map[string]int{}
 	for _, r := range rows {
+		labelled[t.text(r, roleLabel)]++
 		for _, column := range numeric {
 			t.notation.learn(r.cell(column))
 		}
 	}
 	for _, r := range rows {
-		if t.isAside(r) {
+		if t.isAside(r, labelled) {
 			t.skipped = append(t.skipped, strconv.Itoa(r.line))
 		} else if err := t.readRow(r); err != nil {
 			return fmt.Errorf("line %d: %w", r.line, err)
@@ -103,7 +105,7 @@ func (t *table) read(rows []row) error {
 }
 
 // isAside recognises remarks, and the totals that a spreadsheet puts below its data.
-func (t *table) isAside(r row) bool {
+func (t *table) isAside(r row, labelled map[string]int) bool {
 	at := slices.IndexFunc(r.cells, isFilled)
 	first := r.cells[at]
 	if t.has(roleLabel) && r.count(isAbsent) == len(r.cells) {
@@ -113,6 +115,9 @@ func (t *table) isAside(r row) bool {
 		return at >= len(t.roles) || t.roles[at] != roleValue || strings.Contains(first, " ")
 	}
 	if !isOneOf(strings.TrimSuffix(first, ":"), "total", "totals", "sum", "mean", "average", "avg", "median", "geomean", "min", "max", "sd", "stdev", "stddev") {
+		return false
+	}
+	if labelled[first] > 1 { // a side that is called "max" has more than one row
 		return false
 	}
 	// A benchmark may be called Total, but then its row is whole.
