@@ -49,6 +49,8 @@ const (
 	hotDecision = 0.001
 	// leastSwing is how far an outcome's share must fall.
 	leastSwing = 0.3
+	// leastCoverageOfTest is how much of a function must show a test for its bias to be known.
+	leastCoverageOfTest = 0.8
 	// majorityZ is about 99.5%, one-sided, on each of the two sides.
 	majorityZ = 2.6
 )
@@ -149,6 +151,9 @@ func conditionVotes(branches, others []lbr.Conditional) (votes map[conditionKey]
 		}
 		if votes[key] == nil {
 			votes[key] = &vote[way]{Site: branch.Site, Position: branch.Position}
+		}
+		if !sameBuild && branch.Coverage < leastCoverageOfTest {
+			votes[key].add(way{}, 0, 0) // some outcomes are unknown
 		}
 		for i, w := range []lbr.Way{branch.NotTaken, branch.Taken} {
 			total += float64(w.Count)

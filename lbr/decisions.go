@@ -1,7 +1,9 @@
 package lbr
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/elffile"
@@ -49,6 +51,10 @@ type Conditional struct {
 	Taken, NotTaken Way
 	// Samples is a lower bound on the branch stacks that saw it.
 	Samples int64
+	// Coverage is the share of the function's runs that are in copies with a branch
+	// on this line. In the other copies the test was folded away or merged with the
+	// caller's, so their outcomes are not seen.
+	Coverage float64
 }
 
 // A Way is one outcome of a Conditional.
@@ -111,8 +117,9 @@ func (c *Counts) Decisions(options symbolize.Options) *Decisions {
 			if e.locate(e.functions...); e.failure != nil {
 				return e.failure
 			}
+			coverage := e.testCoverage()
 			for _, f := range e.functions {
-				d.addConditionals(f, e.binary.identity())
+				d.addConditionals(f, e.binary.identity(), coverage)
 			}
 			d.addCalls(e)
 		}
@@ -134,19 +141,53 @@ func siteOf(frame *profile.Frame) (Site, Position) {
 
 func hasLine(frames []profile.Frame) bool { return len(frames) > 0 && frames[0].Line != 0 }
 
-func (d *Decisions) addConditionals(f *function, build string) {
+func (d *Decisions) addConditionals(f *function, build string, coverage map[sourceLine]float64) {
 	for i, in := range f.code {
 		if in.Branch != x86.Conditional || f.runs[i] == 0 || !hasLine(f.frames[i]) {
 			continue
 		}
 		branch := Conditional{
 			Build: build, Address: in.Address, Samples: f.stacks[i],
+			Coverage: coverage[sourceLine{f.frames[i][0].Function, f.frames[i][0].Line}],
 			Taken:    Way{f.destination(f.frames[i], in.Target), f.runs[i] - f.onward[i]},
 			NotTaken: Way{f.destination(f.frames[i], in.End()), f.onward[i]},
 		}
 		branch.Site, branch.Position = siteOf(&f.frames[i][0])
 		d.Conditionals = append(d.Conditionals, branch)
 	}
+}
+
+type sourceLine struct {
+	function string
+	line     int
+}
+
+// testCoverage computes Conditional.Coverage. A copy counts by its first instruction that ran.
+func (e *Execution) testCoverage() map[sourceLine]float64 {
+	tested, all := map[sourceLine]float64{}, map[string]float64{}
+	for _, f := range e.functions {
+		root := &node{}
+		for i, frames := range f.frames {
+			n, site := root, profile.Line{}
+			for _, frame := range slices.Backward(frames) {
+				n, site = n.callee(site, frame.Function), profile.Line{Offset: uint32(frame.Line), Discriminator: frame.Discriminator}
+				n.head = cmp.Or(n.head, f.runs[i])
+			}
+			if len(frames) > 0 && f.code[i].Branch == x86.Conditional {
+				n.at(profile.Line{Offset: site.Offset})
+			}
+		}
+		root.walk(func(n *node) {
+			all[n.name] += float64(n.head)
+			for line := range n.body {
+				tested[sourceLine{n.name, int(line.Offset)}] += float64(n.head)
+			}
+		})
+	}
+	for line := range tested {
+		tested[line] /= max(all[line.function], 1)
+	}
+	return tested
 }
 
 // longestWalk bounds the search for a destination, which may go round a loop.

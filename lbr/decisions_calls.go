@@ -1,8 +1,6 @@
 package lbr
 
 import (
-	"strings"
-
 	"github.com/proflens/proflens/internal/symname"
 	"github.com/proflens/proflens/internal/x86"
 	"github.com/proflens/proflens/profile"
@@ -47,7 +45,7 @@ func (e *Execution) calleeName(edge edge) string {
 	switch from, to := edge.source, edge.target; {
 	case from.function == nil:
 		return ""
-	case from.kind().IsCall() && (edge.to == outside || to.function != nil && strings.HasSuffix(to.Name, "@plt")):
+	case from.kind().IsCall() && (edge.to == outside || to.function != nil && to.isStub()):
 		return OtherBinary
 	case !edge.isCall() || to.isSplitPart():
 		return ""

@@ -91,6 +91,8 @@ func (b *feedbackBuilder) addBody(f *function) {
 		count := f.runs[i]
 		weight := count * uint64(f.code[i].Size)
 		switch {
+		case f.isStub():
+			continue
 		case len(frames) == 0:
 			b.unplaced += weight
 			continue

@@ -130,6 +130,8 @@ func (f *function) isSplitPart() bool {
 	return symname.IsCold(f.Name) || strings.Contains(f.Name, ".part.")
 }
 
+func (f *function) isStub() bool { return strings.HasSuffix(f.Name, "@plt") }
+
 // An inlinedCall is taken to be made as often as its first instruction that ran.
 type inlinedCall struct {
 	caller, callee profile.Frame

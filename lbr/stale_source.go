@@ -2,13 +2,11 @@ package lbr
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -20,27 +18,6 @@ type source struct {
 	// outlines is nil where lines cannot be compared.
 	outlines map[string]*outline
 	warnings []string
-}
-
-// An outline holds a function's lines and calls, by offset, over all its copies.
-// A profile's outline has their weights.
-type outline struct {
-	lines map[uint32]float64
-	calls map[string]map[uint32]float64
-}
-
-func outlineOf(outlines map[string]*outline, key string) *outline {
-	if outlines[key] == nil {
-		outlines[key] = &outline{map[uint32]float64{}, map[string]map[uint32]float64{}}
-	}
-	return outlines[key]
-}
-
-func (o *outline) addCall(callee string, offset uint32, weight float64) {
-	if o.calls[callee] == nil {
-		o.calls[callee] = map[uint32]float64{}
-	}
-	o.calls[callee][offset] += weight
 }
 
 // key is a profile's name as the compiler would look it up.
@@ -150,74 +127,4 @@ func (s *source) addFrames(frames []profile.Frame, callee string, key func(strin
 		}
 		callee = key(frame.Function)
 	}
-}
-
-// lineZero and above are the offsets that code without a line wraps round to.
-const lineZero = 1 << 15
-
-// misfits returns the evidence against each function whose lines no longer fit.
-func (s *source) misfits(f *profile.Feedback) map[string]string {
-	profiled := map[string]*outline{}
-	feedback.WalkAll(f, func(function *profile.Function) {
-		o := outlineOf(profiled, s.key(function.Name))
-		for _, line := range function.Body {
-			if line.Offset < lineZero {
-				o.lines[line.Offset] += float64(line.Count)
-				for _, target := range line.Targets {
-					o.addCall(s.key(target.Name), line.Offset, float64(target.Count))
-				}
-			}
-		}
-		for _, call := range function.Inlined {
-			if call.Offset < lineZero {
-				o.addCall(s.key(call.Callee.Name), call.Offset, float64(entries(call.Callee)))
-			}
-		}
-	})
-	misfits := map[string]string{}
-	for key, was := range profiled {
-		if now := s.outlines[key]; now != nil {
-			misfits[key] = was.misfit(now)
-		}
-	}
-	return misfits
-}
-
-// Another optimization of the same source drops some lines and merges some
-// calls, so a part of the weight must be off before a function counts as edited.
-const (
-	mostStrayLines = 0.25
-	mostStrayCalls = 0.25
-)
-
-func (o *outline) misfit(now *outline) (evidence string) {
-	var stray, all, heaviest float64
-	for _, callee := range slices.Sorted(maps.Keys(o.calls)) {
-		sites := now.calls[callee]
-		for _, offset := range slices.Sorted(maps.Keys(o.calls[callee])) {
-			weight := o.calls[callee][offset]
-			if sites != nil {
-				all += weight
-			}
-			if sites == nil || sites[offset] > 0 {
-				continue
-			}
-			if stray += weight; weight > heaviest {
-				heaviest, evidence = weight, fmt.Sprintf("it no longer calls %s at line +%d", symname.Demangle(callee), offset)
-			}
-		}
-	}
-	if stray > mostStrayCalls*all {
-		return evidence
-	}
-	stray, all = 0, 0
-	for offset, weight := range o.lines {
-		if all += weight; now.lines[offset] == 0 {
-			stray += weight
-		}
-	}
-	if stray > mostStrayLines*all {
-		return words.Percent(stray/all) + " of its counts are on lines that have no code"
-	}
-	return ""
 }

@@ -55,6 +55,13 @@ func (t *lineTally) addTarget(name string, count uint64) {
 	t.targets[at].Count += count
 }
 
+func (n *node) walk(visit func(*node)) {
+	visit(n)
+	for _, callee := range n.callees {
+		callee.walk(visit)
+	}
+}
+
 type inlinedNode struct {
 	profile.Line
 	node *node

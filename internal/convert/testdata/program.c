@@ -1,5 +1,5 @@
 // A program with an inlined function, an unrolled loop, an indirect call and a
-// biased branch. With an argument it takes the other way at the last two.
+// lopsided branch. With an argument it takes the other way at the last two.
 #include <stdio.h>
 #include <stdlib.h>
 
