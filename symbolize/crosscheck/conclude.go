@@ -18,6 +18,8 @@ type dispute struct {
 	guess           guess
 	// listed is set if the claim was matched to the site by its share.
 	listed bool
+	// spotCheck is set for an answer about one of the few addresses that were asked.
+	spotCheck bool
 	// remark is a sentence of further evidence.
 	remark string
 }
@@ -47,6 +49,24 @@ func (q *inquiry) groupDisputes() [][]dispute {
 	})
 }
 
+// minSpotShare is how much of what was spot-checked a fault must touch to decide
+// the verdict. Every tool has some rare slip, which most large recordings meet.
+const minSpotShare = 0.05
+
+// isSlip reports whether a dispute is too rare to decide the verdict.
+func (q *inquiry) isSlip(d dispute) bool {
+	if !d.spotCheck {
+		return false
+	}
+	var samples int64
+	for _, other := range q.disputes {
+		if other.spotCheck && other.tool == d.tool && other.guess.fault == d.guess.fault {
+			samples += other.samples
+		}
+	}
+	return float64(samples) < minSpotShare*float64(q.spotChecked)
+}
+
 func (q *inquiry) conclude() {
 	r := &q.result
 	r.Findings, r.Warnings = []Finding{}, append(q.profile.Warnings, r.Warnings...)
@@ -54,7 +74,7 @@ func (q *inquiry) conclude() {
 	for _, group := range q.groupDisputes() {
 		d := group[0]
 		f := Finding{
-			Tool: d.tool, Kind: d.kind, Disagreement: d.isDisagreement(), DSO: d.site.Mapping.DSO(),
+			Tool: d.tool, Kind: d.kind, Disagreement: d.isDisagreement() && !q.isSlip(d), DSO: d.site.Mapping.DSO(),
 			Claimed: q.shown(d.claimed), Actual: q.shown(d.actual), Cause: d.guess.fault.cause, Cure: d.guess.fault.cure,
 		}
 		for _, d := range group {
@@ -109,8 +129,13 @@ func (q *inquiry) verdict(affected int64) (Verdict, string) {
 		return Unverifiable, "perf's names could not be checked: " + r.Checks[0].Note + "."
 	case 2*r.Unverified > r.Samples:
 		return Unverifiable, fmt.Sprintf("The names of %s could be neither confirmed nor refuted.", share(r.Unverified))
-	case r.Unverified > 0:
-		return Agree, fmt.Sprintf("No wrong name or line was found, but %s could not be checked.", share(r.Unverified))
 	}
-	return Agree, fmt.Sprintf("No wrong name or line was found in %s.", words.Count(r.Samples, "sample"))
+	summary := fmt.Sprintf("perf gives no wrong name to any of %s.", words.Count(r.Samples-r.Unverified, "sample"))
+	if r.Unverified > 0 {
+		summary += fmt.Sprintf(" Another %s could not be checked.", words.Number(r.Unverified))
+	}
+	if len(r.Findings) > 0 {
+		summary += " The findings are too mild or too rare to be a disagreement."
+	}
+	return Agree, summary
 }

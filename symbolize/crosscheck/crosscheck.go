@@ -21,7 +21,8 @@ import (
 // Options say what to check. The zero value checks every sample against the
 // installed perf.
 type Options struct {
-	// Paths say where binaries are. perf is given the first of SymFS and of BuildIDDirs.
+	// Paths say where binaries are. perf is given the first of SymFS and of
+	// BuildIDDirs, and a vmlinux among Binaries.
 	Paths symbolize.Options
 	// Report is a saved listing of perf report, to check instead of the installed perf.
 	Report string
@@ -53,9 +54,11 @@ type inquiry struct {
 	byPID     map[int][]*profile.Mapping
 
 	// heard is set once perf's names, or a listing's, have been compared.
-	heard    bool
-	disputes []dispute
-	result   Result
+	heard bool
+	// spotChecked counts the samples at the addresses that the other witnesses were asked about.
+	spotChecked int64
+	disputes    []dispute
+	result      Result
 }
 
 // Run checks the perf.data file at path. A tool that is missing or fails is no

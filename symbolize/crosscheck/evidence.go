@@ -97,46 +97,65 @@ func (q *inquiry) count(d dispute) (lines []string, againstUs bool) {
 	}
 }
 
-func commandsFor(d dispute) (commands []string) {
-	s, binary := d.site, d.site.binary()
-	grep := func(names ...string) string {
-		args := []string{"grep", "-F"}
-		for _, name := range slices.Compact(names) {
-			if name != unknownName {
-				args = append(args, "-e", name)
-			}
-		}
-		return words.Shell(args...)
-	}
+// commandsFor returns the commands that let a reader confirm a dispute.
+func commandsFor(d dispute) []string {
+	s := d.site
 	switch {
 	case s.Mapping != nil && s.Mapping.Kernel:
-		commands = append(commands, grep(s.name(), d.claimed)+" /proc/kallsyms")
-	case binary == nil && s.match != nil && s.match.Module != nil:
-		commands = append(commands, grep(s.name(), d.claimed)+" -n "+words.Shell(absolute(s.match.Module.Path)))
-	case binary == nil || binary.File.Info == nil:
-	case d.kind == KindLine || d.kind == KindInlining || d.kind == KindDWARF:
-		path, _ := describedBy(binary)
-		commands = append(commands, words.Shell("readelf", "-W", "--debug-dump=decodedline", path)+" | "+grep(fmt.Sprintf("%#x", s.LinkAddress>>4)))
-	case d.kind == KindInstructions || d.kind == KindBranches || isStub(s.Symbol) || d.guess.fault == replacedCode:
-		start := s.LinkAddress
-		if s.nominal() != nil {
-			start = s.nominal().Start
-		}
-		commands = append(commands, words.Shell("objdump", "-d", fmt.Sprintf("--start-address=%#x", start),
-			fmt.Sprintf("--stop-address=%#x", s.LinkAddress+16), absolute(binary.Path))+" | tail")
+		return []string{grep(s.name(), d.claimed) + " /proc/kallsyms"}
+	case s.match != nil && s.match.Module != nil && s.match.Module.File == nil:
+		return []string{grep(s.name(), d.claimed) + " -n " + words.Shell(absolute(s.match.Module.Path))}
+	case s.binary() == nil || s.binary().File.Info == nil:
+		return headerCommands(d)
 	}
-	if binary != nil && binary.File.Info != nil {
-		path, stripped := describedBy(binary)
-		flags, names := "-nS", []string{s.name()}
-		if stripped {
-			flags += "D"
+	return slices.Concat(codeCommands(d), symbolCommands(d), headerCommands(d))
+}
+
+func grep(names ...string) string {
+	args := []string{"grep", "-F"}
+	for _, name := range names {
+		if name != unknownName {
+			args = append(args, "-e", name)
 		}
-		if d.kind == KindFunction || d.kind == KindDWARF || d.kind == KindFoldedCode || d.kind == KindInstructions {
+	}
+	return words.Shell(args...)
+}
+
+// codeCommands show the line table or the instructions around a site.
+func codeCommands(d dispute) []string {
+	s := d.site
+	switch {
+	case d.kind == KindLine || d.kind == KindInlining || d.kind == KindDWARF:
+		path, _ := describedBy(s.binary())
+		return []string{words.Shell("readelf", "-W", "--debug-dump=decodedline", path) + " | " + grep(fmt.Sprintf("%#x", s.LinkAddress>>8))}
+	case s.nominal() != nil && (d.kind == KindInstructions || d.kind == KindBranches || isStub(s.Symbol) || d.guess.fault == replacedCode):
+		return []string{words.Shell("objdump", "-d", fmt.Sprintf("--start-address=%#x", s.nominal().Start),
+			fmt.Sprintf("--stop-address=%#x", s.LinkAddress+16), absolute(s.binary().Path)) + " | tail"}
+	}
+	return nil
+}
+
+// symbolCommands show where the functions in dispute lie.
+func symbolCommands(d dispute) []string {
+	var names []string
+	if s := d.site; s.Symbol != nil && !isStub(s.Symbol) {
+		names = append(names, s.Symbol.Name)
+	}
+	switch d.kind {
+	case KindFunction, KindDWARF, KindFoldedCode, KindInstructions:
+		if d.guess.fault != differentFile || len(names) > 0 {
 			names = append(names, d.claimed)
 		}
-		commands = append(commands, words.Shell("nm", flags, path)+" | "+grep(names...))
 	}
-	return append(commands, headerCommands(d)...)
+	if len(names) == 0 {
+		return nil
+	}
+	path, stripped := describedBy(d.site.binary())
+	flags := "-nS"
+	if stripped {
+		flags += "D"
+	}
+	return []string{words.Shell("nm", flags, path) + " | " + grep(names...)}
 }
 
 // headerCommands show the segments or the identity of the files that a fault is about.
@@ -154,7 +173,7 @@ func headerCommands(d dispute) (commands []string) {
 	switch d.guess.fault {
 	case debugOffsets, oneDelta, oldTailOffset, dataSymbol, unexplained:
 		return []string{words.Shell(append([]string{"readelf", "-lW"}, paths...)...) + " | grep -e LOAD -e File:"}
-	case differentFile, changedFile, otherMapping:
+	case differentFile, unprovenFile, changedFile, otherMapping:
 		return []string{
 			words.Shell(append([]string{"readelf", "-n"}, paths...)...) + " | grep -e ID: -e File:",
 			words.Shell(append([]string{"ls", "-liL", "--full-time"}, paths...)...),

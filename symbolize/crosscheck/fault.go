@@ -15,6 +15,8 @@ var (
 		"Use a perf from 2019 or later (Linux commit ee212d6ea208), or do not move the text onto huge pages while recording."}
 	differentFile = fault{"a different file",
 		"Remove or replace that file, and record with proflens record, which keeps a copy of each binary that ran."}
+	unprovenFile = fault{differentFile.cause,
+		"If you know that it is a copy of what ran, name it with --binary. Link with --build-id, so that recordings can tell."}
 	otherMapping = fault{"another mapping of the same address",
 		"Record with timestamps (perf record -T), so that mappings and samples can be put in order."}
 	unsizedSymbol = fault{"unsized symbol stretched",
@@ -59,7 +61,7 @@ var (
 		"Link without -s, so that the binary keeps its symbol table."}
 	ignoredLabel  = fault{"unsized symbol ignored", unsizedSymbol.cure}
 	kernelSymbols = fault{"kernel symbols not found",
-		"Give perf the kernel with --vmlinux or --kallsyms."}
+		"Give perf the kernel with its --vmlinux or --kallsyms."}
 )
 
 // The faults that the checks without a witness find.

@@ -44,7 +44,8 @@ func (q *inquiry) nameGuesses(s *site) []guess {
 }
 
 func (m misplacement) guess(answer string, offset *uint64) guess {
-	return guess{fault: m.fault, answer: answer, offset: offset, path: m.path, how: fmt.Sprintf("%s, and so looking up %#x", m.how, m.address)}
+	return guess{fault: m.fault, answer: answer, offset: offset, path: m.path, unproven: m.fault == unprovenFile,
+		how: fmt.Sprintf("%s, and so looking up %#x", m.how, m.address)}
 }
 
 // misreadings replays the faults that go wrong in the right file.
@@ -144,7 +145,7 @@ func (q *inquiry) frameGuesses(s *site, describe func([]profile.Frame) []string)
 	if binary := s.binary(); binary != nil && binary.DWARF() != nil {
 		for _, frames := range binary.DWARF().Discarded(s.LinkAddress) {
 			add(guess{fault: discardedCode, path: binary.Path, how: fmt.Sprintf(
-				"believing the DWARF of %s, which the linker discarded and left at address 0", q.shown(frames[len(frames)-1].Function))}, frames)
+				"believing the DWARF of the function %s, which the linker discarded and left at address 0", q.shown(frames[len(frames)-1].Function))}, frames)
 		}
 		if frames := s.frames(); len(frames) > 0 {
 			for _, function := range binary.DWARF().FunctionsAt(s.LinkAddress) {

@@ -95,6 +95,6 @@ func (q *inquiry) hearSavedListing(listing *profile.Profile) {
 	if q.heard = t.compared > 0; q.heard {
 		q.checked(perfName, subject+" in the saved listing", "rows", t, "a listing has no addresses, so shares were compared")
 	} else {
-		q.skipped(perfName, "the saved listing", "it has no function or source line; make it with perf report --stdio --sort dso,sym")
+		q.skipped(perfName, "the saved listing", "the listing names no function or source line")
 	}
 }

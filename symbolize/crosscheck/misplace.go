@@ -71,7 +71,7 @@ func byDebugHeaders(s *site, others []otherFile) (found []misplacement) {
 	}
 	files := []*elffile.File{s.binary().File, s.binary().DebugFile()}
 	for _, other := range others {
-		if other.File.BuildID == s.binary().File.BuildID {
+		if id := other.File.BuildID; id != "" && id == s.binary().File.BuildID {
 			files = append(files, other.File)
 		}
 	}
@@ -129,6 +129,8 @@ type otherFile struct {
 	*module.Module
 	// why says how it is known to be another, if it is.
 	why string
+	// plausible is set if it may be a copy of what ran after all.
+	plausible bool
 }
 
 func (q *inquiry) otherFiles(s *site) []otherFile {
@@ -147,11 +149,26 @@ func (q *inquiry) otherFiles(s *site) []otherFile {
 			continue
 		}
 		if ours := s.binary(); ours == nil || !sameFile(other.File, ours.File) && !sameFile(other.File, ours.DebugFile()) {
-			files = append(files, otherFile{other, reasons[path]})
+			files = append(files, otherFile{other, reasons[path], q.isPlausible(other, s)})
 		}
 	}
 	q.others[s.Mapping] = files
 	return files
+}
+
+// isPlausible reports whether only a file's inode and times speak against it,
+// while the samples fall on its instructions.
+func (q *inquiry) isPlausible(other *module.Module, s *site) bool {
+	const enough = 100
+	if s.binary() != nil || s.Mapping.BuildID != "" || s.Mapping.Fingerprint != "" {
+		return false
+	}
+	sites := q.sitesWhere(func(t *site) bool { return t.Mapping == s.Mapping })
+	return len(sites) > 1 && !slices.ContainsFunc(sites[:min(len(sites), enough)], func(t *site) bool {
+		address, ok := other.File.Address(t.fileOffset())
+		symbol, _ := other.Symbol(address)
+		return !ok || symbol != nil && len(other.Misaligned(symbol, []uint64{address})) > 0
+	})
 }
 
 func sameFile(a, b *elffile.File) bool {
@@ -188,7 +205,11 @@ func inOtherFiles(s *site, others []otherFile) (found []misplacement) {
 			how += " (" + other.why + ")"
 		}
 		if address, ok := other.File.Address(s.fileOffset()); ok && !other.File.DebugOnly() {
-			found = append(found, misplacement{differentFile, other.Module, address, other.Path, how})
+			m := misplacement{differentFile, other.Module, address, other.Path, how}
+			if other.plausible {
+				m.fault, m.how = unprovenFile, "reading "+other.Path+", which may be a copy of what ran or another build"
+			}
+			found = append(found, m)
 		}
 		if s.binary() != nil {
 			found = append(found, misplacement{differentFile, other.Module, s.LinkAddress, other.Path,

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,8 +58,10 @@ func (q *inquiry) startPerf(ctx context.Context, recording string) *perfRun {
 		}
 		return absolute(paths[0])
 	}
+	paths := q.options.Paths
+	kernels := slices.DeleteFunc(slices.Clone(paths.Binaries), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), "vmlinux") })
 	run := &perfRun{
-		Perf:  witness.Perf{Tool: tool, Recording: recording, Symfs: first(q.options.Paths.SymFS), BuildIDDir: first(q.options.Paths.BuildIDDirs)},
+		Perf:  witness.Perf{Tool: tool, Recording: recording, Symfs: first(paths.SymFS), BuildIDDir: first(paths.BuildIDDirs), Vmlinux: first(kernels)},
 		timed: q.profile.Duration > 0 || q.options.Time != "",
 	}
 	// perf needs about 2 µs a sample. The limit is only for one that hangs.

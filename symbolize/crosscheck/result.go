@@ -5,7 +5,7 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Agree: perf was heard, and no tool gave a wrong name or line.
+	// Agree: perf was heard, and no finding is a disagreement.
 	Agree Verdict = "agree"
 	// Disagree: some finding is a disagreement.
 	Disagree Verdict = "disagree"
@@ -32,7 +32,8 @@ type Finding struct {
 	// Tool made the claim. It is "proflens" for a check that needs no witness.
 	Tool string `json:"tool"`
 	Kind Kind   `json:"kind"`
-	// Disagreement is set for a wrong name or line. Other findings are milder.
+	// Disagreement is set for a wrong name or line, unless a spot check found it
+	// and it is rare. Other findings are milder.
 	Disagreement bool   `json:"disagreement"`
 	DSO          string `json:"dso"`
 	// Claimed and Actual are "[unknown]" where there is no name.

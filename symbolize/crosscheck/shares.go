@@ -247,7 +247,10 @@ func (c *comparison) account() {
 		switch home := c.homes[s]; {
 		case c.moved[s]:
 		case c.missing(s) && s.Symbol != nil && !c.byLine && c.shares[s] <= c.unnamed.surplus+c.unnamed.slack() && c.unnamed.parts > 0:
-			c.apply(move{s, c.unnamed, c.whyNameless(s)})
+			// A listing without any name may not be by function at all.
+			if why := c.whyNameless(s); why.fault != unexplained || len(c.rows) > 0 {
+				c.apply(move{s, c.unnamed, why})
+			}
 		case home == nil || home == c.unnamed && (home.parts == 0 || s.unreadable()):
 			s.unverified = s.samples
 		case home != c.unnamed && !c.byLine:

@@ -30,7 +30,10 @@ func spell(name string) string {
 	if plain, err := demangle.ToString(base, demangle.NoParams, demangle.MaxLength(maxLengthLog2)); err == nil && !symname.IsRust(name) {
 		base = plain
 	} else {
-		base = withoutParameters(symname.Demangle(base))
+		base = symname.Demangle(base)
+		if bare := withoutParameters(base); bare != base {
+			base = withoutReturnType(bare)
+		}
 	}
 	if stub {
 		base += "@plt"
@@ -57,6 +60,24 @@ func withoutParameters(name string) string {
 	return name
 }
 
+// withoutReturnType cuts what comes before the name of a template's instance.
+func withoutReturnType(name string) string {
+	if !strings.HasSuffix(name, ">") || strings.Contains(name, "operator") {
+		return name
+	}
+	for depth, i := 0, len(name)-1; i > 0; i-- {
+		switch c := name[i]; {
+		case c == '>' || c == ')':
+			depth++
+		case c == '<' || c == '(':
+			depth--
+		case c == ' ' && depth == 0:
+			return name[i+1:]
+		}
+	}
+	return name
+}
+
 // sameName reports whether two names differ only in spelling. Mangled names
 // tell overloads apart, so two of them must match more closely.
 func (q *inquiry) sameName(a, b string) bool {
@@ -67,6 +88,17 @@ func (q *inquiry) sameName(a, b string) bool {
 		return symname.Demangle(symname.Identity(a)) == symname.Demangle(symname.Identity(b))
 	}
 	return q.spell(a) == q.spell(b)
+}
+
+// sameInSource also accepts the plain name that DWARF has besides a mangled one:
+// it lacks the scopes, and spells template arguments in the compiler's own way.
+func (q *inquiry) sameInSource(ours, theirs string) bool {
+	if q.sameName(ours, theirs) {
+		return true
+	}
+	plain := theirs[:strings.IndexAny(theirs+"<", "<#")] // Rust has "{closure#0}"
+	demangled := symname.Demangle(ours)
+	return demangled != ours && plain != "" && strings.Contains(demangled, plain)
 }
 
 func namesOf(symbol *profile.Symbol) []string {

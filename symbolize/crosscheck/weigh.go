@@ -27,7 +27,7 @@ func (q *inquiry) weigh(tool string, sites []*site, said testimony) {
 	if tool == perfName {
 		noChains += "; it has them only for a recording made with --call-graph dwarf"
 	} else {
-		q.checkedIfAny(tool, "functions", names, "it named none of the addresses that were asked about")
+		q.checkedIfAny(tool, "functions", names, "no address has a name from both of us")
 	}
 	if tool != "nm" {
 		q.checkedIfAny(tool, "lines", lines, "no address has a source line from both of us")
@@ -44,7 +44,7 @@ func (q *inquiry) weighName(tool string, s *site, theirs []witness.Frame, t *tal
 		return true
 	}
 	// A tool that cannot follow the inlining may name any function of the chain.
-	right := s.Symbol != nil && (q.accepts(s, claimed) || slices.ContainsFunc(functionsOf(s.frames()), func(name string) bool { return q.sameName(name, claimed) }))
+	right := s.Symbol != nil && (q.accepts(s, claimed) || slices.ContainsFunc(functionsOf(s.frames()), func(name string) bool { return q.sameInSource(name, claimed) }))
 	s.votes = append(s.votes, vote{tool, KindFunction, claimed, right})
 	// These tools do not claim to know stubs, or names that are not in the file.
 	if s.Symbol == nil || !right && !slices.ContainsFunc(q.rawTable(s.binary()).at(s.LinkAddress), func(r rawSymbol) bool { return r.start == s.Symbol.Start }) {
@@ -53,7 +53,7 @@ func (q *inquiry) weighName(tool string, s *site, theirs []witness.Frame, t *tal
 	if t.add(!right); !right {
 		guesses := slices.Concat(q.nameGuesses(s), q.frameGuesses(s, functionsOf))
 		q.disputes = append(q.disputes, dispute{
-			tool: tool, kind: KindFunction, site: s, claimed: claimed, actual: s.name(), samples: s.samples, guess: q.explain(guesses, claimed, nil),
+			tool: tool, kind: KindFunction, site: s, claimed: claimed, actual: s.name(), samples: s.samples, spotCheck: true, guess: q.explain(guesses, claimed, nil),
 		})
 	}
 	return true
@@ -70,7 +70,7 @@ func (q *inquiry) weighLine(tool string, s *site, theirs witness.Frame, t *tally
 	s.votes = append(s.votes, vote{tool, KindLine, claimed, right})
 	if t.add(!right); !right {
 		q.disputes = append(q.disputes, dispute{
-			tool: tool, kind: KindLine, site: s, claimed: claimed, actual: ours[0], samples: s.samples,
+			tool: tool, kind: KindLine, site: s, claimed: claimed, actual: ours[0], samples: s.samples, spotCheck: true,
 			guess: q.explain(q.frameGuesses(s, innermostLine), claimed, nil),
 		})
 	}
@@ -88,7 +88,7 @@ func (q *inquiry) weighChain(tool string, s *site, theirs []witness.Frame, t *ta
 	rest := ours
 	for _, frame := range theirs[:len(theirs)-1] {
 		if claimed = append(claimed, cmp.Or(frame.Function, unknownName)); frame.Function != "" && right {
-			at := slices.IndexFunc(rest, func(name string) bool { return name == "" || q.sameName(name, frame.Function) })
+			at := slices.IndexFunc(rest, func(name string) bool { return name == "" || q.sameInSource(name, frame.Function) })
 			right, rest = at >= 0, rest[at+1:]
 		}
 	}
@@ -102,7 +102,7 @@ func (q *inquiry) weighChain(tool string, s *site, theirs []witness.Frame, t *ta
 	s.votes = append(s.votes, vote{tool, KindInlining, chain(claimed), right})
 	if t.add(!right); !right {
 		q.disputes = append(q.disputes, dispute{
-			tool: tool, kind: KindInlining, site: s, claimed: chain(claimed), actual: chain(ours[:len(ours)-1]), samples: s.samples,
+			tool: tool, kind: KindInlining, site: s, claimed: chain(claimed), actual: chain(ours[:len(ours)-1]), samples: s.samples, spotCheck: true,
 			guess: q.explain(q.frameGuesses(s, functionsOf), claimed[0], nil),
 		})
 	}

@@ -32,6 +32,7 @@ type testimony map[*site][]witness.Frame
 func (q *inquiry) hearWitnesses(ctx context.Context, perf *perfRun) {
 	files := q.chooseSites()
 	asked := slices.Concat(files...)
+	q.spotChecked = samplesOf(asked)
 	type hearing struct {
 		tool, subject string
 		wait          func() (testimony, error)

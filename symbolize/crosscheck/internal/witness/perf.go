@@ -12,12 +12,12 @@ import (
 // Perf asks perf about one recording. Its paths must be absolute.
 type Perf struct {
 	Tool
-	Recording         string
-	Symfs, BuildIDDir string
+	Recording                  string
+	Symfs, BuildIDDir, Vmlinux string
 }
 
-// Command returns the arguments with which a subcommand reads the recording.
-func (p Perf) Command(subcommand string, flags ...string) []string {
+// command returns the arguments with which a subcommand reads the recording.
+func (p Perf) command(subcommand string, flags ...string) []string {
 	var args []string
 	if p.BuildIDDir != "" {
 		args = append(args, "--buildid-dir", p.BuildIDDir)
@@ -26,12 +26,15 @@ func (p Perf) Command(subcommand string, flags ...string) []string {
 	if p.Symfs != "" {
 		args = append(args, "--symfs", p.Symfs)
 	}
+	if p.Vmlinux != "" {
+		args = append(args, "--vmlinux", p.Vmlinux)
+	}
 	return append(args, flags...)
 }
 
 func (p Perf) run(ctx context.Context, each func([]byte), subcommand string, flags ...string) error {
 	// Without --force, perf refuses a file that another user owns.
-	return p.Tool.run(ctx, nil, each, append(p.Command(subcommand, flags...), "--force", "--no-demangle", "--no-itrace")...)
+	return p.Tool.run(ctx, nil, each, append(p.command(subcommand, flags...), "--force", "--no-demangle", "--no-itrace")...)
 }
 
 // An Answer is what perf said of all the samples at an address in one file.
@@ -126,7 +129,7 @@ func (p Perf) Report(ctx context.Context) ([]byte, error) {
 func (p Perf) Sources(ctx context.Context, answers []*Answer, timed bool) (map[*Answer][]Frame, error) {
 	flags := []string{"--ns", "--full-source-path", "-F", fields("ip,sym,srcline", timed)}
 	if timed {
-		flags = append(flags, "--inline", "--max-stack=16", "--time", instants(answers))
+		flags = append(flags, "--inline", "--max-stack=1", "--time", instants(answers))
 	} else {
 		flags = append(flags, "--hide-call-graph")
 	}
