@@ -4,6 +4,8 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+
+	"github.com/proflens/proflens/internal/textin"
 )
 
 func isCrayPatBanner(line string) bool {
@@ -57,7 +59,7 @@ func (s *Sweep) addCrayPat(match []string) {
 		metric.Better = Higher
 	}
 	s.Metrics, s.Runs[0].Values[name] = append(s.Metrics, metric), nil
-	if value, ok := parseNumber(match[2], '.'); ok {
+	if value, ok := textin.ParseNumber(match[2], '.'); ok {
 		s.Runs[0].Values[name] = &value
 	}
 }

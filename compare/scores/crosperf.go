@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/proflens/proflens/internal/textin"
 )
 
 // A crosperfExperiment is the input of crosperf's generate_report. For each
@@ -177,8 +179,8 @@ func (s *source) addCrosperfRow(benchmark string, sides []crosperfSide, columns,
 			continue
 		}
 		side++
-		mean, hasMean := parseNumber(cells[i], '.')
-		population, hasSD := parseNumber(cells[i+1], '.')
+		mean, hasMean := textin.ParseNumber(cells[i], '.')
+		population, hasSD := textin.ParseNumber(cells[i+1], '.')
 		n := float64(sides[side].passed)
 		if metric == "retval" || !hasMean || n == 0 || n > 1 && (!hasSD || columns[i+1] != "StdDev") {
 			continue

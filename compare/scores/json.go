@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/proflens/proflens/internal/textin"
 )
 
 func isJSON(lines []string) bool {
@@ -112,7 +114,7 @@ func (s *source) addJSON(key seriesKey, unit string, value any) error {
 	case float64:
 		return s.add(key, unit, value)
 	case string:
-		if number, ok := parseNumber(value, '.'); ok {
+		if number, ok := textin.ParseNumber(value, '.'); ok {
 			return s.add(key, unit, number)
 		}
 	case []any:

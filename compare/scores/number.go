@@ -3,49 +3,11 @@ package scores
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/proflens/proflens/internal/textin"
 )
-
-// parseNumber reads a finite number with the given decimal mark. The other
-// mark, a space or an apostrophe may separate its thousands.
-func parseNumber(text string, decimal rune) (float64, bool) {
-	text = strings.Replace(text, "−", "-", 1)
-	digits := strings.TrimLeft(text, "+-")
-	sign, end := text[:len(text)-len(digits)], len(digits)
-	if cut := strings.IndexAny(digits, string(decimal)+"eE"); cut >= 0 {
-		end = cut
-	}
-	whole, ok := ungroup(digits[:end])
-	rest := strings.TrimPrefix(digits[end:], string(decimal))
-	if !ok || strings.Trim(rest, "0123456789eE+-") != "" || strings.ContainsAny(rest, ".,_") {
-		return 0, false
-	}
-	value, err := strconv.ParseFloat(sign+whole+"."+rest, 64)
-	return value, err == nil && !math.IsInf(value, 0)
-}
-
-// ungroup removes the separators from digits in groups of three, or in India's twos.
-func ungroup(text string) (string, bool) {
-	cut := strings.IndexFunc(text, func(r rune) bool { return r < '0' || r > '9' })
-	if cut < 0 {
-		return text, true
-	}
-	separator := []rune(text[cut:])[0]
-	groups := strings.Split(text, string(separator))
-	if !strings.ContainsRune(".,'’_ \u202f\u2009", separator) || cut == 0 || cut > 3 || text[0] == '0' {
-		return "", false
-	}
-	for i, group := range groups[1:] {
-		if strings.Trim(group, "0123456789") != "" || len(group) != 3 && (len(group) != 2 || i == len(groups)-2) {
-			return "", false
-		}
-	}
-	joined := strings.Join(groups, "")
-	return joined, !strings.ContainsFunc(joined, func(r rune) bool { return r < '0' || r > '9' })
-}
 
 // cutUnit splits a cell such as "12.5 ms".
 func cutUnit(cell string) (number, unit string) {
@@ -59,11 +21,11 @@ func cutUnit(cell string) (number, unit string) {
 // isNumber reports whether a cell is a number in either style, with or without a unit.
 func isNumber(cell string) bool {
 	number, _ := cutUnit(cell)
-	_, withPoint := parseNumber(number, '.')
+	_, withPoint := textin.ParseNumber(number, '.')
 	if withPoint {
 		return true
 	}
-	_, withComma := parseNumber(number, ',')
+	_, withComma := textin.ParseNumber(number, ',')
 	return withComma
 }
 
@@ -78,8 +40,8 @@ type notation struct {
 
 func (n *notation) learn(cell string) {
 	number, _ := cutUnit(cell)
-	value, withPoint := parseNumber(number, '.')
-	switch _, withComma := parseNumber(number, ','); {
+	value, withPoint := textin.ParseNumber(number, '.')
+	switch _, withComma := textin.ParseNumber(number, ','); {
 	case withPoint && !withComma:
 		n.point = cmp.Or(n.point, cell)
 	case withComma && !withPoint:
@@ -91,13 +53,13 @@ func (n *notation) learn(cell string) {
 
 func (n *notation) parse(number string) (float64, error) {
 	if n.given != 0 {
-		if value, ok := parseNumber(number, n.given); ok {
+		if value, ok := textin.ParseNumber(number, n.given); ok {
 			return value, nil
 		}
 		return 0, fmt.Errorf("%q is not a number with %q as its decimal mark", number, n.given)
 	}
-	asPoint, withPoint := parseNumber(number, '.')
-	asComma, withComma := parseNumber(number, ',')
+	asPoint, withPoint := textin.ParseNumber(number, '.')
+	asComma, withComma := textin.ParseNumber(number, ',')
 	switch {
 	case !withPoint && !withComma:
 		return 0, fmt.Errorf("%q is not a number", number)

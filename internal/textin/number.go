@@ -1,0 +1,45 @@
+package textin
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// ParseNumber reads a finite number with the given decimal mark. The other
+// mark, a space or an apostrophe may separate its thousands.
+func ParseNumber(text string, decimal rune) (float64, bool) {
+	text = strings.Replace(text, "−", "-", 1)
+	digits := strings.TrimLeft(text, "+-")
+	sign, end := text[:len(text)-len(digits)], len(digits)
+	if cut := strings.IndexAny(digits, string(decimal)+"eE"); cut >= 0 {
+		end = cut
+	}
+	whole, ok := ungroup(digits[:end])
+	rest := strings.TrimPrefix(digits[end:], string(decimal))
+	if !ok || strings.Trim(rest, "0123456789eE+-") != "" || strings.ContainsAny(rest, ".,_") {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(sign+whole+"."+rest, 64)
+	return value, err == nil && !math.IsInf(value, 0)
+}
+
+// ungroup removes the separators from digits in groups of three, or in India's twos.
+func ungroup(text string) (string, bool) {
+	cut := strings.IndexFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	if cut < 0 {
+		return text, true
+	}
+	separator := []rune(text[cut:])[0]
+	groups := strings.Split(text, string(separator))
+	if !strings.ContainsRune(".,'’_ \u202f\u2009", separator) || cut == 0 || cut > 3 || text[0] == '0' {
+		return "", false
+	}
+	for i, group := range groups[1:] {
+		if strings.Trim(group, "0123456789") != "" || len(group) != 3 && (len(group) != 2 || i == len(groups)-2) {
+			return "", false
+		}
+	}
+	joined := strings.Join(groups, "")
+	return joined, !strings.ContainsFunc(joined, func(r rune) bool { return r < '0' || r > '9' })
+}
