@@ -15,7 +15,6 @@ type thread struct {
 	timer       *timer
 	noTimer     bool        // the kernel refused it one
 	signal      unix.Signal // of its last timer
-	fresh       bool        // the timer has not fired yet
 	signalled   bool        // the timer has fired since the last look
 	signalStuck bool        // the timer's signal is pending, and blocked
 	savedMask   signalSet
@@ -100,7 +99,7 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 		t.followWait()
 		t.resume(0)
 	case t.isTimerSignal(signal):
-		tr.stopped(t, t.timer != nil, true)
+		tr.stopped(t, t.timer != nil && t.timer.fired() != 0, true) // or else it was an earlier timer's
 	default:
 		if regs := new(registers); regs.read(tid) {
 			tr.hideInterruption(t, regs)

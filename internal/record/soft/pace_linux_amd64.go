@@ -1,48 +1,69 @@
 package soft
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 )
 
 const (
+	// Without a budget from the user, sampling costs leastOverhead, or up to
+	// mostOverhead if that is needed for wantedBranches in each CPU-second.
+	leastOverhead, mostOverhead = 0.02, 0.04
+	wantedBranches              = 38_000
+
 	// unseenCost is what a stop costs beyond the time that can be measured: the
 	// timer's interrupt, waking the thread, and its colder caches.
-	unseenCost = 30 * time.Microsecond
-	// The estimate of a stop's cost moves slowly, so that code on which stops
-	// are dear is not sampled less than other code.
-	costMemory     = 256
+	unseenCost = 40 * time.Microsecond
+	// The averages move slowly, so that code on which stops are dear is not
+	// sampled less than other code.
+	averageOver    = 128
 	shortestPeriod = 100 * time.Microsecond
 )
 
 // A pace spaces the samples so that they cost the budget.
 type pace struct {
-	budget  float64
-	least   time.Duration
-	cost    float64 // of a stop, in nanoseconds
-	samples int
-	random  *rand.Rand
+	overhead float64
+	bursts   bool
+	shortest time.Duration
+	// These are the averages of a stop.
+	nanoseconds, branches float64
+	stops                 int
+	random                *rand.Rand
 }
 
 func newPace(options Options) pace {
-	p := pace{budget: options.Overhead, least: shortestPeriod, cost: 20e3, samples: 4, random: rand.New(rand.NewPCG(1, 2))}
-	if options.Branches {
-		p.cost = 100e3
+	p := pace{
+		overhead: options.Overhead, bursts: options.Branches, shortest: shortestPeriod,
+		nanoseconds: 40e3, stops: 4, random: rand.New(rand.NewPCG(1, 2)),
+	}
+	if p.bursts {
+		p.nanoseconds, p.branches = 400e3, float64(burstLength)/10
 	}
 	if options.Frequency > 0 {
-		p.least = max(p.least, time.Second/time.Duration(options.Frequency))
+		p.shortest = max(p.shortest, time.Second/time.Duration(options.Frequency))
 	}
 	return p
 }
 
+func (p *pace) cost() float64 { return p.nanoseconds + float64(unseenCost) }
+
+func (p *pace) budget() float64 {
+	if !p.bursts {
+		return cmp.Or(p.overhead, mostOverhead)
+	}
+	needed := wantedBranches / p.branches * p.cost() / float64(time.Second)
+	return cmp.Or(p.overhead, max(leastOverhead, min(needed, mostOverhead)))
+}
+
 // period is the mean CPU time between a thread's samples.
 func (p *pace) period() time.Duration {
-	return max(p.least, time.Duration((p.cost+float64(unseenCost))/p.budget))
+	return max(p.shortest, time.Duration(min(p.cost()/p.budget(), float64(time.Hour))))
 }
 
 // next varies the period, so as not to fall into step with the program.
 func (p *pace) next() time.Duration {
-	return time.Duration((0.5 + p.random.Float64()) * float64(p.period()))
+	return time.Duration((0.75 + p.random.Float64()/2) * float64(p.period()))
 }
 
 // first gives a short-lived thread a chance in proportion to its life.
@@ -50,9 +71,11 @@ func (p *pace) first() time.Duration {
 	return max(shortestPeriod, time.Duration(p.random.Float64()*float64(p.period())))
 }
 
-// charge notes what a stop cost. A rare long one, as when the sampler had to
-// wait for a CPU, must not starve the rest of the recording.
-func (p *pace) charge(stopped time.Duration) {
-	p.samples = min(p.samples+1, costMemory)
-	p.cost += (min(float64(stopped), 3*p.cost) - p.cost) / float64(p.samples)
+// charge notes what a stop cost and gave. On a crowded machine the sampler
+// waits for a CPU, which others use meanwhile, so little of that is charged.
+func (p *pace) charge(waiting, working time.Duration, branches int) {
+	const longestWake = 150 * time.Microsecond
+	p.stops = min(p.stops+1, averageOver)
+	p.nanoseconds += (min(float64(min(waiting, longestWake)+working), 3*p.nanoseconds) - p.nanoseconds) / float64(p.stops)
+	p.branches += (float64(branches) - p.branches) / float64(p.stops)
 }

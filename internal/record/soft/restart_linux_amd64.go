@@ -2,6 +2,9 @@ package soft
 
 import (
 	"encoding/binary"
+	"fmt"
+	"math"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +17,8 @@ const (
 	resultNotYet      = ^uint64(unix.ENOSYS) + 1
 	// resultRestart, ERESTARTNOHAND, becomes EINTR only if a handler runs.
 	resultRestart = ^uint64(514) + 1
+	// resultRepeat, ERESTARTNOINTR, never does.
+	resultRepeat = ^uint64(513) + 1
 )
 
 // A timedWait is a restarted call, whose own timeout has begun again. Unless
@@ -40,6 +45,25 @@ func (tr *tracer) hideInterruption(t *thread, regs *registers) {
 	if timeout, result := tr.remote.timeout(regs); timeout > 0 {
 		t.wait = &timedWait{regs.Orig_rax, regs.Rsp, now() + timeout, result}
 		tr.pollBy(t.wait.deadline)
+	}
+}
+
+// repeatShortRead starts again a read of zeros or random bytes that our
+// interrupt cut short. Programs such as dd count on these being whole.
+func (t *thread) repeatShortRead(regs *registers) {
+	done, short := int64(regs.Rax), false
+	switch {
+	case !regs.is64Bit() || done <= 0:
+	case regs.Orig_rax == unix.SYS_GETRANDOM:
+		short = done < int64(regs.Rsi)
+	case regs.Orig_rax == unix.SYS_READ && done < int64(regs.Rdx):
+		device, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", t.tid, regs.Rdi))
+		short = device == "/dev/zero" || device == "/dev/urandom" || device == "/dev/random"
+	}
+	if short {
+		regs.Rax = resultRepeat
+		regs.write(t.tid)
+		t.wait = &timedWait{number: regs.Orig_rax, stack: regs.Rsp, deadline: math.MaxInt64} // so it is left in peace
 	}
 }
 

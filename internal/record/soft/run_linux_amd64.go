@@ -47,7 +47,6 @@ func Run(ctx context.Context, target sampler.Target, options Options, sink sampl
 	if options.Filter&^honoured != 0 {
 		return Result{}, errors.New("software branch sampling records every kind of branch, in user code only; use -b or -j any,u")
 	}
-	options.Overhead = cmp.Or(options.Overhead, DefaultOverhead)
 	tr := &tracer{
 		Options: options, sink: sink, command: target.Command, pace: newPace(options),
 		threads: map[int]*thread{}, parents: map[int]*thread{}, ends: map[emulate.End]int{},
@@ -107,6 +106,7 @@ func (tr *tracer) run(ctx context.Context, target sampler.Target) (err error) {
 	} else if err = tr.start(); err == nil {
 		defer forward(ctx, target.Signals, tr.command.Process)()
 	}
+	hurry()
 	for err == nil && len(tr.roots) > 0 && (tr.command != nil || ctx.Err() == nil) {
 		if now() >= tr.nextPoll {
 			tr.poll()
@@ -114,6 +114,15 @@ func (tr *tracer) run(ctx context.Context, target sampler.Target) (err error) {
 		_, err = tr.await(0)
 	}
 	return err
+}
+
+// hurry asks for short time slices, which newer kernels reward with prompt
+// wake-ups. The thread gets no more CPU time, and needs no privilege.
+func hurry() {
+	if attr, err := unix.SchedGetAttr(0, 0); err == nil && attr.Policy == unix.SCHED_NORMAL {
+		attr.Runtime = uint64(700 * time.Microsecond)
+		_ = unix.SchedSetAttr(0, attr, 0)
+	}
 }
 
 // await handles the next event of any tracee, unless the alarm comes first.
@@ -185,7 +194,7 @@ func (tr *tracer) warn(warning string) {
 
 func (tr *tracer) summarize() {
 	stats := &tr.result.Stats
-	stats.Budget, stats.BurstEnds = tr.Overhead, []BurstEnd{}
+	stats.Budget, stats.BurstEnds = tr.pace.budget(), []BurstEnd{}
 	for end, bursts := range tr.ends {
 		stats.BurstEnds = append(stats.BurstEnds, BurstEnd{end.String(), bursts})
 	}

@@ -10,7 +10,7 @@ import (
 // burstLength is in instructions, not branches: a burst that starts at a random
 // time must also last a fixed time, or slow code would count for too much. Its
 // branches must fit one perf record.
-const burstLength = 2500
+const burstLength = 4000
 
 // stopped deals with a stop that the program must not notice, and takes a
 // sample if one is wanted and the thread was in user code.
@@ -25,38 +25,34 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 		t.resume(0)
 		return
 	}
-	var period time.Duration
+	inUserCode := !regs.inSystemCall()
+	var period, waiting time.Duration
 	if byTimer {
-		if period = t.timer.period; t.fresh {
-			period = tr.pace.period()
+		if period = tr.rewind(t); inUserCode { // or else the signal was blocked until now
+			waiting = max(0, start-t.timer.fired())
 		}
-		if !regs.inSystemCall() { // or else the signal was blocked until now
-			start = min(start, t.timer.fired())
-		}
-		t.timer.setPeriod(tr.pace.next())
-		t.fresh, t.signalled = false, true
+		t.cpuAtStop += period
 	} else {
+		t.repeatShortRead(&regs)
 		t.cpuSeen = cpuTime(t.tid)
 		period, t.cpuAtStop = t.cpuSeen-t.cpuAtStop, t.cpuSeen
 	}
-	taken := !regs.inSystemCall()
-	if taken {
+	if inUserCode {
 		tr.capture(t, &regs, period)
 		if t.signalStuck {
 			t.unblockStuckSignal()
 		}
 	}
+	working := now() - start // before the thread can take our CPU
 	t.resume(0)
 
-	stopped := now() - start
 	tr.result.Stats.Stops++
-	tr.result.Stats.StoppedSeconds += stopped.Seconds()
-	if byTimer {
-		t.cpuAtStop += period
-	}
-	if taken {
-		tr.pace.charge(stopped)
-		slices.Reverse(tr.sample.Branches)
+	tr.result.Stats.StoppedSeconds += (waiting + working).Seconds()
+	if inUserCode {
+		if tr.Branches && regs.is64Bit() {
+			tr.finishBurst()
+		}
+		tr.pace.charge(waiting, working, len(tr.sample.Branches))
 		tr.sink.Sample(&tr.sample)
 	}
 }
@@ -76,8 +72,13 @@ func (tr *tracer) capture(t *thread, regs *registers, period time.Duration) {
 		s.Callers = tr.remote.appendCallers(s.Callers, regs)
 	}
 	if tr.Branches {
-		var end emulate.End
-		s.Branches, end = tr.machine.Run(&tr.remote, regs.forEmulation(), burstLength)
-		tr.ends[end]++
+		tr.machine.Run(&tr.remote, regs.forEmulation(), burstLength)
 	}
+}
+
+func (tr *tracer) finishBurst() {
+	var end emulate.End
+	tr.sample.Branches, end = tr.machine.Finish()
+	slices.Reverse(tr.sample.Branches)
+	tr.ends[end]++
 }

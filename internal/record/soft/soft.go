@@ -7,16 +7,13 @@ package soft
 
 import "syscall"
 
-// DefaultOverhead is the share of a thread's CPU time that sampling may add.
-const DefaultOverhead = 0.025
-
 // Options say what to record.
 type Options struct {
 	Branches   bool
 	CallChains bool
 	// Frequency is the most samples to take in a CPU-second, or 0 for as many as Overhead allows.
 	Frequency int
-	// Overhead is a fraction, or 0 for DefaultOverhead.
+	// Overhead is the fraction that sampling may add to a thread's time. 0 chooses 2% to 4%.
 	Overhead float64
 	// Filter has the PERF_SAMPLE_BRANCH bits that the user asked for.
 	Filter uint64

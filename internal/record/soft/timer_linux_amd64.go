@@ -17,6 +17,7 @@ type timer struct {
 	fd     int
 	ring   []byte // its samples say when it fired
 	period time.Duration
+	fires  int
 }
 
 const ringPage = 4096
@@ -60,7 +61,7 @@ func (t *timer) setPeriod(period time.Duration) {
 	}
 }
 
-// fired returns the time of the last sample, which is the ring's last word.
+// fired returns the time of the last sample, which is the ring's last word, or 0.
 func (t *timer) fired() time.Duration {
 	head := (*unix.PerfEventMmapPage)(unsafe.Pointer(&t.ring[0])).Data_head
 	return time.Duration(binary.LittleEndian.Uint64(t.ring[ringPage+(head-8)%ringPage:]))
@@ -76,7 +77,7 @@ func (t *timer) close() {
 // arm gives a thread a timer, if it would take the signal.
 func (tr *tracer) arm(t *thread, s status) bool {
 	signal := timerSignal(s)
-	if tr.noTimers || t.noTimer || t.signalStuck || s.blocked.has(signal) {
+	if tr.noTimers || t.noTimer || t.signalStuck || t.savedMask != 0 || s.blocked.has(signal) {
 		return false
 	}
 	timer, err := newTimer(t.tid, signal, tr.pace.first())
@@ -84,8 +85,23 @@ func (tr *tracer) arm(t *thread, s status) bool {
 		t.noTimer, tr.noTimers = true, errors.Is(err, pmu.ErrForbidden)
 		return false
 	}
-	t.timer, t.signal, t.fresh = timer, signal, true
+	t.timer, t.signal = timer, signal
 	return true
+}
+
+// rewind notes that a thread's timer has fired, and returns the CPU time that this stands for.
+func (tr *tracer) rewind(t *thread) time.Duration {
+	const firesPerPeriod = 4 // a change of period is dear
+	period := t.timer.period
+	if t.timer.fires == 0 {
+		period = tr.pace.period()
+	}
+	if t.timer.fires%firesPerPeriod == 0 {
+		t.timer.setPeriod(tr.pace.next())
+	}
+	t.timer.fires++
+	t.signalled = true
+	return period
 }
 
 // timerSignal is ignored by default, so it is harmless if we die before taking

@@ -7,8 +7,6 @@
 package emulate
 
 import (
-	"encoding/binary"
-
 	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/x86"
 )
@@ -41,12 +39,14 @@ const (
 	Unreadable
 	Trap
 	Unsupported
+	CodeChanged
 )
 
 func (e End) String() string {
 	return [...]string{
 		running: "running", Complete: "complete", SystemCall: "system call", UnknownBranch: "unknown branch",
 		UnknownStore: "unknown address", Unreadable: "unreadable memory", Trap: "trap", Unsupported: "unsupported instruction",
+		CodeChanged: "code changed",
 	}[e]
 }
 
@@ -68,44 +68,61 @@ type Machine struct {
 	end      End
 	branches []sampler.Branch
 
-	table   *table
-	decoded [1 << 14]inst
+	table *table
+	cache codeCache
 }
 
-// An inst is an instruction that is ready to run. It is kept by address but
-// recognized by its bytes, so code may change or be unloaded at any time.
+// An inst is an instruction that is ready to run.
 type inst struct {
 	x86.Inst
-	code [2]uint64
 	run  handler
 	size uint8 // of an integer operand, in bytes
 }
 
 type handler func(*Machine, *inst)
 
+// MaxBranches is the most that a burst holds, so that it fits a perf record.
+const MaxBranches = 2500
+
 // New returns a machine.
 func New() *Machine { return &Machine{table: instructionSet()} }
 
-// Run looks ahead by some number of instructions. It returns the taken
-// branches, oldest first, in a slice that the next call overwrites.
-func (m *Machine) Run(thread Thread, registers Registers, instructions int) ([]sampler.Branch, End) {
+// Run looks ahead by about some number of instructions. Then the thread may go
+// on, and [Machine.Finish] gives the result.
+func (m *Machine) Run(thread Thread, registers Registers, instructions int) {
 	m.begin(thread, registers, instructions)
-	for ; m.work > 0 && m.end == running; m.work-- {
-		m.step()
+	var b *block
+	for m.work > 0 && m.end == running && len(m.branches) < MaxBranches {
+		if b = m.enter(b); b != nil {
+			m.execute(b.insts)
+		}
 	}
 	m.stop(Complete)
-	return m.branches, m.end
+}
+
+// Finish checks the code that Run took from its cache, which need not keep the
+// thread waiting. It returns the taken branches, oldest first, in a slice that
+// the next burst overwrites.
+func (m *Machine) Finish() ([]sampler.Branch, End) {
+	end := m.end
+	if !m.checkAssumedCode() {
+		return nil, CodeChanged
+	}
+	return m.branches, end
 }
 
 func (m *Machine) begin(thread Thread, registers Registers, instructions int) {
 	m.Registers, m.thread = registers, thread
 	m.unknown, m.unknownFlags, m.vectors.fetched = [16]uint8{}, 0, false
 	m.memory.reset()
+	m.cache.beginBurst()
 	m.work, m.end, m.branches = instructions, running, m.branches[:0]
 }
 
-func (m *Machine) step() {
-	if in := m.fetch(); in != nil {
+func (m *Machine) execute(insts []inst) {
+	m.work -= len(insts)
+	for i := 0; i < len(insts) && m.end == running; i++ {
+		in := &insts[i]
 		m.tainted = false
 		m.IP += uint64(in.Len)
 		in.run(m, in)
@@ -117,38 +134,6 @@ func (m *Machine) stop(end End) {
 	if m.end == running {
 		m.end = end
 	}
-}
-
-func (m *Machine) fetch() *inst {
-	code := m.code()
-	in := &m.decoded[m.IP%uint64(len(m.decoded))]
-	if in.run != nil && len(code) == 16 && in.code == leadingBytes(code, in.Len) {
-		return in
-	}
-	decoded, err := x86.Decode(code)
-	if err != nil {
-		if len(code) < x86.MaxLen {
-			m.stop(Unreadable)
-		}
-		m.stop(Unsupported)
-		return nil
-	}
-	*in = inst{Inst: decoded, code: leadingBytes(code[:16], decoded.Len), size: 4}
-	if in.W {
-		in.size = 8
-	} else if in.Operand16 {
-		in.size = 2
-	}
-	in.run = m.table.lookUp(in)
-	return in
-}
-
-func leadingBytes(code []byte, n uint8) [2]uint64 {
-	low, high := binary.LittleEndian.Uint64(code), binary.LittleEndian.Uint64(code[8:])
-	if n <= 8 {
-		return [2]uint64{low & ones(n)}
-	}
-	return [2]uint64{low, high & ones(n-8)}
 }
 
 // ones has the bits of a value of 1 to 8 bytes.

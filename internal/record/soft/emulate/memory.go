@@ -4,8 +4,10 @@ import "encoding/binary"
 
 const (
 	pageSize = 4096
-	// maxPages bounds the time of a burst that strides through memory.
-	maxPages = 256
+	// A burst that strides through memory ends after burstPages, which bounds
+	// its time. The rest are for checking its code.
+	burstPages = 200
+	maxPages   = 384
 )
 
 // A page is a private copy, which stores change.
@@ -17,16 +19,14 @@ type page struct {
 }
 
 type memory struct {
-	slots    [2 * maxPages]*page // a hash table with linear probing
-	pool     []*page
-	used     int
-	codePage *page
-	straddle [16]byte
+	slots [512]*page // a hash table with linear probing
+	pool  []*page
+	used  int
 }
 
 func (mem *memory) reset() {
 	clear(mem.slots[:])
-	mem.used, mem.codePage = 0, nil
+	mem.used = 0
 }
 
 // page returns nil if the thread's memory cannot be read there.
@@ -39,8 +39,15 @@ func (m *Machine) page(address uint64) *page {
 			return p
 		}
 	}
-	if mem.used == maxPages {
+	return m.readPage(address, slot)
+}
+
+func (m *Machine) readPage(address, slot uint64) *page {
+	mem := &m.memory
+	if mem.used >= burstPages {
 		m.stop(Complete)
+	}
+	if mem.used == maxPages {
 		return nil
 	}
 	if mem.used == len(mem.pool) {
@@ -57,25 +64,6 @@ func (m *Machine) page(address uint64) *page {
 	mem.slots[slot] = p
 	mem.used++
 	return p
-}
-
-// code returns the 16 bytes at IP, or as many as can be read.
-func (m *Machine) code() []byte {
-	p, offset := m.memory.codePage, m.IP%pageSize
-	if p == nil || p.address != m.IP-offset || p.hasUnknown {
-		if p = m.page(m.IP); p == nil || p.hasUnknown && p.anyUnknown(offset, min(16, pageSize-offset)) {
-			return m.memory.straddle[:0]
-		}
-		m.memory.codePage = p
-	}
-	if offset <= pageSize-16 {
-		return p.data[offset : offset+16]
-	}
-	code := append(m.memory.straddle[:0], p.data[offset:pageSize]...)
-	if next := m.page(p.address + pageSize); next != nil && !next.hasUnknown {
-		code = append(code, next.data[:16-len(code)]...)
-	}
-	return code
 }
 
 func (p *page) anyUnknown(offset, size uint64) bool {
@@ -101,6 +89,14 @@ func (m *Machine) load(address uint64, size uint8) uint64 {
 }
 
 func (m *Machine) store(address uint64, size uint8, value uint64) {
+	offset := address % pageSize
+	if offset+uint64(size) <= pageSize && !m.tainted {
+		if p := m.page(address); p != nil && !p.hasUnknown {
+			word := p.data[offset : offset+8]
+			binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)&^ones(size)|value&ones(size))
+			return
+		}
+	}
 	var buffer [8]byte
 	binary.LittleEndian.PutUint64(buffer[:], value)
 	m.storeBytes(address, buffer[:size])

@@ -62,7 +62,7 @@ func try(c *cpu, m *Machine, g generator, code []byte, total *tally) error {
 	if blurred {
 		g.blur(m, c)
 	}
-	m.step()
+	m.execute([]inst{m.table.prepare(in)})
 	isDivision := in.Map == x86.MapOneByte && in.Opcode&^1 == 0xf6
 	if m.end != running && (m.end != Trap || !isDivision) {
 		return nil
@@ -70,6 +70,8 @@ func try(c *cpu, m *Machine, g generator, code []byte, total *tally) error {
 	want, signal := c.execute(state, isString(in))
 	switch {
 	case signal != unix.SIGTRAP && signal != unix.SIGFPE, signal == unix.SIGFPE && (m.end == Trap || blurred || !isDivision):
+		return nil
+	case want.IP == c.code && in.Map == x86.Map0F38: // a gather has done a part, and will fault
 		return nil
 	case signal == unix.SIGFPE || m.end == Trap:
 		return fmt.Errorf("the CPU got %v, but the burst is %v", signal, m.end)

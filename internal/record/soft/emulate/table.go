@@ -99,6 +99,17 @@ func (t *table) addSized(f form, reg int, run handler) {
 	t.addGroup(f+1, reg, run)
 }
 
+func (t *table) prepare(decoded x86.Inst) inst {
+	in := inst{Inst: decoded, size: 4}
+	if in.W {
+		in.size = 8
+	} else if in.Operand16 {
+		in.size = 2
+	}
+	in.run = t.lookUp(&in)
+	return in
+}
+
 // lookUp returns the instruction's handler, and corrects its size.
 func (t *table) lookUp(in *inst) handler {
 	encoding := [...]form{x86.Legacy: sse, x86.VEX: vex, x86.EVEX: evex, x86.XOP: 0}[in.Encoding]

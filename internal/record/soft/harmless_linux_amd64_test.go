@@ -1,0 +1,138 @@
+package soft
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/testenv"
+)
+
+func (b *bench) branchEntries() int {
+	var summary struct {
+		Entries int `json:"branch_entries"`
+	}
+	text, err := os.ReadFile(filepath.Join(b.dir, "summary.json"))
+	b.check(err)
+	b.check(json.Unmarshal(text, &summary))
+	return summary.Entries
+}
+
+func (b *bench) behavesAsUnrecorded(program ...string) {
+	b.Helper()
+	alone, recorded := b.command(program...), b.record(append([]string{"--"}, program...)...)
+	want, _ := alone.Output()
+	wantStatus := alone.ProcessState.ExitCode()
+	if status := alone.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		wantStatus = 128 + int(status.Signal())
+	}
+	got, err := recorded.Output()
+	if len(want) == 0 || string(got) != string(want) || recorded.ProcessState.ExitCode() != wantStatus {
+		b.Fatalf("recorded: %q, %v\nalone: %q, status %d", got, err, want, wantStatus)
+	}
+	if b.branchEntries() == 0 {
+		b.Error("nothing was sampled")
+	}
+}
+
+func TestProgramsBehaveAsUnrecorded(t *testing.T) {
+	for _, mode := range []string{
+		"threads", "exec_in_thread", "leader_leaves", "forks", "handlers", "crashes",
+		"blocking", "ignored_signals", "blocked_signals", "job_control", "jit", "whole_reads",
+	} {
+		t.Run(mode, func(t *testing.T) {
+			inBothModes(t, func(b *bench) { b.behavesAsUnrecorded(b.subject, mode) })
+		})
+	}
+}
+
+// A lost SIGURG would leave Go's collector waiting for ever on the spinning goroutine.
+func TestGoKeepsItsPreemption(t *testing.T) {
+	program := build(t, "go", "gowork/main.go", "build")
+	inBothModes(t, func(b *bench) { b.behavesAsUnrecorded(program, "10", "spin") })
+}
+
+func TestMemoryIsReadWithoutProcessVMReadv(t *testing.T) {
+	b := newBench(t, unix.SYS_PERF_EVENT_OPEN, unix.SYS_PROCESS_VM_READV)
+	b.behavesAsUnrecorded(b.subject, "threads")
+}
+
+func TestTheProgramOutlivesAKilledRecorder(t *testing.T) {
+	inBothModes(t, func(b *bench) {
+		for range 3 {
+			s := b.serve(b.record("--", b.subject, "serve"))
+			b.check(s.cmd.Process.Kill())
+			s.finishesUndisturbed()
+		}
+	})
+}
+
+func TestAttachingLeavesNoTrace(t *testing.T) {
+	inBothModes(t, func(b *bench) {
+		s := b.serve(b.command(b.subject, "serve"))
+		entries := 0
+		for round := 0; round < 3 || entries == 0 && round < 50; round++ {
+			b.check(b.record("-p", strconv.Itoa(s.pid), "--", "sleep", "0.1").Run())
+			entries += b.branchEntries()
+			if status := readStatus(s.pid); status.tracer != 0 || status.pending != 0 {
+				b.Errorf("after the recording: %+v", status)
+			}
+		}
+		if entries == 0 {
+			b.Error("nothing was sampled")
+		}
+		s.finishesUndisturbed()
+	})
+}
+
+func (b *bench) refuses(cause string, args ...string) {
+	b.Helper()
+	cmd := b.record(args...)
+	if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(output), cause) {
+		b.Errorf("%v: want %q, got %v: %s", args, cause, cmd.ProcessState, output)
+	}
+}
+
+func TestRefusalsNameTheirCause(t *testing.T) {
+	b := newBench(t)
+	s := b.serve(b.record("-o", "first.data", "--", b.subject, "serve"))
+	b.refuses("already traced", "-p", strconv.Itoa(s.pid))
+	newBench(t, unix.SYS_PTRACE).refuses("seccomp", "true")
+	newBench(t, unix.SYS_PTRACE).refuses("seccomp", "-p", strconv.Itoa(s.pid))
+	s.finishesUndisturbed()
+
+	testenv.WriteFile(t, b.dir, "exit.s", ".globl _start\n_start: mov $1, %eax; int $0x80\n")
+	testenv.Run(t, b.dir, "gcc", "-m32", "-nostdlib", "-static", "-o", "i386", "exit.s")
+	if b.command("./i386").Run() == nil { // some kernels run no 32-bit code
+		b.refuses("x86-64", "./i386")
+	}
+}
+
+func TestExplainRefusal(t *testing.T) {
+	user, other := status{uid: 1000}, status{uid: 1001}
+	for _, c := range []struct {
+		self, target status
+		isChild      bool
+		scope        int
+		want         string
+	}{
+		{user, user, false, 1, "ptrace_scope is 1"},
+		{user, user, true, 2, "ptrace_scope is 2"},
+		{status{mayTraceAll: true}, user, true, 3, "ptrace_scope is 3"},
+		{user, other, false, 1, "user 1001"},
+		{user, user, false, 0, "not dumpable"},
+	} {
+		if got := explainRefusal(c.self, c.target, c.isChild, c.scope, false); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+	if got := explainRefusal(user, user, true, 1, false); got != "" {
+		t.Errorf("Yama lets a parent trace its child, but got %q", got)
+	}
+}

@@ -1,0 +1,185 @@
+package soft
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/fixture"
+	"github.com/proflens/proflens/internal/record/sampler"
+	"github.com/proflens/proflens/internal/record/soft/emulate"
+	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/x86"
+)
+
+var bursts = flag.Int("bursts", 3, "how many bursts of each program TestTruth checks")
+
+const busyPython = `import json, re
+while True:
+    rows = [{"id": i, "name": "item-%d" % (i * 7919 % 10007), "x": i / 7} for i in range(500)]
+    rows = sorted(json.loads(json.dumps(rows)), key=lambda row: row["name"])
+    re.sub(r"item-(\d+)", r"<\1>", " ".join(row["name"] for row in rows)).upper().split()`
+
+// build compiles a file of testdata once for each content. The output's path follows the arguments.
+func build(t *testing.T, compiler, source string, args ...string) string {
+	t.Helper()
+	source, compiler = filepath.Join("testdata", source), testenv.Tool(t, compiler)
+	content, err := os.ReadFile(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	path, err := fixture.Cached("subject", fmt.Sprint(string(content), args), func(path string) error {
+		if output, err := exec.Command(compiler, append(args, "-o", path, source)...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, output)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func buildC(t *testing.T, source string) string {
+	return build(t, "gcc", source, "-O1", "-fno-builtin", "-fno-omit-frame-pointer", "-pthread", "-Wl,--no-as-needed", "-lm")
+}
+
+// TestTruth predicts bursts of real programs, and then single-steps them.
+func TestTruth(t *testing.T) {
+	withLibc := func(tunables string) func(*testing.T) []string {
+		return func(t *testing.T) []string {
+			return []string{"env", "GLIBC_TUNABLES=glibc.cpu.hwcaps=" + tunables, buildC(t, "libc.c")}
+		}
+	}
+	for name, program := range map[string]func(*testing.T) []string{
+		"Duktape": func(t *testing.T) []string {
+			return []string{testenv.Duktape(t), fixture.Workload("field.js"), "1000000"}
+		},
+		"Python": func(t *testing.T) []string { return []string{testenv.Tool(t, "python3.11d"), "-c", busyPython} },
+		"gzip": func(t *testing.T) []string {
+			python := testenv.Tool(t, "python3.11d")
+			return []string{testenv.Tool(t, "gzip"), "-9c", python, python, python, python}
+		},
+		"Go":         func(t *testing.T) []string { return []string{build(t, "go", "gowork/main.go", "build"), "1000000"} },
+		"Rust":       func(t *testing.T) []string { return []string{build(t, "rustc", "work.rs", "-O")} },
+		"glibc":      withLibc(""),
+		"glibc-AVX2": withLibc("-AVX512F,-AVX512VL"),
+		"glibc-SSE":  withLibc("-AVX512F,-AVX512VL,-AVX2,-AVX,-FMA,-AVX_Fast_Unaligned_Load"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := &oracle{machine: emulate.New(), ends: map[string]int{}}
+			if err := o.examine(program(t)); err != nil {
+				t.Fatal(err)
+			}
+			t.Logf("%s %d of %d branches are real; %d of %d bursts complete: %v", name, o.right, o.predicted, o.ends["complete"], o.bursts, o.ends)
+			if o.predicted < 50*o.bursts || o.right*1000 < o.predicted*999 {
+				t.Errorf("too few, or too many wrong: %q", o.mistakes)
+			}
+		})
+	}
+}
+
+type oracle struct {
+	machine                  *emulate.Machine
+	remote                   remote
+	bursts, predicted, right int
+	ends                     map[string]int
+	mistakes                 []string
+}
+
+func (o *oracle) examine(program []string) error {
+	cmd := exec.Command(program[0], program[1:]...)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer cmd.Wait()         //nolint:errcheck // it was killed
+	defer cmd.Process.Kill() //nolint:errcheck // it is our child
+	for range 10_000 {
+		if cpuTime(cmd.Process.Pid) > 30*time.Millisecond {
+			break
+		}
+		time.Sleep(time.Millisecond)
+	}
+	for tries := 0; o.bursts < *bursts; tries++ {
+		if tries > 1000**bursts {
+			return fmt.Errorf("%s never ran in user code", program[0])
+		}
+		time.Sleep(3 * time.Millisecond)
+		if err := onDisposableThread(func() error { return o.freezeAndCheck(cmd.Process.Pid) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// freezeAndCheck stops every thread. In the time that single steps take, the
+// others would change far more than they can during a real burst.
+func (o *oracle) freezeAndCheck(pid int) error {
+	held := map[int]unix.Signal{}
+	defer func() {
+		for tid, signal := range held {
+			_ = ptrace(unix.PTRACE_DETACH, tid, 0, uintptr(signal))
+		}
+	}()
+	for count := -1; count != len(held); {
+		count = len(held)
+		entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+		for _, entry := range entries {
+			tid, _ := strconv.Atoi(entry.Name())
+			if ptrace(unix.PTRACE_SEIZE, tid, 0, 0) == nil && ptrace(unix.PTRACE_INTERRUPT, tid, 0, 0) == nil {
+				status, _ := waitFor(tid, 0)
+				if held[tid] = 0; status>>16 == 0 {
+					held[tid] = status.StopSignal()
+				}
+			}
+		}
+	}
+	for tid, signal := range held {
+		if regs := new(registers); signal == 0 && regs.read(tid) && !regs.inSystemCall() {
+			o.remote.use(tid)
+			o.machine.Run(&o.remote, regs.forEmulation(), burstLength)
+			predicted, end := o.machine.Finish()
+			o.ends[end.String()]++
+			o.bursts++
+			o.predicted += len(predicted)
+			var err error
+			held[tid], err = o.follow(tid, regs, predicted)
+			return err
+		}
+	}
+	return nil
+}
+
+// follow single-steps a thread for as long as it does what was predicted. It
+// returns a signal that it held back.
+func (o *oracle) follow(tid int, regs *registers, predicted []sampler.Branch) (held unix.Signal, err error) {
+	for len(predicted) > 0 {
+		from, code := regs.Rip, make([]byte, x86.MaxLen)
+		o.remote.ReadMemory(from, code)
+		if err := ptrace(unix.PTRACE_SINGLESTEP, tid, 0, 0); err != nil {
+			return held, err
+		}
+		if status, err := waitFor(tid, 0); err != nil || !regs.read(tid) {
+			return held, fmt.Errorf("lost the thread, with status %#x", status)
+		} else if status.StopSignal() != unix.SIGTRAP {
+			held = status.StopSignal()
+			continue
+		}
+		in, _ := x86.Decode(code)
+		switch real := (sampler.Branch{From: from, To: regs.Rip}); {
+		case real == predicted[0]:
+			o.right, predicted = o.right+1, predicted[1:]
+		case real.To != from+uint64(in.Len) && real.To != from || in.Branch.AlwaysTaken(): // rep stays in place
+			o.mistakes = append(o.mistakes, fmt.Sprintf("predicted %x, but took %x", predicted[0], real))
+			return held, nil
+		}
+	}
+	return held, nil
+}
