@@ -3,6 +3,7 @@ package main
 import (
 	"debug/elf"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"os/exec"
@@ -111,13 +112,14 @@ func (t text) sampledBranches(recording, binary string) map[string]float64 {
 	return counts
 }
 
-func overlapOf(a, b map[string]float64) (overlap float64) {
-	total := func(counts map[string]float64) (sum float64) {
-		for _, count := range counts {
-			sum += count
-		}
-		return sum
+func total(counts map[string]float64) (sum float64) {
+	for _, count := range counts {
+		sum += count
 	}
+	return sum
+}
+
+func overlapOf(a, b map[string]float64) (overlap float64) {
 	totalA, totalB := total(a), total(b)
 	for name := range a {
 		overlap += min(a[name]/totalA, b[name]/totalB)
@@ -127,18 +129,22 @@ func overlapOf(a, b map[string]float64) (overlap float64) {
 
 func branchBias(s *session) {
 	duktape := must(fixture.Duktape("-Wl,--emit-relocs"))
-	// Without --strict, BOLT leaves out some functions with jump tables, which take an eighth of the branches.
+	// Without --strict, BOLT leaves out more of the functions that have jump tables.
 	s.output(tool("llvm-bolt", duktape, "--strict", "-instrument", "-instrumentation-file", s.path("exact.fdata"), "-o", "instrumented"))
 	text := readText(duktape)
 	for _, rounds := range []int{100, 400} {
 		s.output(command{args: fieldRun(s.path("instrumented"), rounds)})
 		exact := text.exactBranches(string(must(os.ReadFile(s.path("exact.fdata")))))
-		var overlaps []float64
+		var overlaps, uncounted []float64
 		for range 3 {
 			s.output(s.recordBranches(fieldRun(duktape, rounds)))
-			overlaps = append(overlaps, overlapOf(exact, text.sampledBranches(s.path("branches.data"), duktape)))
+			sampled := text.sampledBranches(s.path("branches.data"), duktape)
+			all := total(sampled)
+			maps.DeleteFunc(sampled, func(function string, _ float64) bool { return exact[function] == 0 })
+			overlaps, uncounted = append(overlaps, overlapOf(exact, sampled)), append(uncounted, 1-total(sampled)/all)
 		}
 		figure(fmt.Sprintf("overlap with exact counts, %d rounds", rounds), fmt.Sprintf("%.3f (of %.3f)", median(overlaps), overlaps), "≥ 0.90", median(overlaps) >= 0.9)
+		note("  left out, in functions that BOLT cannot count", fmt.Sprintf("%.1f%% of the sampled branches", 100*median(uncounted)))
 	}
 }
 

@@ -12,6 +12,12 @@ const (
 	leastOverhead, mostOverhead = 0.02, 0.04
 	wantedBranches              = 38_000
 
+	// A burst that starts at a random time must also last a fixed time, or slow
+	// code would count for too much. So it is measured in instructions, and only
+	// its average is steered towards branchesPerBurst.
+	shortestBurst, longestBurst = 10_000, 60_000
+	branchesPerBurst            = 800
+
 	// unseenCost is what a stop costs beyond the time that can be measured: the
 	// timer's interrupt, waking the thread, and its colder caches.
 	unseenCost = 40 * time.Microsecond
@@ -27,18 +33,18 @@ type pace struct {
 	bursts   bool
 	shortest time.Duration
 	// These are the averages of a stop.
-	nanoseconds, branches float64
-	stops                 int
-	random                *rand.Rand
+	nanoseconds, branches, length float64
+	stops                         int
+	random                        *rand.Rand
 }
 
 func newPace(options Options) pace {
 	p := pace{
 		overhead: options.Overhead, bursts: options.Branches, shortest: shortestPeriod,
-		nanoseconds: 40e3, stops: 4, random: rand.New(rand.NewPCG(1, 2)),
+		nanoseconds: 40e3, stops: 8, random: rand.New(rand.NewPCG(1, 2)),
 	}
 	if p.bursts {
-		p.nanoseconds, p.branches = 400e3, float64(burstLength)/10
+		p.nanoseconds, p.branches, p.length = 400e3, branchesPerBurst, shortestBurst
 	}
 	if options.Frequency > 0 {
 		p.shortest = max(p.shortest, time.Second/time.Duration(options.Frequency))
@@ -54,6 +60,10 @@ func (p *pace) budget() float64 {
 	}
 	needed := wantedBranches / p.branches * p.cost() / float64(time.Second)
 	return cmp.Or(p.overhead, max(leastOverhead, min(needed, mostOverhead)))
+}
+
+func (p *pace) burstLength() int {
+	return int(max(shortestBurst, min(branchesPerBurst*p.length/max(p.branches, 1), longestBurst)))
 }
 
 // period is the mean CPU time between a thread's samples.
@@ -77,5 +87,6 @@ func (p *pace) charge(waiting, working time.Duration, branches int) {
 	const longestWake = 150 * time.Microsecond
 	p.stops = min(p.stops+1, averageOver)
 	p.nanoseconds += (min(float64(min(waiting, longestWake)+working), 3*p.nanoseconds) - p.nanoseconds) / float64(p.stops)
+	p.length += (float64(p.burstLength()) - p.length) / float64(p.stops)
 	p.branches += (float64(branches) - p.branches) / float64(p.stops)
 }

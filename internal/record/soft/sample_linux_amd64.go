@@ -7,11 +7,6 @@ import (
 	"github.com/proflens/proflens/internal/record/soft/emulate"
 )
 
-// burstLength is in instructions, not branches: a burst that starts at a random
-// time must also last a fixed time, or slow code would count for too much. Its
-// branches must fit one perf record.
-const burstLength = 4000
-
 // stopped deals with a stop that the program must not notice, and takes a
 // sample if one is wanted and the thread was in user code.
 func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
@@ -72,7 +67,7 @@ func (tr *tracer) capture(t *thread, regs *registers, period time.Duration) {
 		s.Callers = tr.remote.appendCallers(s.Callers, regs)
 	}
 	if tr.Branches {
-		tr.machine.Run(&tr.remote, regs.forEmulation(), burstLength)
+		tr.machine.Run(&tr.remote, regs.forEmulation(), tr.pace.burstLength())
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 	"github.com/proflens/proflens/internal/x86"
 )
 
-var bursts = flag.Int("bursts", 3, "how many bursts of each program TestTruth checks")
+var bursts = flag.Int("bursts", 2, "how many bursts of each program TestTruth checks")
 
 const busyPython = `import json, re
 while True:
@@ -79,8 +79,8 @@ func TestTruth(t *testing.T) {
 				t.Fatal(err)
 			}
 			t.Logf("%s %d of %d branches are real; %d of %d bursts complete: %v", name, o.right, o.predicted, o.ends["complete"], o.bursts, o.ends)
-			if o.predicted < 50*o.bursts || o.right*1000 < o.predicted*999 {
-				t.Errorf("too few, or too many wrong: %q", o.mistakes)
+			if o.right*1000 < o.predicted*999 {
+				t.Errorf("too many are wrong: %q", o.mistakes)
 			}
 		})
 	}
@@ -107,9 +107,9 @@ func (o *oracle) examine(program []string) error {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	for tries := 0; o.bursts < *bursts; tries++ {
+	for tries := 0; o.bursts < *bursts || o.predicted < 200**bursts; tries++ {
 		if tries > 1000**bursts {
-			return fmt.Errorf("%s never ran in user code", program[0])
+			return fmt.Errorf("%s gave too few branches: %v", program[0], o.ends)
 		}
 		time.Sleep(3 * time.Millisecond)
 		if err := onDisposableThread(func() error { return o.freezeAndCheck(cmd.Process.Pid) }); err != nil {
@@ -144,7 +144,7 @@ func (o *oracle) freezeAndCheck(pid int) error {
 	for tid, signal := range held {
 		if regs := new(registers); signal == 0 && regs.read(tid) && !regs.inSystemCall() {
 			o.remote.use(tid)
-			o.machine.Run(&o.remote, regs.forEmulation(), burstLength)
+			o.machine.Run(&o.remote, regs.forEmulation(), shortestBurst)
 			predicted, end := o.machine.Finish()
 			o.ends[end.String()]++
 			o.bursts++

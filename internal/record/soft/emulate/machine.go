@@ -64,12 +64,14 @@ type Machine struct {
 	memory   memory
 	thread   Thread
 
-	work     int // instructions left
-	end      End
-	branches []sampler.Branch
+	work       int // instructions left
+	stallsLeft int
+	end        End
+	branches   []sampler.Branch
 
 	table *table
 	cache codeCache
+	lines lineCache
 }
 
 // An inst is an instruction that is ready to run.
@@ -81,18 +83,18 @@ type inst struct {
 
 type handler func(*Machine, *inst)
 
-// MaxBranches is the most that a burst holds, so that it fits a perf record.
-const MaxBranches = 2500
+// maxBranches is the most that a burst holds, so that it fits a perf record.
+const maxBranches = 2500
 
 // New returns a machine.
 func New() *Machine { return &Machine{table: instructionSet()} }
 
-// Run looks ahead by about some number of instructions. Then the thread may go
-// on, and [Machine.Finish] gives the result.
+// Run looks ahead by the time of some number of fast instructions. Then the
+// thread may go on, and [Machine.Finish] gives the result.
 func (m *Machine) Run(thread Thread, registers Registers, instructions int) {
 	m.begin(thread, registers, instructions)
 	var b *block
-	for m.work > 0 && m.end == running && len(m.branches) < MaxBranches {
+	for m.work > 0 && m.end == running && len(m.branches) < maxBranches {
 		if b = m.enter(b); b != nil {
 			m.execute(b.insts)
 		}
@@ -116,6 +118,7 @@ func (m *Machine) begin(thread Thread, registers Registers, instructions int) {
 	m.unknown, m.unknownFlags, m.vectors.fetched = [16]uint8{}, 0, false
 	m.memory.reset()
 	m.cache.beginBurst()
+	m.stallsLeft = int(mostStalled * float64(instructions) / missCost)
 	m.work, m.end, m.branches = instructions, running, m.branches[:0]
 }
 

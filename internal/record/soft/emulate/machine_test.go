@@ -62,6 +62,20 @@ func TestHowBurstsEnd(t *testing.T) {
 	}
 }
 
+func TestSlowLoadsShortenABurst(t *testing.T) {
+	run := func(stride byte) int {
+		im := new(image)
+		copy(im[:], append(assemble("8b03 4883eb"), -stride, 0xeb, 0xf8)) // load, and move on
+		m := New()
+		m.Run(im, Registers{IP: imageStart, General: [16]uint64{rbx: imageStart}}, 600)
+		branches, _ := m.Finish()
+		return len(branches)
+	}
+	if sequential, scattered := run(4), run(128); scattered == 0 || sequential < 2*scattered {
+		t.Errorf("%d branches among sequential loads, and %d among scattered ones", sequential, scattered)
+	}
+}
+
 func TestChangedCodeCostsOneBurst(t *testing.T) {
 	m := New()
 	loop := func(nops int) []byte { return append(slices.Repeat([]byte{0x90}, nops), 0xeb, byte(-2-nops)) }

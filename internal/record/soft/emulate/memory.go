@@ -77,6 +77,7 @@ func (p *page) anyUnknown(offset, size uint64) bool {
 
 // load reads a value of 1 to 8 bytes.
 func (m *Machine) load(address uint64, size uint8) uint64 {
+	m.stall(address)
 	offset := address % pageSize
 	if offset+uint64(size) <= pageSize {
 		if p := m.page(address); p != nil && !p.hasUnknown {
