@@ -50,7 +50,7 @@ func benchmarkRecord(s *session) {
 	text, _ = slowdown(times[0], times[2])
 	note("program's time at 4 kHz, perf's over unrecorded", text)
 	text, low := slowdown(times[2], times[1])
-	figure("program's time at 4 kHz, ours over perf's", text, "not above 1×", low <= 1)
+	figure("program's time at 4 kHz, ours over perf's", text, "interval reaches 1×", low <= 1)
 
 	costs := s.costs(7, command{args: append(ours.args, "true")}, command{args: append(perf.args, "true")})
 	note("recording an empty command, against perf", fmt.Sprintf("%.3f s against %.3f s", costs[0].seconds, costs[1].seconds))

@@ -112,12 +112,13 @@ func TestAKilledRecorderLeavesAReadableFile(t *testing.T) {
 
 func TestAFullDiskSparesTheCommand(t *testing.T) {
 	w := newWorkspace(t)
-	stdout, stderr := w.try(2, `ulimit -f 40; $record -N -e cpu-clock:u sh -c './prog spin; sleep .3; ./prog family; echo finished'`)
+	stdout, stderr := w.try(2, `ulimit -f 40; $record -N -e cpu-clock:u sh -c './prog spin; ./prog family; echo finished'`)
 	if stdout != "finished\n" || !strings.Contains(stderr, "cannot write perf.data") || !strings.Contains(stderr, "can be read") {
 		t.Errorf("got %q and %q", stdout, stderr)
 	}
-	if w.perf("perf.data", "ip,sym")["hot_first"] == 0 {
-		t.Error("perf finds no samples")
+	counts := w.perf("perf.data", "ip,sym")
+	if ours := w.run("$proflens info --format json perf.data"); counts["hot_first"] == 0 || !strings.Contains(ours, fmt.Sprintf(`"samples": %d,`, counts[""])) {
+		t.Errorf("perf finds %v, and info %s", counts, ours)
 	}
 }
 
