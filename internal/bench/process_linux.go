@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/proctree"
 )
 
 // A process is one execution of a program, in a process group of its own.
@@ -64,7 +65,7 @@ func (p *process) run(ctx context.Context) error {
 		return fmt.Errorf("cannot run %s: %w", p.args[0], err)
 	}
 	killed := make(chan struct{})
-	spare := context.AfterFunc(limited, func() { killTree(p.pid); close(killed) })
+	spare := context.AfterFunc(limited, func() { proctree.Kill(p.pid); close(killed) })
 	status, err := p.wait()
 	p.wall = time.Since(start) - p.held
 	switch {
@@ -119,31 +120,6 @@ func (p *process) resume(status unix.WaitStatus) {
 	}
 	p.held += time.Since(stopped)
 	_ = unix.PtraceCont(p.pid, 0)
-}
-
-// killTree kills a process's group, and the descendants that left the group.
-func killTree(pid int) {
-	_ = unix.Kill(-pid, unix.SIGSTOP) // so that none is born or orphaned meanwhile
-	for family := []int{pid}; len(family) > 0; family = family[1:] {
-		family = append(family, childrenIn(fmt.Sprintf("/proc/%d/task/*/children", family[0]))...)
-		defer unix.Kill(family[0], unix.SIGKILL) //nolint:errcheck // it may be gone already
-	}
-	killGroup(pid)
-}
-
-// childrenIn reads the lists of children that match a pattern in /proc.
-func childrenIn(pattern string) []int {
-	var pids []int
-	lists, _ := filepath.Glob(pattern)
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for field := range strings.FieldsSeq(string(children)) {
-			if child, err := strconv.Atoi(field); err == nil {
-				pids = append(pids, child)
-			}
-		}
-	}
-	return pids
 }
 
 // killGroup reports whether the group still had members.

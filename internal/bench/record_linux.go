@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/proflens/proflens/internal/record"
 )
 
@@ -81,18 +79,8 @@ func (t *trial) recordOnce(ctx context.Context, command Command, into *Recording
 		limited, cancel = context.WithTimeout(ctx, t.Timeout)
 		defer cancel()
 	}
-	// Package record would kill only the command itself, and orphan its children.
-	recording, endRecording := context.WithCancel(context.WithoutCancel(ctx))
-	defer endRecording()
-	children := fmt.Sprintf("/proc/self/task/%d/children", unix.Gettid())
-	defer context.AfterFunc(limited, func() {
-		for _, child := range childrenIn(children) {
-			killTree(child)
-		}
-		endRecording()
-	})()
 	path := filepath.Join(into.Dir, fmt.Sprintf("run-%03d.data", into.Files+1))
-	result, err := record.Run(recording, record.Options{Command: t.fill(command.Args), Stderr: t.stderr, Output: path})
+	result, err := record.Run(limited, record.Options{Command: t.fill(command.Args), Stderr: t.stderr, Output: path})
 	if err == nil && result.ExitStatus == 0 {
 		into.Files++
 		for _, warning := range result.Warnings {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/proctree"
 	"github.com/proflens/proflens/internal/words"
 )
 
@@ -33,7 +34,11 @@ func (r *run) sampleInKernel(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		context.AfterFunc(ctx, func() { _ = r.command.Process.Kill() })
+		context.AfterFunc(ctx, func() {
+			if r.command.Process.Signal(unix.SIGSTOP) == nil { // or it has ended, and its ID may be another's
+				proctree.Kill(r.command.Process.Pid)
+			}
+		})
 		defer func() {
 			r.stop()
 			<-done
