@@ -155,3 +155,17 @@ func (f *File) layOut() {
 		}
 	}
 }
+
+// Check returns an error if a section is not all there, or symbols lack their names.
+func (f *File) Check() error {
+	for _, s := range f.Sections {
+		switch {
+		case s.Type == elf.SHT_NOBITS || s.Type == elf.SHT_NULL:
+		case f.raw(s) == nil:
+			return fmt.Errorf("damaged or truncated ELF file: section %s lies beyond its end", s.Name)
+		case s.Type == elf.SHT_SYMTAB && !new(f.Symbols(elf.SHT_SYMTAB)).sound():
+			return errors.New("damaged ELF file: its symbol table is not sound")
+		}
+	}
+	return nil
+}

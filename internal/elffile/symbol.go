@@ -125,3 +125,16 @@ func (t *SymbolTable) Name(offset uint32) string {
 	name := t.names[offset:]
 	return unsafe.String(&name[0], max(bytes.IndexByte(name, 0), 0))
 }
+
+// sound reports whether the table is whole, and every entry has a name to point at.
+func (t *SymbolTable) sound() bool {
+	named := false
+	for i := range t.Len() {
+		offset := t.At(i).NameOffset
+		if uint64(offset) >= uint64(len(t.names)) {
+			return false
+		}
+		named = named || t.names[offset] != 0
+	}
+	return len(t.entries)%t.entrySize == 0 && (named || t.Len() < 2 || t.At(t.Len()-1).Type == elf.STT_SECTION)
+}

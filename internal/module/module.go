@@ -33,7 +33,9 @@ type Module struct {
 	finder *Finder
 	// home is where the binary was when it ran. Its debug file may be there.
 	home string
-	jit  jitMap
+	// hollow is set if File is a debug file.
+	hollow bool
+	jit    jitMap
 
 	debug   func() *elffile.File
 	table   func() *symtab.Table
@@ -46,14 +48,18 @@ type Module struct {
 }
 
 func (f *Finder) module(file *elffile.File, home string) *Module {
-	return f.modules.get(moduleKey{file, home}, func() *Module {
-		m := &Module{Path: file.Path, File: file, finder: f, home: home}
-		m.debug = sync.OnceValue(m.findDebugFile)
-		m.table = sync.OnceValue(m.readTable)
-		m.golang = sync.OnceValue(func() *pclntab.Table { return pclntab.Open(file) })
-		m.dwarf = sync.OnceValue(m.openDWARF)
-		return m
-	})
+	return f.modules.get(moduleKey{file, home}, func() *Module { return f.Adopt(file, home) })
+}
+
+// Adopt returns a module for a file that the caller has opened and will close.
+// Its debug files are looked for as if it were at the path home.
+func (f *Finder) Adopt(file *elffile.File, home string) *Module {
+	m := &Module{Path: file.Path, File: file, finder: f, home: home, hollow: file.DebugOnly()}
+	m.debug = sync.OnceValue(m.findDebugFile)
+	m.table = sync.OnceValue(m.readTable)
+	m.golang = sync.OnceValue(func() *pclntab.Table { return pclntab.Open(file) })
+	m.dwarf = sync.OnceValue(m.openDWARF)
+	return m
 }
 
 // listModule is a module that has names and nothing else.
@@ -82,7 +88,7 @@ func (m *Module) HasLines() bool { return m.dwarf() != nil || m.golang() != nil 
 
 // Code returns up to size bytes of the binary at an address, or nil.
 func (m *Module) Code(address, size uint64) []byte {
-	if m.File == nil || m.finder.factsOf(m.File).debugOnly {
+	if m.File == nil || m.hollow {
 		return nil
 	}
 	return m.File.Code(address, size)

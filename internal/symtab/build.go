@@ -81,7 +81,7 @@ func (t *Table) addTable(input Input) {
 		}
 		if e.local {
 			e.file, e.unit = fileName, unit
-			t.complete = t.complete || input.Kind == elf.SHT_SYMTAB && !e.hidden && unit > 0
+			t.complete = t.complete || input.Kind == elf.SHT_SYMTAB && !e.hidden && e.typed
 		}
 		if e.size = min(s.Size, section.Size-(e.start-section.Addr)); e.size > 0 {
 			t.sized = append(t.sized, e)

@@ -23,6 +23,8 @@ type Function struct {
 	File        string
 	Start, Size uint64
 	Local       bool
+	// Sized is set if a symbol states the size, as none does for a label or a stub.
+	Sized bool
 	// Stub is set for an entry of a procedure linkage table.
 	Stub bool
 	// Inferred says how the end was found, if nothing in the file states it.
@@ -167,7 +169,7 @@ func (t *Table) function(aliases []entry) Function {
 		slices.SortStableFunc(aliases, t.preferred)
 	}
 	first := &aliases[0]
-	f := Function{Name: t.name(first), Start: start, Size: size, Local: first.local}
+	f := Function{Name: t.name(first), Start: start, Size: size, Sized: size > 0, Local: first.local}
 	if first.local && !first.hidden {
 		f.File = t.sources[first.source](first.file)
 	}

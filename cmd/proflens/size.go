@@ -1,0 +1,121 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/compare/size"
+	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/symbolize"
+)
+
+func init() { commands = append(commands, newSizeCommand) }
+
+func newSizeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "size BASE TEST",
+		Short: "Compare the code size of two builds",
+		Long: `Size compares two builds function by function. Each is an executable, a library, an
+object file, an archive, or a directory of them. A file that is absent, stripped or
+corrupt on one side is left out of both totals, and named. With DWARF, a change is
+traced to the callees that were inlined differently.`,
+		Example: `  proflens size old/prog new/prog --profile perf.data
+  proflens size old/ new/ --metric instructions --fail-on-growth 1%
+  proflens size --metrics-from base.csv --metrics-from test.csv`,
+		Args: argsBetween(0, 3),
+	}
+	options := size.Options{Limit: 10}
+	var figures, profiles []string
+	var allowed growthLimit
+	out, symbols, filters := outputFlags(cmd), symbolFlags(cmd, "base", "test"), profileFlags(cmd)
+	limitFlag(cmd, &options.Limit)
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&options.Metric), "metric", "", "count `WHAT`: bytes (the default), instructions, calls, inlined, or a column of --metrics-from")
+	flags.StringSliceVar(&figures, "metrics-from", nil, "compare the figures in a `CSV` for each side, or in one with columns base and test")
+	flags.StringArrayVar(&profiles, "profile", nil, "rank by hotness in this `PROFILE`; a second one is for the test side")
+	flags.Var(&allowed, "fail-on-growth", "exit 1 if the total grows by more than this, such as 1%")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		sides, err := sizeSides(args, figures)
+		if err == nil && len(profiles) > len(sides) {
+			err = errors.New("--profile takes one profile, or one for each side")
+		}
+		if err != nil {
+			return usageError(cmd, err)
+		}
+		sides[0].Symbols, sides[1].Symbols = symbols.options("base"), symbols.options("test")
+		reader := filters.reader(cmd)
+		reader.Options.LeafOnly = true
+		for i, path := range profiles {
+			p, err := reader.File(path)
+			if err != nil {
+				return err
+			}
+			symbolizer := symbolize.New(sides[i].Symbols)
+			defer symbolizer.Close()
+			symbolizer.Resolve(p, symbolize.Functions)
+			sides[i].Profile, sides[1].Profile = p, p
+		}
+		options.NoDemangle, options.Filter = symbols.noDemangle, filters.filter
+		result, err := size.Compare(sides[0], sides[1], options)
+		if err != nil {
+			return err
+		}
+		if err := out.emit(cmd, view.Size(result)); err != nil || allowed.fraction == nil || !result.GrewBeyond(*allowed.fraction) {
+			return err
+		}
+		warn(cmd, "the total grew by more than the "+allowed.String()+" that --fail-on-growth allows")
+		return exitFinding
+	}
+	return cmd
+}
+
+// sizeSides also takes "--metrics-from A B", where B arrives as an argument.
+func sizeSides(args, figures []string) (sides [2]size.Side, err error) {
+	if len(figures) == 1 && len(args)%2 == 1 {
+		at := len(args) - 1
+		if strings.HasSuffix(strings.ToLower(args[0]), ".csv") {
+			at = 0
+		}
+		figures, args = append(figures, args[at]), slices.Delete(args, at, at+1)
+	}
+	switch {
+	case len(figures) > len(sides):
+		return sides, errors.New("--metrics-from takes one CSV file for each side")
+	case len(args) == len(sides):
+		sides[0].Path, sides[1].Path = args[0], args[1]
+	case len(args) > 0 || len(figures) == 0:
+		return sides, errors.New("usage: proflens size BASE TEST [flags]")
+	}
+	if len(figures) > 0 {
+		sides[0].Figures, sides[1].Figures = figures[0], figures[len(figures)-1]
+	}
+	return sides, nil
+}
+
+// A growthLimit is the value of --fail-on-growth.
+type growthLimit struct{ fraction *float64 }
+
+func (g *growthLimit) Type() string { return "PERCENT" }
+
+func (g *growthLimit) String() string {
+	if g.fraction == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.6g%%", 100**g.fraction)
+}
+
+// Set insists on the sign, because 0.5 might mean a half or half a percent.
+func (g *growthLimit) Set(text string) error {
+	digits, marked := strings.CutSuffix(text, "%")
+	percent, ok := textin.ParseNumber(strings.TrimSpace(digits), '.')
+	if !ok || percent < 0 || !marked && percent != 0 {
+		return errors.New("give a percentage with its sign, such as 1% or 0.5%")
+	}
+	g.fraction = new(percent / 100)
+	return nil
+}
