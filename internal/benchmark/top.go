@@ -41,7 +41,7 @@ func topOnMoreSamples(s *session) {
 // topOnHugeRecording repeats a real recording with call chains up to 2 GB.
 func topOnHugeRecording(s *session) {
 	engine, short, huge := must(fixture.Duktape("-fno-omit-frame-pointer")), s.path("short.data"), s.path("huge.data")
-	s.output(tool("perf", "record", "-q", "-N", "-g", "-e", "cpu-clock:u", "-F", "20000", "-o", short, engine, fixture.Workload("field.js")))
+	s.output(tool("perf", "record", "-q", "-N", "-g", "-e", "cpu-clock:u", "-F", "20000", "-o", short, engine, fixture.Workload("field.js"), "200"))
 	lengthen(short, huge, int(2<<30/must(os.Stat(short)).Size())+1)
 	note("top on the recording that is repeated, memory", fmt.Sprintf("%.0f MB", s.peakMB(s.ours("top", short))))
 	s.outrun("top on 2 GB against perf report", s.ours("top", huge), perfReport(huge), 10)

@@ -86,7 +86,7 @@ func (z *Reader) Read(p []byte) (int, error) {
 
 func (z *Reader) explain(err error) error {
 	switch {
-	case err == nil, err == io.EOF:
+	case err == nil, err == io.EOF: //nolint:errorlint // a wrapped one is no clean end
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the %s stream is cut short at offset %d: %w", z.codec, z.source.read, io.ErrUnexpectedEOF)
