@@ -19,19 +19,20 @@ type memo struct {
 	sum     int32
 }
 
-const memoBits = 15
+const memoBits = 14
 
-// memoOf keeps the instructions of a loop in the same few cache lines.
-func (t *Tally) memoOf(context Context, address uint64) *memo {
-	return &t.memos[(mix(uint64(context)<<32, address>>8)>>(64-memoBits)+address>>1)%(1<<memoBits)]
+// memosOf returns the pair of memos, newer first, that an address may be in.
+func (t *Tally) memosOf(context Context, address uint64) *[2]memo {
+	return &t.memos[mix(uint64(context), address)>>(64-memoBits)]
 }
 
 // Remember says what the context and address of the sample last added were.
 func (t *Tally) Remember(context Context, address uint64) {
 	if t.memos == nil {
-		t.memos = new([1 << memoBits]memo)
+		t.memos = new([1 << memoBits][2]memo)
 	}
-	*t.memoOf(context, address) = memo{address, context, t.lastSum}
+	pair := t.memosOf(context, address)
+	pair[0], pair[1] = memo{address, context, t.lastSum}, pair[0]
 }
 
 // AddAgain counts one more of a remembered sample, and reports whether it could.
@@ -39,7 +40,11 @@ func (t *Tally) AddAgain(context Context, address, time uint64, value int64) boo
 	if t.memos == nil {
 		return false
 	}
-	m := t.memoOf(context, address)
+	pair, which := t.memosOf(context, address), 0
+	if (pair[0].address^address)|uint64(pair[0].context^context) != 0 {
+		which = 1 // written so as to need no branch
+	}
+	m := &pair[which&1]
 	if m.address != address || m.context != context {
 		return false
 	}

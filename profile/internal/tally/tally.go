@@ -25,7 +25,7 @@ type Tally struct {
 	tasks       []*profile.Task
 	taskNumbers map[profile.Task]Task
 
-	memos   *[1 << memoBits]memo
+	memos   *[1 << memoBits][2]memo
 	lastSum int32
 
 	blocks bool
