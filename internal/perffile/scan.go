@@ -38,7 +38,7 @@ func Scan(r io.Reader, f *File, visit Visitor) error {
 		return err
 	}
 	if slices.Contains(h.features, featureDirectory) {
-		return errors.New("perf record --threads left the samples in other files; join them with: perf inject -i DIRECTORY -o joined.data")
+		return errors.New("perf record --threads left the samples in other files; join them with: perf inject -i DIRECTORY -o - > joined.data")
 	}
 	*f = File{Order: h.order, Pipe: h.pipe, eventByID: map[uint64]int{}, names: map[eventKind]string{},
 		Symbols: map[string]*SymbolTable{}, unknownTypes: map[int]int64{}, unknownFeatures: map[int]int64{}}
