@@ -120,7 +120,7 @@ func (f *recordFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("the summary would overwrite the recording %s", f.Output)
 	}
 	dir := filepath.Dir(f.summary.path)
-	if _, err := os.Stat(dir); err != nil && !(given("repeat") && dir == filepath.Clean(f.Output)) {
+	if _, err := os.Stat(dir); err != nil && (!given("repeat") || dir != filepath.Clean(f.Output)) {
 		return fmt.Errorf("cannot write %s: there is no directory %s", f.summary.path, dir)
 	}
 	return nil
