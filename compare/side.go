@@ -1,8 +1,11 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/proflens/proflens/profile"
 )
@@ -73,6 +76,8 @@ func (c *comparison) add(side Side) error {
 	}
 	selected := &selectedSide{name: side.Name}
 	c.sides = append(c.sides, selected)
+	// Repeats warn of the same things, each with figures of its own.
+	warnedBy := map[string]*profile.Profile{}
 	for _, run := range side.Runs {
 		s, err := c.selectRun(run)
 		if err != nil {
@@ -83,7 +88,10 @@ func (c *comparison) add(side Side) error {
 		}
 		selected.runs = append(selected.runs, s)
 		for _, warning := range run.Warnings {
-			c.warn("%s: %s", side.Name, warning)
+			gist := strings.Join(strings.FieldsFunc(warning, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
+			if warnedBy[gist] = cmp.Or(warnedBy[gist], run); warnedBy[gist] == run {
+				c.warn("%s: %s", side.Name, warning)
+			}
 		}
 	}
 	for _, caveat := range selected.runs[0].caveats(c.opts.By) {

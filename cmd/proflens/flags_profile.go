@@ -18,14 +18,18 @@ type profileOptions struct {
 // profileFlags adds --event and the filters, spelled as perf spells them.
 func profileFlags(cmd *cobra.Command) *profileOptions {
 	o := &profileOptions{}
-	flags := cmd.Flags()
-	flags.StringVar(&o.filter.Event, "event", "", "use this `EVENT` (default: the first that has samples)")
-	flags.StringSliceVar(&o.filter.DSOs, "dsos", nil, "keep the samples in these `FILES`")
-	flags.StringSliceVar(&o.filter.Comms, "comms", nil, "keep the samples of these `COMMANDS`")
-	flags.IntSliceVar(&o.filter.PIDs, "pid", nil, "keep the samples of these `PIDS`")
-	flags.StringSliceVar(&o.filter.Symbols, "symbols", nil, "keep the samples in these `FUNCTIONS`")
-	flags.StringVar(&o.time, "time", "", "keep the samples in this `SPAN`: START,STOP in seconds, 10%-30% or 10%/2")
+	filterFlags(cmd, &o.filter)
+	cmd.Flags().StringVar(&o.time, "time", "", "keep the samples in this `SPAN`: START,STOP in seconds, 10%-30% or 10%/2")
 	return o
+}
+
+func filterFlags(cmd *cobra.Command, filter *compare.Filter) {
+	flags := cmd.Flags()
+	flags.StringVar(&filter.Event, "event", "", "use this `EVENT` (default: the first that has samples)")
+	flags.StringSliceVar(&filter.DSOs, "dsos", nil, "keep the samples in these `FILES`")
+	flags.StringSliceVar(&filter.Comms, "comms", nil, "keep the samples of these `COMMANDS`")
+	flags.IntSliceVar(&filter.PIDs, "pid", nil, "keep the samples of these `PIDS`")
+	flags.StringSliceVar(&filter.Symbols, "symbols", nil, "keep the samples in these `FUNCTIONS`")
 }
 
 func (o *profileOptions) reader(cmd *cobra.Command) *input.Reader {

@@ -38,16 +38,9 @@ func addVerdictFlags(cmd *cobra.Command, rows view.Rows) *verdictFlags {
 // options parses the flags. A --better without a metric applies to unnamed.
 func (f *verdictFlags) options(unnamed string) (scores.Options, error) {
 	options := f.compare
-	options.Better = map[string]scores.Direction{}
-	for _, text := range f.better {
-		metric, direction := unnamed, scores.Direction(text)
-		if cut := strings.LastIndexByte(text, '='); cut >= 0 {
-			metric, direction = text[:cut], direction[cut+1:]
-		}
-		if direction != scores.Lower && direction != scores.Higher {
-			return options, fmt.Errorf("--better %s: write lower, higher, METRIC=lower or METRIC=higher", text)
-		}
-		options.Better[metric] = direction
+	var err error
+	if options.Better, err = parseBetter(f.better, unnamed); err != nil {
+		return options, err
 	}
 	if f.threshold != "" {
 		// A bare 0.02 could mean 2% or 0.02%.
@@ -59,6 +52,21 @@ func (f *verdictFlags) options(unnamed string) (scores.Options, error) {
 		options.Threshold = new(percent / 100)
 	}
 	return options, nil
+}
+
+func parseBetter(texts []string, unnamed string) (map[string]scores.Direction, error) {
+	better := map[string]scores.Direction{}
+	for _, text := range texts {
+		metric, direction := unnamed, scores.Direction(text)
+		if cut := strings.LastIndexByte(text, '='); cut >= 0 {
+			metric, direction = text[:cut], direction[cut+1:]
+		}
+		if direction != scores.Lower && direction != scores.Higher {
+			return nil, fmt.Errorf("--better %s: write lower, higher, METRIC=lower or METRIC=higher", text)
+		}
+		better[metric] = direction
+	}
+	return better, nil
 }
 
 // conclude writes the report, and fails on a regression.

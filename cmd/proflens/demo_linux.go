@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/internal/demo"
+	"github.com/proflens/proflens/internal/investigate"
+	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/words"
+)
+
+func init() { commands = append(commands, newDemoCommand) }
+
+func newDemoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Build a small program with two profiles, and investigate the builds",
+		Long: `Demo builds an embedded Go program, records it on a field workload and on a narrow
+benchmark, makes a -pgo build from each recording, and investigates the two. It needs
+nothing but Go, and reports what it measured on this machine, whatever that is.`,
+		Example: `  proflens demo
+  proflens demo -o /tmp/demo --max-time 20s`,
+		Args: argsBetween(0, 0),
+	}
+	dir := cmd.Flags().StringP("output", "o", "proflens-demo", "put the program, its builds and the report in `DIR`")
+	maxTime := cmd.Flags().Duration("max-time", time.Minute, "the time budget of the investigation")
+	out := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		announce := func(command string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "$", command) }
+		announce(words.Shell("cd", *dir))
+		options, err := demo.Prepare(cmd.Context(), *dir, announce)
+		if err != nil {
+			return err
+		}
+		options.MaxTime = *maxTime
+		announce(investigateCommand(options))
+		result, err := runInvestigation(cmd, options)
+		if result == nil {
+			return err
+		}
+		return errors.Join(out.emit(cmd, view.Demo(result, filepath.Join(*dir, "report", "report.html"))), err)
+	}
+	return cmd
+}
+
+// investigateCommand is what a user in the demo's directory would type.
+func investigateCommand(o investigate.Options) string {
+	args := []string{"proflens", "investigate", "-g", "--max-time", o.MaxTime.String(), "-o", filepath.Base(o.Dir)}
+	for i, build := range o.Builds {
+		args = append(args, "--build", build.Name+"=./"+filepath.Base(build.Value),
+			"--workload", o.Workloads[i].Name+"="+o.Workloads[i].Value, "--profile", o.Profiles[i].Name+"="+filepath.Base(o.Profiles[i].Value))
+	}
+	return words.Shell(args...)
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proflens/proflens/internal/atomicfile"
+	"github.com/proflens/proflens/internal/investigate"
+	"github.com/proflens/proflens/internal/progress"
+	"github.com/proflens/proflens/internal/render"
+	"github.com/proflens/proflens/internal/view"
+)
+
+func init() { commands = append(commands, newInvestigateCommand) }
+
+func newInvestigateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "investigate --build NAME=BINARY… --workload NAME='{} ARGS'… -o DIR",
+		Short: "Find out why builds score differently, and write a report",
+		Long: `Investigate times every build on every workload, records each pair, checks the
+symbols, compares the hot functions and the code size, and judges whether the
+benchmark stands for the field. The first build is the base.
+
+It writes report.html, report.md and report.json, and keeps the raw files beside them.
+The same command again resumes. With -o alone it rebuilds the report and runs nothing.`,
+		Example: `  proflens investigate --build field=./a --build benchmark=./b \
+      --workload benchmark='{} benchmark.js' --workload field='{} field.js' -o report/
+  proflens investigate --scores device.csv -o report/ \
+      --recording old/benchmark=old.data --recording new/benchmark=new.data`,
+		Args: argsBetween(0, 0),
+	}
+	var o investigate.Options
+	var better []string
+	flags := cmd.Flags()
+	flags.Var((*namedList)(&o.Builds), "build", "a build, as `NAME=BINARY` (repeatable)")
+	flags.Var((*namedList)(&o.Workloads), "workload", "a workload, as `NAME=COMMAND` with {} for the binary (repeatable)")
+	flags.Var((*namedList)(&o.Profiles), "profile", "a compiler profile, as `NAME=FILE` (repeatable)")
+	flags.Var((*givenList)(&o.Recordings), "recording", "a recording made elsewhere, or a directory of them, as `BUILD/WORKLOAD=PATH` (repeatable)")
+	flags.Var((*givenList)(&o.Scores), "scores", "scores made elsewhere, as `[BUILD][/WORKLOAD]=FILE` or just FILE (repeatable)")
+	flags.StringVar(&o.Field, "field", "", "the workload or profile `NAME` that stands for real use (default field)")
+	flags.StringVar(&o.Score, "score", "", "read a score from a workload's output: the first group of `REGEX`")
+	flags.StringArrayVar(&better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")
+	flags.BoolVarP(&o.CallChains, "call-graph", "g", false, "record call chains; the builds need frame pointers")
+	flags.DurationVar(&o.MaxTime, "max-time", investigate.DefaultMaxTime, "the time budget")
+	flags.StringVarP(&o.Dir, "output", "o", "proflens-report", "write the report and the raw files to `DIR`")
+	out, symbols := formatFlag(cmd), symbolFlags(cmd)
+	filterFlags(cmd, &o.Filter)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if o.MaxTime <= 0 {
+			return errors.New("--max-time must be more than 0")
+		}
+		unnamed := ""
+		if o.Score != "" {
+			unnamed = "score"
+		}
+		if o.Better, err = parseBetter(better, unnamed); err != nil {
+			return err
+		}
+		o.Symbols, o.NoDemangle = symbols.options(""), symbols.noDemangle
+		result, err := runInvestigation(cmd, o)
+		if result == nil {
+			return err
+		}
+		return errors.Join(out.emit(cmd, view.InvestigationSummary(result, filepath.Join(o.Dir, "report.html"))), err)
+	}
+	return cmd
+}
+
+// runInvestigation writes the reports. It returns a result along with the exit
+// status of an interruption.
+func runInvestigation(cmd *cobra.Command, options investigate.Options) (*investigate.Result, error) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	bar := progress.New(cmd.ErrOrStderr())
+	options.Progress = bar.Update
+	result, err := investigate.Run(ctx, options)
+	bar.Clear()
+	if err != nil {
+		return nil, err
+	}
+	report := view.Investigation(result)
+	for _, extension := range []string{".json", ".md"} {
+		err := atomicfile.Write(filepath.Join(options.Dir, "report"+extension), func(w io.Writer) error {
+			return render.Write(w, formatByExtension[extension], report)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return result, exitStatus(128 + syscall.SIGINT)
+	case result.Empty():
+		return result, fmt.Errorf("nothing could be compared; %s: %s", result.NotRun[0].Step, result.NotRun[0].Reason)
+	}
+	return result, nil
+}
+
+// A namedList is a NAME=VALUE flag that repeats.
+type namedList []investigate.Named
+
+func (l *namedList) String() string { return "" }
+
+func (l *namedList) Type() string { return "NAME=VALUE" }
+
+func (l *namedList) Set(text string) error {
+	name, value, _ := strings.Cut(text, "=")
+	if name == "" || value == "" {
+		return errors.New("start it with a name and an equals sign")
+	}
+	*l = append(*l, investigate.Named{Name: name, Value: value})
+	return nil
+}
+
+// A givenList is a BUILD/WORKLOAD=PATH flag that repeats.
+type givenList []investigate.Given
+
+func (l *givenList) String() string { return "" }
+
+func (l *givenList) Type() string { return "PATH" }
+
+func (l *givenList) Set(text string) error {
+	given := investigate.Given{Path: text}
+	if _, err := os.Stat(text); err != nil && strings.Contains(text, "=") {
+		var names string
+		names, given.Path, _ = strings.Cut(text, "=")
+		given.Build, given.Workload, _ = strings.Cut(names, "/")
+	}
+	*l = append(*l, given)
+	return nil
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/proflens/proflens/internal/testenv"
+)
+
+type investigationJSON struct {
+	Conclusion, Gap string
+	Crosschecks     []struct{ Verdict string }
+	Diffs           []struct {
+		ByFunction struct {
+			Verdict string
+			Base    struct{ Runs int }
+		} `json:"by_function"`
+	}
+	Overfit        *struct{ Verdict string }
+	ProfileOverfit *struct{ Verdict string }       `json:"profile_overfit"`
+	NotRun         []struct{ Step, Reason string } `json:"not_run"`
+}
+
+// twoLoops notes each of its runs in a file, and spins in one of two functions.
+const twoLoops = `#include <stdio.h>
+#define SPIN(name) __attribute__((noinline)) void name(void) { for (volatile int i = 0; i < WORK; i++) {} }
+SPIN(parse)
+SPIN(add)
+int main(int argc, char **argv) {
+	fputc('x', fopen(argv[2], "a"));
+	if (argv[1][0] == 'f') parse(); else add();
+	return argv[1][0] == 'x';
+}`
+
+func buildTwoLoops(t *testing.T, dir, name, work string) string {
+	testenv.WriteFile(t, dir, "loops.c", twoLoops)
+	testenv.Run(t, dir, "gcc", "-g", "-O1", "-DWORK="+work, "loops.c", "-o", name)
+	return name + "=" + filepath.Join(dir, name)
+}
+
+func TestInvestigationResumesAndRebuilds(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("HOME", dir)
+	testenv.Tool(t, "perf")
+	// Within the script, the growing log is not taken for an input that changed.
+	log := filepath.Join(dir, "runs")
+	script := func(which string) string { return which + `=sh -c 'exec "$0" ` + which + " " + log + `' {}` }
+	report := filepath.Join(dir, "report")
+	args := []string{
+		"investigate", "-o", report, "--max-time", "24s", "--workload", script("field"), "--workload", script("benchmark"),
+		"--build", buildTwoLoops(t, dir, "quick", "10000000"), "--build", buildTwoLoops(t, dir, "slow", "40000000"),
+	}
+	first := proflensJSON[investigationJSON](t, 0, args...)
+	if first.Gap != "real" || !strings.Contains(first.Conclusion, "Build slow is worse in the field too") || first.Overfit.Verdict != "overfit" ||
+		len(first.NotRun) > 0 || len(first.Crosschecks) != 4 || first.Crosschecks[0].Verdict != "agree" || first.Diffs[0].ByFunction.Base.Runs < 5 {
+		t.Fatalf("%+v", first)
+	}
+
+	ran, _ := os.ReadFile(log)
+	if again := proflensJSON[investigationJSON](t, 0, args...); again.Conclusion != first.Conclusion {
+		t.Errorf("resumed: %s\nfirst: %s", again.Conclusion, first.Conclusion)
+	}
+	moved := filepath.Join(dir, "moved")
+	testenv.Run(t, dir, "sh", "-c", "mv report moved && rm quick slow moved/report.*")
+	if rebuilt := proflensJSON[investigationJSON](t, 0, "investigate", "-o", moved); rebuilt.Conclusion != first.Conclusion || len(rebuilt.NotRun) > 0 {
+		t.Errorf("rebuilt: %+v\nfirst: %s", rebuilt, first.Conclusion)
+	}
+	if since, _ := os.ReadFile(log); len(since) != len(ran) {
+		t.Errorf("the workloads ran %d more times", len(since)-len(ran))
+	}
+	for _, name := range []string{"report.md", "report.json"} {
+		if content, _ := os.ReadFile(filepath.Join(moved, name)); !strings.Contains(string(content), "The gap is real.") {
+			t.Errorf("%s lacks the conclusion", name)
+		}
+	}
+}
+
+func TestIdenticalBuildsAndAFailingWorkload(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("HOME", dir)
+	got := proflensJSON[investigationJSON](t, 0, "investigate", "-o", filepath.Join(dir, "report"), "--max-time", "6s",
+		"--build", buildTwoLoops(t, dir, "a", "5000000"), "--build", buildTwoLoops(t, dir, "b", "5000000"),
+		"--workload", "benchmark={} b /dev/null", "--workload", "field={} x /dev/null")
+	if got.Gap != "none" || !strings.HasPrefix(got.Conclusion, "There is no difference") || got.Overfit != nil ||
+		got.NotRun[0].Step != "bench" || !strings.Contains(got.NotRun[0].Reason, "exit status 1") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestDemo(t *testing.T) {
+	testenv.Tool(t, "perf")
+	got := proflensJSON[investigationJSON](t, 0, "demo", "-o", filepath.Join(t.TempDir(), "demo"), "--max-time", "15s")
+	if got.Gap == "" || got.ProfileOverfit.Verdict != "overfit" || len(got.Diffs) != 2 || got.Crosschecks[0].Verdict != "agree" {
+		t.Errorf("%+v", got)
+	}
+	occupied := filepath.Dir(testenv.WriteFile(t, t.TempDir(), "main.go", "mine"))
+	if got := proflens(t, "", "demo", "-o", occupied); got.status != 2 || !strings.Contains(got.stderr, "not empty") {
+		t.Errorf("among other files: %+v", got)
+	}
+}

@@ -1,0 +1,92 @@
+package investigate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/input"
+)
+
+// fieldAmong picks the name that stands for real use: the chosen one, or the
+// other of two where one is called "benchmark".
+func (p *plan) fieldAmong(names []string) string {
+	switch i := slices.Index(names, "benchmark"); {
+	case slices.Contains(names, p.Field):
+		return p.Field
+	case len(names) == 2 && i >= 0:
+		return names[1-i]
+	}
+	return ""
+}
+
+// judgeRecordings compares the workloads on one build, which takes inlining out of it.
+func (v *investigation) judgeRecordings(sides map[cell]compare.Side) {
+	var names []string
+	for _, workload := range v.plan.Workloads {
+		names = append(names, workload.Name)
+	}
+	field := v.plan.fieldAmong(names)
+	v.result.Field = field
+	switch {
+	case len(names) < 2:
+		v.result.skip(OverfitStep, "", "it needs recordings of two workloads, the field's and a benchmark")
+		return
+	case field == "":
+		v.result.skip(OverfitStep, "", "no workload is called field; name the one that stands for real use with --field")
+		return
+	}
+	var judged []compare.Side
+	for _, name := range slices.Concat([]string{field}, slices.DeleteFunc(names, func(name string) bool { return name == field })) {
+		i := slices.IndexFunc(v.plan.Builds, func(b Build) bool { return sides[cell{b.Name, name}].Runs != nil })
+		if i < 0 {
+			v.result.skip(OverfitStep, "", fmt.Sprintf("there is no recording of %s", name))
+			return
+		}
+		side := sides[cell{v.plan.Builds[i].Name, name}]
+		side.Name = name
+		judged = append(judged, side)
+	}
+	v.result.Overfit = v.judge("", judged)
+}
+
+func (v *investigation) judgeProfiles() {
+	const subject = "compiler profiles"
+	if len(v.plan.Profiles) == 0 {
+		return
+	}
+	var names []string
+	var sources []input.Source
+	for _, p := range v.plan.Profiles {
+		names, sources = append(names, p.Workload), append(sources, input.Source{Path: v.path(p.Path), Symbols: v.symbols(p.Workload)})
+	}
+	field := slices.Index(names, v.plan.fieldAmong(names))
+	if len(names) < 2 || field < 0 {
+		v.result.skip(OverfitStep, subject, fmt.Sprintf("it needs --profile %s=FILE and a benchmark's", v.plan.Field))
+		return
+	}
+	sides, err := (&input.Reader{}).Sides(compare.Filter{}, sources...)
+	if err != nil {
+		v.result.skip(OverfitStep, subject, err.Error())
+		return
+	}
+	for i := range sides {
+		sides[i].Name = names[i]
+	}
+	sides[0], sides[field] = sides[field], sides[0]
+	v.result.ProfileOverfit = v.judge(subject, sides)
+}
+
+// judge takes the field first.
+func (v *investigation) judge(subject string, sides []compare.Side) *compare.OverfitResult {
+	options := v.compareOptions("")
+	if sides[0].Runs[0].Feedback != nil {
+		options.Filter = compare.Filter{} // a compiler profile has no events, files or processes to choose from
+	}
+	result, err := compare.Overfit(sides[0], sides[1:], options)
+	if err != nil {
+		v.result.skip(OverfitStep, subject, err.Error())
+		return nil
+	}
+	return result
+}

@@ -1,0 +1,82 @@
+package investigate
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/proflens/proflens/compare/scores"
+)
+
+// planVersion changes only with a migration: users keep their report folders.
+const planVersion = 1
+
+// A plan says what is compared, and where in the folder each raw file is or will be.
+type plan struct {
+	Version   int        `json:"version"`
+	Builds    []Build    `json:"builds"`
+	Workloads []Workload `json:"workloads"`
+	Field     string     `json:"field"`
+	// Scores and Recordings have paths in the folder.
+	Scores     []*measurement              `json:"scores"`
+	Recordings []*measurement              `json:"recordings"`
+	Profiles   []Given                     `json:"profiles"`
+	Better     map[string]scores.Direction `json:"better,omitempty"`
+}
+
+// A Build is one side of an investigation.
+type Build struct {
+	Name string `json:"name"`
+	// Binary is the path that ran, and Copy its path in the report's folder.
+	// Both are empty for a build that is known only by its measurements.
+	Binary string `json:"binary,omitempty"`
+	Copy   string `json:"copy,omitempty"`
+	// Image is a digest of the code and data that the binary loads.
+	Image string `json:"image,omitempty"`
+}
+
+// A Workload is a command that every build runs.
+type Workload struct {
+	Name    string `json:"name"`
+	Command string `json:"command,omitempty"`
+}
+
+// A measurement is a raw file or directory, which may not have been made yet.
+type measurement struct {
+	Given
+	// Origin is the path that the user gave, or empty if we make the file.
+	Origin string `json:"origin,omitempty"`
+	// Problem says why the file is absent or incomplete.
+	Problem string `json:"problem,omitempty"`
+	// Warnings come from making it.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+func (p *plan) build(name string) *Build {
+	if i := slices.IndexFunc(p.Builds, func(b Build) bool { return b.Name == name }); i >= 0 {
+		return &p.Builds[i]
+	}
+	return nil
+}
+
+func (p *plan) workload(name string) *Workload {
+	if i := slices.IndexFunc(p.Workloads, func(w Workload) bool { return w.Name == name }); i >= 0 {
+		return &p.Workloads[i]
+	}
+	return nil
+}
+
+func (p *plan) recording(build, workload string) *measurement {
+	if i := slices.IndexFunc(p.Recordings, func(m *measurement) bool { return m.Build == build && m.Workload == workload }); i >= 0 {
+		return p.Recordings[i]
+	}
+	return nil
+}
+
+// checkName keeps names fit for paths and for BUILD/WORKLOAD.
+func checkName(flag, name string) error {
+	if !regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+ -]{0,63}$`).MatchString(name) {
+		return fmt.Errorf("%s: %q is no good as a name; use up to 64 letters, digits, spaces and _ . + -", flag, name)
+	}
+	return nil
+}
