@@ -3,6 +3,7 @@ package info
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/lbr"
+	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/pprof"
 )
@@ -80,7 +82,7 @@ func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Format: p.Format, BranchEntries: p.BranchEntries, Lost: p.Lost, Throttled: p.Throttled, Host: Host(p.Host),
-		Command: append([]string{}, p.Command...), Compiler: describeFeedback(p.Feedback), Warnings: p.Warnings}
+		Command: append([]string{}, p.Command...), Compiler: describeFeedback(p.Feedback), Warnings: slices.Clone(p.Warnings)}
 	if p.BranchSource != "" {
 		r.BranchSource = &p.BranchSource
 	}
@@ -105,6 +107,8 @@ func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
 	for i, e := range p.Events {
 		if e.Omitted != nil && whole {
 			totals[i] += e.Omitted.Value
+			r.Warnings = append(r.Warnings, fmt.Sprintf("the listing of %s is truncated: it leaves out %s of the weight",
+				e.Name, words.Percent(float64(e.Omitted.Value)/float64(totals[i]))))
 		}
 		event := Event{Name: e.Name, Total: totals[i], Unit: e.Unit, Chosen: i == chosen}
 		if !e.Weighted {

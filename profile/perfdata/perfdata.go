@@ -8,6 +8,7 @@ import (
 	"github.com/proflens/proflens/internal/perffile"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
+	"github.com/proflens/proflens/profile/internal/tally"
 	"github.com/proflens/proflens/profile/internal/timespan"
 )
 
@@ -18,17 +19,14 @@ func Detect(head []byte) bool { return perffile.Detect(head) }
 // distinct stacks. A recording that was cut short yields its whole records,
 // with a warning.
 func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
-	measure := func(r io.Reader) (first, last uint64, err error) {
-		rd := newReader(profile.ReadOptions{LeafOnly: true}, nil)
-		err = rd.scan(r)
-		first, last = rd.tally.Span()
-		return first, last, err
+	return timespan.Read(meter.New(r, options.Progress), options, pass)
+}
+
+func pass(input io.Reader, options profile.ReadOptions, spans timespan.Spans) (*profile.Profile, *tally.Tally, error) {
+	r := newReader(options, spans)
+	if err := r.scan(input); err != nil {
+		return nil, nil, err
 	}
-	return timespan.Read(options.Time, meter.New(r, options.Progress), measure, func(r io.Reader, spans timespan.Spans) (*profile.Profile, error) {
-		rd := newReader(options, spans)
-		if err := rd.scan(r); err != nil {
-			return nil, err
-		}
-		return rd.profile()
-	})
+	p, err := r.profile()
+	return p, r.tally, err
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/tally"
 )
@@ -54,7 +53,7 @@ func (b *builder) add(t *table) error {
 		}
 	}
 	if slices.Contains(t.texts, "Source Symbol") {
-		b.warn("the listing counts branches by their source, and not samples; for those, run perf report --no-branch-stack")
+		b.profile.Warnings = []string{"the listing counts branches by their source, and not samples; for those, run perf report --no-branch-stack"}
 	}
 	if members > 1 {
 		t.samples, t.weight = 0, 0 // they are the whole group's
@@ -122,8 +121,6 @@ func (b *builder) addEvent(t *table, name string, l layout) error {
 	cut := whole-shares > slack || l.samples >= 0 && samples < t.samples || l.period >= 0
 	if missing := total - weight; cut && missing > 0 {
 		event.Omitted = &profile.Omitted{Value: missing, Ceiling: min(max(weigh(t.ceiling(l)), 1), missing)}
-		b.warn(fmt.Sprintf("the listing of %s is truncated: its %s hold %s of the whole", name,
-			words.Count(len(t.rows), "row"), words.Percent(float64(weight)/float64(total))))
 	}
 	b.profile.Events = append(b.profile.Events, event)
 	return nil
@@ -159,10 +156,4 @@ func (b *builder) key(s subject) tally.Key {
 	}
 	key.Stack = b.tally.Leaf(number)
 	return key
-}
-
-func (b *builder) warn(warning string) {
-	if !slices.Contains(b.profile.Warnings, warning) {
-		b.profile.Warnings = append(b.profile.Warnings, warning)
-	}
 }

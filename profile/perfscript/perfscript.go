@@ -13,6 +13,7 @@ import (
 	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
+	"github.com/proflens/proflens/profile/internal/tally"
 	"github.com/proflens/proflens/profile/internal/timespan"
 )
 
@@ -29,19 +30,16 @@ func Detect(head []byte) bool {
 // Read reads perf script's output. Functions have the names that perf gave
 // them. Bare addresses have a mapping if the text was made with --show-mmap-events.
 func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
-	measure := func(r io.Reader) (first, last uint64, err error) {
-		rd := newReader(profile.ReadOptions{LeafOnly: true}, nil)
-		err = rd.scan(r)
-		first, last = rd.tally.Span()
-		return first, last, err
+	return timespan.Read(meter.New(r, options.Progress), options, pass)
+}
+
+func pass(input io.Reader, options profile.ReadOptions, spans timespan.Spans) (*profile.Profile, *tally.Tally, error) {
+	r := newReader(options, spans)
+	if err := r.scan(input); err != nil {
+		return nil, nil, err
 	}
-	return timespan.Read(options.Time, meter.New(r, options.Progress), measure, func(r io.Reader, spans timespan.Spans) (*profile.Profile, error) {
-		rd := newReader(options, spans)
-		if err := rd.scan(r); err != nil {
-			return nil, err
-		}
-		return rd.finish()
-	})
+	p, err := r.finish()
+	return p, r.tally, err
 }
 
 // A parser groups lines into samples.

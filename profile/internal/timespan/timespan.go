@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/spool"
+	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/internal/tally"
 )
 
 // Spans are closed ranges of timestamps, in nanoseconds. Nil holds every time.
@@ -30,28 +32,33 @@ func (s Spans) Contains(time uint64) bool {
 	return s == nil
 }
 
-// Read parses a selection and passes it to read, along with the input.
-// Percentages depend on the times of the first and the last sample, so for them
-// it first has measure read the whole input.
-func Read[T any](selection string, r io.Reader, measure func(io.Reader) (first, last uint64, err error), read func(io.Reader, Spans) (T, error)) (result T, err error) {
-	spans, err := parse(selection, 0, 0)
+// A Pass reads a whole input and keeps the samples within spans. It also
+// returns the tally that it counted them in.
+type Pass func(r io.Reader, options profile.ReadOptions, spans Spans) (*profile.Profile, *tally.Tally, error)
+
+// Read runs a pass with the spans of options.Time. Percentages depend on the
+// times of the first and the last sample, so for them it runs another before.
+func Read(r io.Reader, options profile.ReadOptions, pass Pass) (*profile.Profile, error) {
+	spans, err := parse(options.Time, 0, 0)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
-	if !strings.Contains(selection, "%") {
-		return read(r, spans)
+	if strings.Contains(options.Time, "%") {
+		file, err := spool.Open(r)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		_, all, err := pass(file.Reader(), profile.ReadOptions{LeafOnly: true}, nil)
+		if err != nil {
+			return nil, err
+		}
+		first, last := all.Span()
+		spans, _ = parse(options.Time, first, last)
+		r = file.Reader()
 	}
-	file, err := spool.Open(r)
-	if err != nil {
-		return result, err
-	}
-	defer file.Close()
-	first, last, err := measure(file.Reader())
-	if err != nil {
-		return result, err
-	}
-	spans, _ = parse(selection, first, last)
-	return read(file.Reader(), spans)
+	p, _, err := pass(r, options, spans)
+	return p, err
 }
 
 func parse(selection string, first, last uint64) (Spans, error) {
