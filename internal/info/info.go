@@ -10,8 +10,8 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/pprof"
 )
