@@ -11,35 +11,53 @@ import (
 // stop improving the code.
 const GoodDensity = 50
 
-// hotShare is the part of a profile's weight whose functions must be dense.
-const hotShare = 0.99
+// The part of a profile's weight that must be dense. Plain samples and Go's calls
+// have a long tail of single sightings, which no length of recording removes.
+const (
+	hotShare      = 0.99
+	roughHotShare = 0.9
+)
 
 // A mass is the sum of a function's counts, and their number.
 type mass struct{ sum, parts float64 }
 
 // Density says how well a profile that came from this execution is sampled: the
 // least mean count of a line among the densest functions that hold 99% of the
-// counts. Given nil, it takes basic blocks for lines.
+// counts. Given nil, it takes basic blocks for lines. Of plain samples it counts
+// those per block, in the functions that hold 90%.
 func (e *Execution) Density(feedback *profile.Feedback) float64 {
 	var masses []mass
 	if feedback != nil && !e.plain {
 		for _, f := range feedback.Functions {
 			masses = append(masses, lineMass(f))
 		}
-		return density(masses)
+		return density(masses, hotShare)
 	}
 	for _, f := range e.functions {
 		var m mass
-		for start := range f.blocks() {
-			m.sum += float64(f.runs[start])
-			m.parts++
-		}
-		if e.plain {
-			m.sum /= plainScale
+		for start, end := range f.blocks() {
+			count := float64(f.runs[start])
+			if e.plain {
+				count *= float64(end-start) / plainScale
+			}
+			m.sum, m.parts = m.sum+count, m.parts+1
 		}
 		masses = append(masses, m)
 	}
-	return density(masses)
+	if e.plain {
+		return density(masses, roughHotShare)
+	}
+	return density(masses, hotShare)
+}
+
+// CallDensity is Density for the profile that Execution.Go returns: the least
+// weight among the heaviest calls that hold 90% of it.
+func CallDensity(calls *profile.Profile) float64 {
+	masses := make([]mass, len(calls.Samples))
+	for i, call := range calls.Samples {
+		masses[i] = mass{float64(call.Value), 1}
+	}
+	return density(masses, roughHotShare)
 }
 
 func lineMass(f *profile.Function) mass {
@@ -54,7 +72,7 @@ func lineMass(f *profile.Function) mass {
 	return m
 }
 
-func density(masses []mass) (least float64) {
+func density(masses []mass, share float64) (least float64) {
 	masses = slices.DeleteFunc(masses, func(m mass) bool { return m.sum == 0 })
 	slices.SortFunc(masses, func(a, b mass) int { return cmp.Compare(b.sum/b.parts, a.sum/a.parts) })
 	var total, covered float64
@@ -62,7 +80,7 @@ func density(masses []mass) (least float64) {
 		total += m.sum
 	}
 	for _, m := range masses {
-		if covered >= hotShare*total {
+		if covered >= share*total {
 			break
 		}
 		covered, least = covered+m.sum, m.sum/m.parts

@@ -100,12 +100,12 @@ func (b *feedbackBuilder) addBody(f *function) {
 			b.startless += weight
 			continue
 		}
-		b.placed += weight
 		// A few plain samples cannot show that code is cold. Left out, a line's
 		// count is inferred by the compiler.
 		if frames = b.path(frames); len(frames) == 0 || count == 0 && b.plain {
 			continue
 		}
+		b.placed += weight
 		if !samePosition(frames, last) {
 			path = b.descend(path[:0], frames)
 			line, factor := b.line(&frames[0])

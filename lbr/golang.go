@@ -38,10 +38,11 @@ func (e *Execution) Go() (*profile.Profile, []string, error) {
 		warnings = append(warnings, fmt.Sprintf("the caller of %s of the samples is unknown, because call chains skip the caller of a function without a frame; record -b sees every call",
 			words.Percent(lost)))
 	}
-	if len(calls) == 0 {
-		return nil, nil, fmt.Errorf("%s: no recorded call has a known line; build without -ldflags=-w or -s, or record for longer", e.binary.path)
+	p := calls.profile()
+	if len(p.Samples) == 0 {
+		return nil, nil, fmt.Errorf("%s: no recorded call has a known line; record for longer, and check that it has its line tables", e.binary.path)
 	}
-	return calls.profile(), warnings, e.failure
+	return p, warnings, e.failure
 }
 
 func (calls sourceCalls) add(caller, callee profile.Frame, weight float64) {

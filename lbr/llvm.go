@@ -1,6 +1,7 @@
 package lbr
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ func (e *Execution) LLVM() (*profile.Feedback, []string, error) {
 	feedback.Functions = slices.DeleteFunc(feedback.Functions, func(f *profile.Function) bool {
 		return strings.HasPrefix(f.Name, "__cxx_global_var_init") || strings.HasPrefix(f.Name, "__tls_init")
 	})
+	if !slices.ContainsFunc(feedback.Functions, func(f *profile.Function) bool { return f.Total > 0 }) {
+		return nil, nil, fmt.Errorf("%s: only its initializers were sampled; record for longer", e.binary.path)
+	}
 	if compiler := e.binary.compiler(); !compiler.llvm && compiler.gcc > 0 {
 		warnings = append(warnings, "the binary was built by GCC, whose discriminators mean something else to LLVM; record a clang build, or convert --to gcc")
 	}

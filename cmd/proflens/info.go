@@ -28,7 +28,7 @@ how much of it is stale: in functions that are gone, or whose lines no longer fi
 	out, profiles, symbols := outputFlags(cmd), profileFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		reader := profiles.reader(cmd)
-		reader.Options.LeafOnly = true
+		reader.Options.LeafOnly = len(symbols.options("").Binaries) == 0 // staleness needs the callers
 		p, err := reader.File(args[0])
 		if err != nil {
 			return err

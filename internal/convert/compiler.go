@@ -149,35 +149,27 @@ func (r *Result) fill(counts *lbr.Counts, options *Options) error {
 	}
 	defer execution.Close()
 	r.Ledger, r.Functions, r.Warnings = execution.Ledger, new(execution.Functions()), append(r.Warnings, execution.Warnings...)
-	return elffile.Guard(func() error {
-		feedback, err := r.write(&out, execution, counts.Event, options)
-		if err != nil {
-			return err
-		}
-		if feedback != nil {
-			r.Functions = new(len(feedback.Functions))
-		}
-		r.setDensity(execution.Density(feedback))
-		return nil
-	})
+	return elffile.Guard(func() error { return r.write(&out, execution, counts.Event, options) })
 }
 
-// write returns the profile by lines, if the format is one.
-func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, options *Options) (*profile.Feedback, error) {
+func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, options *Options) error {
 	byLines, write := execution.LLVM, llvm.WriteText
 	switch options.To {
 	case BOLT:
-		return nil, execution.WriteBOLT(w, event)
+		r.setDensity(execution.Density(nil))
+		return execution.WriteBOLT(w, event)
 	case Ranges:
+		r.setDensity(execution.Density(nil))
 		_, err := execution.Ranges().WriteTo(w)
-		return nil, err
+		return err
 	case Go:
 		calls, warnings, err := execution.Go()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		r.Warnings = append(r.Warnings, warnings...)
-		return nil, pprof.Write(w, calls)
+		r.setDensity(lbr.CallDensity(calls))
+		return pprof.Write(w, calls)
 	case LLVMBinary:
 		write = llvm.WriteBinary
 	case GCC:
@@ -188,10 +180,11 @@ func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, opti
 	}
 	feedback, warnings, err := byLines()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r.Warnings = append(r.Warnings, warnings...)
-	return feedback, write(w, feedback)
+	r.Functions, r.Warnings = new(len(feedback.Functions)), append(r.Warnings, warnings...)
+	r.setDensity(execution.Density(feedback))
+	return write(w, feedback)
 }
 
 func (r *Result) writeNamedRanges(w io.Writer, counts *lbr.Counts) error {

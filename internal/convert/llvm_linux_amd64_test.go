@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/proflens/proflens/internal/convert"
 	"github.com/proflens/proflens/internal/record"
+	"github.com/proflens/proflens/internal/symcase"
 	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/symbolize"
 )
 
 func TestLLVMProfileIsThatOfLLVMProfgen(t *testing.T) {
@@ -116,5 +119,41 @@ func TestPlainSamplesGiveACruderProfileAndSaySo(t *testing.T) {
 	b.refuses(convert.Go, "program", recording, "not a Go program")
 	if _, err := b.try(convert.LLVM, "program", recording, b.recordBranches("program", "other")); err == nil {
 		t.Error("samples were added to branches")
+	}
+}
+
+func TestCodeOnHugePagesIsStillTheBinarys(t *testing.T) {
+	for _, name := range []string{"hugepage-anon", "hugepage-attach"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := symcase.Named(t, name)
+			r := c.Record(t)
+			result, err := convert.Run(convert.Options{Recordings: []string{r.Data}, Binary: filepath.Join(r.Dir, "prog"), To: convert.LLVM, Symbols: symbolize.Options(r.Options)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !strings.HasPrefix(string(result.Profile), c.Truth+":") {
+				t.Errorf("the hottest function is not %s:\n%s", c.Truth, result.Profile)
+			}
+		})
+	}
+}
+
+// No such machine is at hand, so the stacks are written as perf script would print them.
+func TestARM64ProfileIsThatOfLLVMProfgen(t *testing.T) {
+	b := newBench(t)
+	testenv.WriteFile(t, b.dir, "program.c", "volatile int sink;\nstatic int mix(int x) {\n  return x * x + sink;\n}\n"+
+		"void _start(void) {\n  for (int i = 0; i < sink; i++)\n    sink = mix(i);\n}\n")
+	b.clang("program", "--target=aarch64-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld")
+	var from, to uint64
+	for _, branch := range regexp.MustCompile(`([0-9a-f]+):\s+b\.\w+\s+0x([0-9a-f]+)`).FindAllStringSubmatch(b.run("llvm-objdump", "-d", "--no-show-raw-insn", "program"), -1) {
+		from, _ = strconv.ParseUint(branch[1], 16, 64)
+		to, _ = strconv.ParseUint(branch[2], 16, 64)
+	}
+	testenv.WriteFile(t, b.dir, "script", strings.Repeat(fmt.Sprintf("%16x%s\n", to, strings.Repeat(fmt.Sprintf(" %#x/%#x/P/-/-/0 ", from, to), 16)), 20))
+	result := b.convert(convert.LLVM, "program", "script")
+	b.runBoth("llvm-profgen", "--binary=program", "--perfscript=script", "--format=text", "--output=theirs")
+	if theirs := b.read(b.path("theirs")); string(result.Profile) != theirs || !strings.Contains(theirs, "mix:") {
+		t.Errorf("ours:\n%s\nllvm-profgen's:\n%s", result.Profile, theirs)
 	}
 }
