@@ -59,6 +59,7 @@ const (
 // observation, however often a branch recurs in it.
 func Branches(base, test *lbr.Decisions, opts Options) *BranchResult {
 	result := &BranchResult{Flipped: []Reversal{}, Retargeted: []Reversal{}, Warnings: slices.Compact(slices.Concat(base.Warnings, test.Warnings))}
+	base, test = opts.keptDecisions(base), opts.keptDecisions(test)
 	result.compareConditions(base.Conditionals, test.Conditionals, opts)
 	result.compareCalls(base.Calls, test.Calls, opts)
 	for _, list := range []*[]Reversal{&result.Flipped, &result.Retargeted} {

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
@@ -52,4 +53,16 @@ func (f Filter) Keep(p *profile.Profile) error {
 	}
 	p.Samples = kept
 	return nil
+}
+
+func (f Filter) keptDecisions(d *lbr.Decisions) *lbr.Decisions {
+	if len(f.DSOs)+len(f.Symbols) == 0 {
+		return d
+	}
+	wanted := map[*profile.Symbol]bool{}
+	unwanted := func(at lbr.Position) bool { return !f.keepsMapping(at.Mapping) || !f.keepsSymbol(at.Symbol, wanted) }
+	return &lbr.Decisions{
+		Conditionals: slices.DeleteFunc(slices.Clone(d.Conditionals), func(c lbr.Conditional) bool { return unwanted(c.Position) }),
+		Calls:        slices.DeleteFunc(slices.Clone(d.Calls), func(c lbr.Call) bool { return unwanted(c.Position) }),
+	}
 }

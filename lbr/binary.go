@@ -20,7 +20,9 @@ var ErrUndecodable = errors.New("cannot find its instructions")
 type binaryFile struct {
 	*module.Module
 	// path is what the user called it.
-	path     string
+	path string
+	// mapping is set where the recording, and not the user, named it.
+	mapping  *profile.Mapping
 	decode   machine.Decoder
 	warnings []string
 }

@@ -12,8 +12,8 @@ const baseOfFlowSensitive = 0xff
 func (d *Decisions) addCalls(e *Execution) {
 	compiler := e.binary.compiler()
 	flowSensitive := e.binary.flowSensitive()
-	add := func(frame *profile.Frame, call Call) {
-		call.Site, call.Position = siteOf(frame)
+	add := func(f *function, frame *profile.Frame, call Call) {
+		call.Site, call.Position = e.siteOf(f, frame)
 		// GCC numbers its discriminators after optimizations that differ by build.
 		if flowSensitive {
 			call.Discriminator = frame.Discriminator & baseOfFlowSensitive
@@ -24,17 +24,17 @@ func (d *Decisions) addCalls(e *Execution) {
 	}
 	for _, edge := range e.edges {
 		if callee := e.calleeName(edge); callee != "" && hasLine(e.framesOf(edge.source.function)[edge.source.i]) {
-			add(&edge.source.frames[edge.source.i][0],
+			add(edge.source.function, &edge.source.frames[edge.source.i][0],
 				Call{Callee: callee, Indirect: !edge.source.kind().IsDirect(), Count: uint64(edge.count), Samples: edge.stacks})
 		}
 	}
 	for _, f := range e.functions {
 		for inlined := range f.inlinedCalls() {
-			add(&inlined.caller, Call{Callee: symname.Identity(inlined.callee.Function), Count: f.runs[inlined.first], Samples: f.stacks[inlined.first]})
+			add(f, &inlined.caller, Call{Callee: symname.Identity(inlined.callee.Function), Count: f.runs[inlined.first], Samples: f.stacks[inlined.first]})
 		}
 		for i, in := range f.code {
 			if in.Branch == x86.IndirectCall && f.runs[i] == 0 && hasLine(f.frames[i]) {
-				add(&f.frames[i][0], Call{Indirect: true})
+				add(f, &f.frames[i][0], Call{Indirect: true})
 			}
 		}
 	}
@@ -60,6 +60,10 @@ func (e *Execution) calleeName(edge edge) string {
 // not say which are indirect, and has no branches.
 func FeedbackDecisions(f *profile.Feedback) *Decisions {
 	d := &Decisions{}
+	if f.Probes {
+		return d // its offsets are not lines
+	}
+	var host Position
 	var visit func(*profile.Function)
 	visit = func(function *profile.Function) {
 		add := func(line profile.Line, callee string, count uint64) {
@@ -68,6 +72,7 @@ func FeedbackDecisions(f *profile.Feedback) *Decisions {
 			}
 			d.Calls = append(d.Calls, Call{
 				Site:          Site{Function: symname.Identity(function.Name), Offset: int(line.Offset)},
+				Position:      host,
 				Discriminator: line.Discriminator, Callee: symname.Identity(callee), Count: count,
 			})
 		}
@@ -82,6 +87,7 @@ func FeedbackDecisions(f *profile.Feedback) *Decisions {
 		}
 	}
 	for _, function := range f.Functions {
+		host.Symbol = &profile.Symbol{Name: function.Name}
 		visit(function)
 	}
 	return d

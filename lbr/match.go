@@ -150,13 +150,14 @@ func (m *matcher) executions() iter.Seq[*Execution] {
 			}
 		}
 		for _, found := range modules {
+			binary := &binaryFile{Module: found, path: found.Path}
 			fates, translations := make([]fate, len(m.files)), make([]translation, len(m.files))
 			for i, match := range matches {
 				if fates[i] = otherFate(m.files[i]); match != nil && match.Module == found {
 					fates[i], translations[i] = fate{used: true}, m.translationOf(i, match)
+					binary.mapping = m.files[i]
 				}
 			}
-			binary := &binaryFile{Module: found, path: found.Path}
 			if e, err := newExecution(m.extractWith(binary, fates, translations), binary); err == nil && !yield(e) {
 				return
 			}

@@ -123,7 +123,7 @@ func TestPlainSamplesGiveACruderProfileAndSaySo(t *testing.T) {
 }
 
 func TestCodeOnHugePagesIsStillTheBinarys(t *testing.T) {
-	for _, name := range []string{"hugepage-anon", "hugepage-attach"} {
+	for _, name := range []string{"huge-page", "huge-page-attach"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := symcase.Named(t, name)
