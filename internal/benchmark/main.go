@@ -15,6 +15,9 @@ import (
 // through must or check.
 var suites = map[string]func(*session){}
 
+// onRequest holds the suites that run only when they are named.
+var onRequest = map[string]func(*session){}
+
 // A session is one suite's scratch folder, which is also HOME and the working
 // directory of its commands, so that no cache outlives it.
 type session struct {
@@ -36,15 +39,15 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
-	all := slices.Sorted(maps.Keys(suites))
 	chosen := os.Args[1:]
 	if len(chosen) == 0 {
-		chosen = all
+		chosen = slices.Sorted(maps.Keys(suites))
 	}
+	maps.Copy(suites, onRequest)
 	status := 0
 	for _, name := range chosen {
 		if suites[name] == nil {
-			fmt.Fprintf(os.Stderr, "no suite %q; choose from %v\n", name, all)
+			fmt.Fprintf(os.Stderr, "no suite %q; choose from %v\n", name, slices.Sorted(maps.Keys(suites)))
 			os.Exit(2)
 		}
 		fmt.Printf("== %s\n", name)

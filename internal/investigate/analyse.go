@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/internal/buildcache"
 	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/words"
@@ -20,6 +21,9 @@ import (
 // report on unchecked names is worth little.
 const leastCrosscheckTime = 10 * time.Second
 
+// sizeRows is how many functions a report lists by their change in size.
+const sizeRows = 15
+
 // A cell is one build on one workload.
 type cell struct {
 	build, workload string
@@ -30,13 +34,14 @@ func (c cell) String() string { return c.build + " on " + c.workload }
 func (v *investigation) analyse(ctx context.Context) {
 	v.result = &Result{
 		Builds: append([]Build{}, v.plan.Builds...), Workloads: append([]Workload{}, v.plan.Workloads...),
-		Crosschecks: []Crosscheck{}, Diffs: []Diff{}, NotRun: []NotRun{},
+		Crosschecks: []Crosscheck{}, Diffs: []Diff{}, Sizes: []Size{}, NotRun: []NotRun{},
 	}
 	v.compareScores()
 	sides := v.readRecordings()
 	v.diff(sides)
 	v.judgeRecordings(sides)
 	v.judgeProfiles()
+	v.compareSizes()
 	ctx, cancel := context.WithTimeout(ctx, max(v.MaxTime-time.Since(v.start), leastCrosscheckTime))
 	defer cancel()
 	v.crosscheck(ctx, sides)
@@ -121,6 +126,24 @@ func (v *investigation) diff(sides map[cell]compare.Side) {
 			v.result.Diffs = append(v.result.Diffs, d)
 			v.result.warn(d.ByFunction.Warnings...)
 		}
+	}
+}
+
+func (v *investigation) compareSizes() {
+	builds := v.plan.runnable()
+	if len(builds) < 2 {
+		v.result.skip(SizeStep, "", "it needs two binaries, given with --build")
+		return
+	}
+	for _, build := range builds[1:] {
+		v.progress("sizing " + build.Name)
+		result, err := size.Compare(size.Side{Path: v.binary(builds[0])}, size.Side{Path: v.binary(build)}, size.Options{Limit: sizeRows, NoDemangle: v.NoDemangle})
+		if err != nil {
+			v.result.skip(SizeStep, build.Name, err.Error())
+			continue
+		}
+		v.result.Sizes = append(v.result.Sizes, Size{builds[0].Name, build.Name, result})
+		v.result.warn(result.Warnings...)
 	}
 }
 

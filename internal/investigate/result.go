@@ -5,6 +5,7 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
 
@@ -24,6 +25,7 @@ type Result struct {
 	Bench       *scores.Result `json:"bench"`
 	Crosschecks []Crosscheck   `json:"crosschecks"`
 	Diffs       []Diff         `json:"diffs"`
+	Sizes       []Size         `json:"sizes"`
 	// Overfit is judged from the recordings, and ProfileOverfit from the
 	// compiler profiles. Each is nil if it was not run.
 	Overfit        *compare.OverfitResult `json:"overfit"`
@@ -67,6 +69,13 @@ type Diff struct {
 	ByFunction *compare.DiffResult `json:"by_function"`
 	// ByInline is nil without inline frames.
 	ByInline *compare.DiffResult `json:"by_inline"`
+}
+
+// A Size compares a build's code size with the base's.
+type Size struct {
+	BaseBuild string `json:"base_build"`
+	TestBuild string `json:"test_build"`
+	*size.Result
 }
 
 // NotRun is a step, or a part of one, that could not run.

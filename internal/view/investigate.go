@@ -70,6 +70,9 @@ func Investigation(result *investigate.Result) render.Report {
 				section("Overfit, by the "+[]string{"recordings", "compiler profiles"}[i], Overfit(fit))
 			}
 		}
+		for _, s := range result.Sizes {
+			section(fmt.Sprintf("Code size: %s against %s", s.TestBuild, s.BaseBuild), Size(s.Result))
+		}
 		for _, c := range result.Crosschecks {
 			section(crosscheckTitle(c), Crosscheck(c.Result, reportRows))
 		}
