@@ -15,7 +15,6 @@ type thread struct {
 	timer       *timer
 	noTimer     bool        // the kernel refused it one
 	signal      unix.Signal // of its last timer
-	signalled   bool        // the timer has fired since the last look
 	signalStuck bool        // the timer's signal is pending, and blocked
 	savedMask   signalSet
 
@@ -139,6 +138,7 @@ func (tr *tracer) lifeEvent(t *thread, event int) {
 		if event == unix.PTRACE_EVENT_CLONE && t.timer != nil && t.signal != timerSignal(readStatus(t.tid)) {
 			t.disarm()
 			t.nextLook = now()
+			tr.pollBy(t.nextLook)
 		}
 	}
 }

@@ -10,17 +10,17 @@ const (
 	// Without a budget from the user, sampling costs leastOverhead, or up to
 	// mostOverhead if that is needed for wantedBranches in each CPU-second.
 	leastOverhead, mostOverhead = 0.02, 0.04
-	wantedBranches              = 38_000
+	wantedBranches              = 37_000
 
 	// A burst that starts at a random time must also last a fixed time, or slow
 	// code would count for too much. So it is measured in instructions, and only
 	// its average is steered towards branchesPerBurst.
-	shortestBurst, longestBurst = 10_000, 60_000
-	branchesPerBurst            = 800
+	shortestBurst, longestBurst = 12_000, 60_000
+	branchesPerBurst            = 1000
 
 	// unseenCost is what a stop costs beyond the time that can be measured: the
 	// timer's interrupt, waking the thread, and its colder caches.
-	unseenCost = 40 * time.Microsecond
+	unseenCost = 60 * time.Microsecond
 	// The averages move slowly, so that code on which stops are dear is not
 	// sampled less than other code.
 	averageOver    = 128

@@ -9,10 +9,12 @@ import (
 const (
 	// firstLook leaves a new thread time to set its signal mask.
 	firstLook = time.Millisecond
-	// longestLook is the longest between looks at a thread, unless there are
+	// longestLook is the longest between looks at an idle thread, unless there are
 	// so many that each must make do with lookPerThread.
 	longestLook   = 16 * time.Millisecond
 	lookPerThread = 500 * time.Microsecond
+	// longestSleep bounds how late a cancellation is seen.
+	longestSleep = 100 * time.Millisecond
 	// mostCredit is how much unsampled CPU time a polled thread may catch up on.
 	mostCredit = 20 * time.Millisecond
 )
@@ -20,15 +22,14 @@ const (
 // poll looks at the threads whose turn has come, and sets the alarm for the next.
 func (tr *tracer) poll() {
 	start := now()
-	longest := max(longestLook, time.Duration(len(tr.threads))*lookPerThread)
-	tr.nextPoll = start + min(longest, 100*time.Millisecond)
+	tr.nextPoll = start + longestSleep
 	for _, t := range tr.threads {
 		if t.retired {
 			continue
 		}
 		// Looking a little early lets idle threads share a wake-up.
-		if t.nextLook-t.patience/4 <= start {
-			t.patience = min(tr.look(t, longest), longest)
+		if t.nextLook-t.patience/8 <= start {
+			t.patience = tr.look(t)
 			t.nextLook = start + t.patience
 		}
 		tr.nextPoll = min(tr.nextPoll, t.nextLook)
@@ -52,37 +53,49 @@ func (tr *tracer) pollBy(at time.Duration) {
 
 // look sees to it that a busy thread gets sampled: by a timer if it can have
 // one, or else by interrupting it. It returns how soon to look again.
-func (tr *tracer) look(t *thread, longest time.Duration) time.Duration {
-	if t.timer != nil && t.signalled {
-		t.signalled = false
-		return longest
-	}
+func (tr *tracer) look(t *thread) time.Duration {
 	cpu := cpuTime(t.tid)
 	if cpu != t.cpuSeen {
 		t.cpuSeen, t.lastBusy = cpu, now()
 	} else if now()-t.lastBusy > longestLook {
-		return 2 * t.patience
+		return min(2*t.patience, tr.longestPatience(t))
 	}
-	if t.timer == nil && tr.noTimers && cpu < t.due {
-		return tr.pace.next() / 2
+	soon := min(tr.pace.next()/2, tr.longestPatience(t))
+	if tr.noTimers && t.timer == nil && cpu < t.due {
+		return soon
 	}
 	s := readStatus(t.tid)
 	if t.timer != nil {
 		t.signalStuck = s.pending.has(t.signal) && s.blocked.has(t.signal)
-		if !t.signalStuck && t.signal == timerSignal(s) {
-			return longest
+		if t.signalStuck || t.signal != timerSignal(s) {
+			t.disarm()
 		}
-		t.disarm()
 	}
-	if tr.arm(t, s) {
-		return longest
+	if t.timer != nil || tr.arm(t, s) {
+		return tr.longestPatience(t)
 	}
 	if s.state == 'R' && cpu >= t.due && t.wait == nil {
 		t.due = max(t.due, cpu-mostCredit) + tr.pace.period()
 		t.interrupt()
-		return tr.pace.next() * 3 / 4
 	}
-	return tr.pace.next() / 2
+	return soon
+}
+
+func (tr *tracer) longestPatience(t *thread) time.Duration {
+	longest := max(longestLook, time.Duration(len(tr.threads))*lookPerThread)
+	if t.timer != nil { // it needs a look only if the timer falls silent
+		return max(longest, 2*tr.pace.period())
+	}
+	return longest
+}
+
+// postponeLook spares the sampler a wake-up while a thread's timer is working.
+func (tr *tracer) postponeLook(t *thread) {
+	wasNext := t.nextLook == tr.nextPoll
+	t.nextLook = now() + tr.longestPatience(t)
+	if wasNext {
+		tr.nextPoll = 0 // we are awake anyway
+	}
 }
 
 func (t *thread) interrupt() {

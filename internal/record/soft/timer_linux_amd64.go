@@ -100,7 +100,7 @@ func (tr *tracer) rewind(t *thread) time.Duration {
 		t.timer.setPeriod(tr.pace.next())
 	}
 	t.timer.fires++
-	t.signalled = true
+	tr.postponeLook(t)
 	return period
 }
 
