@@ -113,7 +113,7 @@ func (tr *tracer) seizeThreads(pid int, name string) error {
 			}
 			t := tr.add(pid, tid)
 			t.cpuAtStart = cpuTime(tid)
-			t.cpuSeen, t.cpuAtStop, t.due = t.cpuAtStart, t.cpuAtStart, t.due+t.cpuAtStart
+			t.cpuSeen, t.due = t.cpuAtStart, t.due+t.cpuAtStart
 			found = true
 		}
 	}

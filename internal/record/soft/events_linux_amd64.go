@@ -21,10 +21,13 @@ type thread struct {
 	interrupted bool
 	restarted   bool // its system call's EINTR was taken back at the last stop
 	wait        *timedWait
+	overtaken   bool // its handler got a stop signal only after the SIGCONT
 
 	nextLook, patience, lastBusy time.Duration
 	// These are readings of its CPU clock. Without a timer, it is sampled when that passes due.
-	cpuAtStart, cpuAtStop, cpuSeen, due time.Duration
+	cpuAtStart, cpuSeen, due time.Duration
+	// owed is the CPU time that the interrupt stands for.
+	owed time.Duration
 }
 
 func (tr *tracer) add(pid, tid int) *thread {
@@ -103,7 +106,7 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 		if regs := new(registers); regs.read(tid) {
 			tr.hideInterruption(t, regs)
 		}
-		t.resume(signal)
+		t.resume(t.afterSuspension(signal))
 	}
 }
 

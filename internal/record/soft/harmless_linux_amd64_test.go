@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -71,6 +72,27 @@ func TestTheProgramOutlivesAKilledRecorder(t *testing.T) {
 			s.finishesUndisturbed()
 		}
 	})
+}
+
+func TestSuspendingTheWholeJob(t *testing.T) {
+	b := newBench(t)
+	cmd := b.record("-F", "1", "--", b.subject, "editor")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	s := b.serve(cmd)
+	// This is Ctrl-Z and fg, in the order that makes the program hear of it late.
+	for _, pid := range []int{cmd.Process.Pid, s.pid} {
+		b.check(unix.Kill(pid, unix.SIGTSTP))
+		for state := readStatus(pid).state; state != 'T' && state != 't'; state = readStatus(pid).state {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	held := !readStatus(s.pid).pendingForProcess.has(unix.SIGTSTP) // or else it was being sampled, and SIGCONT cancels the signal
+	b.check(unix.Kill(s.pid, unix.SIGCONT))
+	b.check(cmd.Process.Signal(unix.SIGCONT))
+	s.finishesUndisturbed()
+	if err := cmd.Wait(); held && cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("the handler did not run once: %v", err)
+	}
 }
 
 func TestAttachingLeavesNoTrace(t *testing.T) {

@@ -69,13 +69,15 @@ func (tr *tracer) look(t *thread) time.Duration {
 		t.signalStuck = s.pending.has(t.signal) && s.blocked.has(t.signal)
 		if t.signalStuck || t.signal != timerSignal(s) {
 			t.disarm()
+			t.due = cpu
 		}
 	}
 	if t.timer != nil || tr.arm(t, s) {
 		return tr.longestPatience(t)
 	}
 	if s.state == 'R' && cpu >= t.due && t.wait == nil {
-		t.due = max(t.due, cpu-mostCredit) + tr.pace.period()
+		t.owed = max(0, cpu-mostCredit-t.due) + tr.pace.period()
+		t.due += t.owed
 		t.interrupt()
 	}
 	return soon

@@ -17,6 +17,7 @@ type status struct {
 	state                    byte
 	pid, parent, tracer, uid int
 	pending, blocked, caught signalSet
+	pendingForProcess        signalSet
 	mayTraceAll              bool
 }
 
@@ -39,6 +40,8 @@ func readStatus(tid int) (s status) {
 			s.uid, _ = strconv.Atoi(value)
 		case "SigPnd":
 			s.pending = parseSet(value)
+		case "ShdPnd":
+			s.pendingForProcess = parseSet(value)
 		case "SigBlk":
 			s.blocked = parseSet(value)
 		case "SigCgt":

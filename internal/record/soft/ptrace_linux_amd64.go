@@ -50,6 +50,16 @@ func eventMessage(tid int) int {
 	return int(message)
 }
 
+type siginfo struct {
+	_, _, code, _, sender int32
+	_                     [27]int32
+}
+
+func signalInfo(tid int) (info siginfo) {
+	_ = ptracePointer(unix.PTRACE_GETSIGINFO, tid, 0, &info)
+	return info
+}
+
 // registers have the 64-bit layout even for a 32-bit thread.
 type registers unix.PtraceRegs
 

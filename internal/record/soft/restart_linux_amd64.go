@@ -77,6 +77,22 @@ func (t *thread) keepInterruption() {
 	t.restarted, t.wait = false, nil
 }
 
+// afterSuspension returns the signal to pass on. Ctrl-Z stops us too, so a
+// program's handler may get to hear of it only after fg. If it then stopped
+// itself, as editors do, nothing would ever continue it.
+func (t *thread) afterSuspension(signal unix.Signal) unix.Signal {
+	if signal < unix.SIGSTOP || signal > unix.SIGTTOU {
+		return signal
+	}
+	if info := signalInfo(t.tid); t.overtaken && info.code <= 0 && int(info.sender) == t.pid {
+		t.overtaken = false
+		return 0
+	}
+	s := readStatus(t.tid)
+	t.overtaken = s.caught.has(signal) && s.pendingForProcess.has(unix.SIGCONT)
+	return signal
+}
+
 // followWait handles the entry to or the exit from a system call.
 func (t *thread) followWait() {
 	var regs registers

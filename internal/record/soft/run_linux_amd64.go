@@ -1,14 +1,12 @@
 package soft
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -184,21 +182,4 @@ func forward(ctx context.Context, signals <-chan os.Signal, process *os.Process)
 		close(quit)
 		<-finished
 	}
-}
-
-func (tr *tracer) warn(warning string) {
-	if !slices.Contains(tr.result.Warnings, warning) {
-		tr.result.Warnings = append(tr.result.Warnings, warning)
-	}
-}
-
-func (tr *tracer) summarize() {
-	stats := &tr.result.Stats
-	stats.Budget, stats.BurstEnds = tr.pace.budget(), []BurstEnd{}
-	for end, bursts := range tr.ends {
-		stats.BurstEnds = append(stats.BurstEnds, BurstEnd{end.String(), bursts})
-	}
-	slices.SortFunc(stats.BurstEnds, func(a, b BurstEnd) int {
-		return cmp.Or(b.Bursts-a.Bursts, cmp.Compare(a.Reason, b.Reason))
-	})
 }

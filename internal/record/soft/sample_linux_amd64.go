@@ -26,11 +26,9 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 		if period = tr.rewind(t); inUserCode { // or else the signal was blocked until now
 			waiting = max(0, start-t.timer.fired())
 		}
-		t.cpuAtStop += period
 	} else {
 		t.repeatShortRead(&regs)
-		t.cpuSeen = cpuTime(t.tid)
-		period, t.cpuAtStop = t.cpuSeen-t.cpuAtStop, t.cpuSeen
+		period = t.owed
 	}
 	if inUserCode {
 		tr.capture(t, &regs, period)
@@ -54,7 +52,7 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 
 func (tr *tracer) capture(t *thread, regs *registers, period time.Duration) {
 	s := &tr.sample
-	s.PID, s.TID, s.IP, s.Period = t.pid, t.tid, regs.Rip, uint64(max(period, 1))
+	s.PID, s.TID, s.IP, s.Period = t.pid, t.tid, regs.Rip, uint64(period)
 	s.Callers, s.Branches = s.Callers[:0], nil
 	if !regs.is64Bit() {
 		if tr.Branches || tr.CallChains {

@@ -124,9 +124,7 @@ func (t *thread) disarm() {
 // isTimerSignal tells the timer's signal from the program's own, which no file sends.
 func (t *thread) isTimerSignal(signal unix.Signal) bool {
 	const pollIn = 1
-	var info unix.Siginfo
-	return t.signal != 0 && (signal == unix.SIGURG || signal == unix.SIGWINCH) &&
-		ptracePointer(unix.PTRACE_GETSIGINFO, t.tid, 0, &info) == nil && info.Code == pollIn
+	return t.signal != 0 && (signal == unix.SIGURG || signal == unix.SIGWINCH) && signalInfo(t.tid).code == pollIn
 }
 
 // unblockStuckSignal lets through a timer's signal that the thread has since

@@ -164,14 +164,19 @@ static void *sleeper(void *unused) {
   return unused;
 }
 
-/* Works until its input ends, beside a thread that sleeps. */
-static void serve(void) {
-  pthread_create(&(pthread_t){0}, 0, sleeper, 0);
+static void work_until_input_ends(void) {
   fcntl(0, F_SETFL, O_NONBLOCK);
   burn(60), printf("%d\n", getpid()), fflush(stdout);
   while (read(0, &(char){0}, 1)) burn(2);
   burn(30), say("done");
 }
+
+static void serve(void) { pthread_create(&(pthread_t){0}, 0, sleeper, 0), work_until_input_ends(); }
+
+static void suspend(int signal) { caught[signal]++, raise(SIGSTOP); }
+
+/* Handles Ctrl-Z as an editor does. */
+static void editor(void) { signal(SIGTSTP, suspend), work_until_input_ends(), exit(caught[SIGTSTP]); }
 
 static void sleeps(void) { pthread_create(&(pthread_t){0}, 0, sleeper, 0), usleep(300000); }
 
@@ -194,6 +199,6 @@ int main(int argc, char **argv) {
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   MODE(threads) MODE(last) MODE(exec_in_thread) MODE(leader_leaves) MODE(forks) MODE(handlers) MODE(crashes)
   MODE(blocking) MODE(ignored_signals) MODE(blocked_signals) MODE(job_control) MODE(jit) MODE(whole_reads)
-  MODE(serve) MODE(sleeps) MODE(forbid)
+  MODE(serve) MODE(editor) MODE(sleeps) MODE(forbid)
   return 0;
 }

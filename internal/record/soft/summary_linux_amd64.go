@@ -1,0 +1,31 @@
+package soft
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/proflens/proflens/internal/record/soft/emulate"
+)
+
+func (tr *tracer) warn(warning string) {
+	if !slices.Contains(tr.result.Warnings, warning) {
+		tr.result.Warnings = append(tr.result.Warnings, warning)
+	}
+}
+
+func (tr *tracer) summarize() {
+	stats := &tr.result.Stats
+	stats.Budget, stats.BurstEnds = tr.pace.budget(), []BurstEnd{}
+	total := 0
+	for end, bursts := range tr.ends {
+		total += bursts
+		stats.BurstEnds = append(stats.BurstEnds, BurstEnd{end.String(), bursts})
+	}
+	if early := total - tr.ends[emulate.Complete]; total >= 10 && early > total/2 {
+		tr.warn(fmt.Sprintf("%d of %d bursts ended early, so the code that follows system calls, or whatever else ended them, is undercounted", early, total))
+	}
+	slices.SortFunc(stats.BurstEnds, func(a, b BurstEnd) int {
+		return cmp.Or(b.Bursts-a.Bursts, cmp.Compare(a.Reason, b.Reason))
+	})
+}
