@@ -30,7 +30,7 @@ func (tr *tracer) start() error {
 	}
 	tr.roots = []int{pid}
 	tr.add(pid, pid)
-	tr.sink.Exec(pid)
+	tr.executed(pid)
 	return unix.Kill(pid, unix.SIGCONT)
 }
 

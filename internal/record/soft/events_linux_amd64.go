@@ -1,6 +1,8 @@
 package soft
 
 import (
+	"fmt"
+	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -93,7 +95,7 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 		t.keepInterruption()
 		_ = ptrace(unix.PTRACE_LISTEN, tid, 0, 0) // job control has stopped it
 	case event == unix.PTRACE_EVENT_STOP:
-		tr.stopped(t, interrupted, false)
+		tr.stopped(t, interrupted && t.owed > 0, false)
 	case event != 0:
 		tr.lifeEvent(t, event)
 		t.resume(0)
@@ -132,7 +134,7 @@ func (tr *tracer) lifeEvent(t *thread, event int) {
 			*t = *former
 			t.tid = t.pid
 		}
-		tr.sink.Exec(t.pid)
+		tr.executed(t.pid)
 	default:
 		if child := eventMessage(t.tid); tr.threads[child] == nil {
 			tr.parents[child] = t
@@ -144,6 +146,19 @@ func (tr *tracer) lifeEvent(t *thread, event int) {
 			tr.pollBy(t.nextLook)
 		}
 	}
+}
+
+func (tr *tracer) executed(pid int) {
+	tr.sink.Exec(pid)
+	if exe := fmt.Sprintf("/proc/%d/exe", pid); changesUser(exe, os.Geteuid()) && !readStatus(os.Getpid()).mayTraceAll {
+		path, _ := os.Readlink(exe)
+		tr.warn(path + " is setuid, and ran without its privileges because it was traced; record as root")
+	}
+}
+
+func changesUser(program string, uid int) bool {
+	var stat unix.Stat_t
+	return unix.Stat(program, &stat) == nil && stat.Mode&unix.S_ISUID != 0 && int(stat.Uid) != uid
 }
 
 func (tr *tracer) ended(t *thread, status unix.WaitStatus) {

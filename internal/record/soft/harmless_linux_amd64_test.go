@@ -82,7 +82,7 @@ func TestSuspendingTheWholeJob(t *testing.T) {
 	// This is Ctrl-Z and fg, in the order that makes the program hear of it late.
 	for _, pid := range []int{cmd.Process.Pid, s.pid} {
 		b.check(unix.Kill(pid, unix.SIGTSTP))
-		for state := readStatus(pid).state; state != 'T' && state != 't'; state = readStatus(pid).state {
+		for now := readStatus(pid); now.state != 'T' && now.state != 't' && !now.ended(); now = readStatus(pid) {
 			time.Sleep(time.Millisecond)
 		}
 	}
@@ -133,6 +133,16 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	testenv.Run(t, b.dir, "gcc", "-m32", "-nostdlib", "-static", "-o", "i386", "exit.s")
 	if b.command("./i386").Run() == nil { // some kernels run no 32-bit code
 		b.refuses("x86-64", "./i386")
+	}
+}
+
+func TestSetuidProgramsAreRecognized(t *testing.T) {
+	path := testenv.WriteFile(t, t.TempDir(), "program", "")
+	for _, mode := range []os.FileMode{0o755, 0o755 | os.ModeSetuid} {
+		newBench(t).check(os.Chmod(path, mode))
+		if owner, other := changesUser(path, os.Getuid()), changesUser(path, os.Getuid()+1); owner || other != (mode != 0o755) {
+			t.Errorf("%v: %t for its owner, %t for another", mode, owner, other)
+		}
 	}
 }
 

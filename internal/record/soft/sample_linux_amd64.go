@@ -28,7 +28,7 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 		}
 	} else {
 		t.repeatShortRead(&regs)
-		period = t.owed
+		period, t.owed = t.owed, 0
 	}
 	if inUserCode {
 		tr.capture(t, &regs, period)

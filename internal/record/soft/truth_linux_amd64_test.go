@@ -173,11 +173,11 @@ func (o *oracle) follow(tid int, regs *registers, predicted []sampler.Branch) (h
 			continue
 		}
 		in, _ := x86.Decode(code)
-		switch real := (sampler.Branch{From: from, To: regs.Rip}); {
-		case real == predicted[0]:
+		switch taken := (sampler.Branch{From: from, To: regs.Rip}); {
+		case taken == predicted[0]:
 			o.right, predicted = o.right+1, predicted[1:]
-		case real.To != from+uint64(in.Len) && real.To != from || in.Branch.AlwaysTaken(): // rep stays in place
-			o.mistakes = append(o.mistakes, fmt.Sprintf("predicted %x, but took %x", predicted[0], real))
+		case taken.To != from+uint64(in.Len) && taken.To != from || in.Branch.AlwaysTaken(): // rep stays in place
+			o.mistakes = append(o.mistakes, fmt.Sprintf("predicted %x, but took %x", predicted[0], taken))
 			return held, nil
 		}
 	}

@@ -49,8 +49,8 @@ type vectorState struct {
 	mxcsr, x87Control control
 }
 
-// Where XSAVE's standard layout keeps each part. ptrace gives Intel's offsets
-// on some kernels and the CPU's own on others, and AMD has no MPX to leave room for.
+// Where XSAVE's standard layout keeps each part. Intel leaves room for MPX before
+// the AVX-512 state and AMD does not, which shows in the area's size.
 const (
 	mxcsrOffset    = 24
 	xmmOffset      = 160
@@ -75,7 +75,7 @@ func avx512Offset(area []byte) int {
 	return intelAVX512
 }
 
-// vectorState fetches the registers on first use, which most bursts never make.
+// vectorState fetches the registers on first use.
 func (m *Machine) vectorState() *vectorState {
 	if !m.vectors.fetched {
 		m.vectors.parse(m.thread.ExtendedState())
