@@ -39,6 +39,8 @@ type Options struct {
 	NoDemangle bool
 	// Threshold is the least distance that matters, or 0 for DefaultThreshold.
 	Threshold float64
+	// Pictures adds the data of an interactive report to the result.
+	Pictures bool
 }
 
 // DefaultThreshold is the distance below which two profiles count as the same.

@@ -26,8 +26,10 @@ type DiffResult struct {
 	// RowCount is the number of rows before Options.Limit.
 	RowCount int `json:"row_count"`
 	// Rows are ordered by the size of their change in share.
-	Rows     []DiffRow `json:"rows"`
-	Warnings []string  `json:"-"`
+	Rows []DiffRow `json:"rows"`
+	// Pictures is nil without Options.Pictures.
+	Pictures *Pictures[DiffRow] `json:"-"`
+	Warnings []string           `json:"-"`
 }
 
 // Inlining holds the distance with inlining beside the distance without it.
@@ -72,7 +74,7 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 		return nil, err
 	}
 	opts = c.opts
-	result := &DiffResult{By: opts.By, Threshold: opts.Threshold, Rows: []DiffRow{}}
+	result := &DiffResult{By: opts.By, Threshold: opts.Threshold}
 	withInlining := opts.By.namesFunctions() && c.hasInlineFrames()
 	var aside sync.WaitGroup
 	var otherSpacing Spacing
@@ -92,14 +94,10 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 	if tested.baseYardstick != nil && p.sameQuantity() {
 		result.Drift = new(mean(tested.testYardstick) / mean(tested.baseYardstick))
 	}
-	for _, n := range limited(p.byMovement(), opts.Limit) {
-		row := tested.row(n)
-		row.Label = p.label(n, opts)
-		if row.Significant == nil || *row.Significant {
-			row.Explanation = moves.explain(n, opts)
-		}
-		result.Rows = append(result.Rows, row)
+	if opts.Pictures {
+		result.Pictures = c.pictures(tested, moves)
 	}
+	result.Rows = tested.describe(limited(p.byMovement(), opts.Limit), moves, opts)
 	aside.Wait()
 	result.Measures.LLVMSimilarity = similarity
 	if withInlining && opts.By == ByFunction {
@@ -149,6 +147,20 @@ func (s *tally) shareOrCeiling(row int) (share, ceiling *float64) {
 func (p pair) sameQuantity() bool {
 	base, test := p.base.event(), p.test.event()
 	return !p.weighted() && base.Unit == test.Unit && (base.Name == test.Name || base.Unit == "nanoseconds")
+}
+
+// describe returns the numbered rows in full.
+func (c *changes) describe(numbers []int, moves *inlineMoves, opts Options) []DiffRow {
+	rows := make([]DiffRow, len(numbers))
+	for i, n := range numbers {
+		row := c.row(n)
+		row.Label = c.label(n, opts)
+		if row.Significant == nil || *row.Significant {
+			row.Explanation = moves.explain(n, opts)
+		}
+		rows[i] = row
+	}
+	return rows
 }
 
 func (c *changes) row(n int) DiffRow {

@@ -16,11 +16,13 @@ type Label struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// SharesName is set when another DSO has a row of this name.
 	SharesName bool `json:"-"`
+	// HotLines is set only with Options.Pictures.
+	HotLines []HotLine `json:"-"`
 }
 
 func (t *table) label(n int, opts Options) Label {
 	r := &t.rows[n]
-	label := Label{Name: strings.Join(r.names, " / "), DSO: strings.Join(r.dsos, " / "), Source: r.unit, SharesName: r.sharesName}
+	label := Label{Name: strings.Join(r.names, " / "), DSO: strings.Join(r.dsos, " / "), Source: r.unit, SharesName: r.sharesName, HotLines: t.hotLines[int32(n)]}
 	if !t.by.namesFunctions() {
 		return label
 	}

@@ -44,8 +44,10 @@ type OverfitResult struct {
 	// Ranking holds every benchmark, closest first.
 	Ranking []BenchmarkFit `json:"ranking"`
 	// Mixture is nil unless there are several benchmarks.
-	Mixture  *Mixture `json:"mixture"`
-	Warnings []string `json:"-"`
+	Mixture *Mixture `json:"mixture"`
+	// Pictures is nil without Options.Pictures. The field is its base.
+	Pictures *Pictures[DiffRow] `json:"-"`
+	Warnings []string           `json:"-"`
 }
 
 // A BenchmarkFit is the verdict on one benchmark.
@@ -102,6 +104,9 @@ func Overfit(field Side, benchmarks []Side, opts Options) (*OverfitResult, error
 	})
 	result.BenchmarkFit = result.Ranking[0]
 	closest := t.pair(0, result.side)
+	if opts.Pictures {
+		result.Pictures = c.pictures(closest.changes(), nil)
+	}
 	result.Meaning = slices.Clone(meanings[result.Verdict])
 	result.Missed, result.Overweighted = closest.fitRows(closest.missed(), opts), closest.fitRows(closest.overweighted(), opts)
 	result.Blends, result.Branches = closest.blends(), c.branches(field, benchmarks[result.side-1])

@@ -9,11 +9,12 @@ import (
 
 // A table holds the weight of each row in each run of each side.
 type table struct {
-	by      Grouping
-	rows    []row
-	sides   []*tally
-	matcher *matcher
-	numbers map[rowKey]int32
+	by       Grouping
+	rows     []row
+	sides    []*tally
+	matcher  *matcher
+	numbers  map[rowKey]int32
+	hotLines map[int32][]HotLine
 }
 
 // A row is one thing, such as a function, across all sides.
@@ -57,18 +58,23 @@ func (c *comparison) tabulate(by Grouping) *table {
 			t.sides[i].runs = append(t.sides[i].runs, runTally{selection: run, rowOf: sets[i].leaves(run)})
 		}
 	}
+	t.match(c.sides, sets)
+	for _, side := range t.sides {
+		side.sum(len(t.rows))
+	}
+	return t
+}
+
+// match makes the rows from each side's places.
+func (t *table) match(sides []*selectedSide, sets []*placeSet) {
 	expected := len(sets[0].places) * 3 / 2
 	t.rows, t.numbers = make([]row, 0, expected), make(map[rowKey]int32, expected)
-	t.matcher = newMatcher(by, c.sides, sets)
+	t.matcher = newMatcher(t.by, sides, sets)
 	for i, side := range t.sides {
 		for n, key := range t.matcher.keys(i) {
 			side.rowOf = append(side.rowOf, t.add(key, i, int32(n)))
 		}
 	}
-	for _, side := range t.sides {
-		side.sum(len(t.rows))
-	}
-	return t
 }
 
 // add joins place n of a side to the row of its key.

@@ -22,7 +22,9 @@ type TopResult struct {
 	// RowCount is the number of rows before Options.Limit.
 	RowCount int      `json:"row_count"`
 	Rows     []TopRow `json:"rows"`
-	Warnings []string `json:"-"`
+	// Pictures is nil without Options.Pictures.
+	Pictures *Pictures[TopRow] `json:"-"`
+	Warnings []string          `json:"-"`
 }
 
 // A TopRow is one function, line, address, file or command.
@@ -42,6 +44,8 @@ type TopRow struct {
 	Confidence      profile.Confidence `json:"confidence"`
 	// Reason says what the name was inferred from, or why there is none.
 	Reason string `json:"reason,omitempty"`
+	// HotLines is set only with Options.Pictures.
+	HotLines []HotLine `json:"-"`
 }
 
 // A heat is what was sampled at one place.
@@ -73,7 +77,7 @@ func top(p *profile.Profile, opts Options, rank func(heat) int64) (*TopResult, e
 	}
 	places := newPlaceSet(opts.By)
 	heats := selfHeats(selected, places)
-	chained := opts.By != ByComm && slices.ContainsFunc(selected.samples, func(s *profile.Sample) bool { return len(s.Stack) > 1 })
+	chained := opts.By != ByComm && selected.hasCallChains()
 	if chained {
 		heats = addCumulative(heats, selected, places)
 	}
@@ -91,13 +95,22 @@ func top(p *profile.Profile, opts Options, rank func(heat) int64) (*TopResult, e
 		RowCount:     len(heats), Rows: []TopRow{},
 		Warnings: append(slices.Clone(p.Warnings), selected.caveats(opts.By)...),
 	}
-	for _, h := range limited(heats, opts.Limit) {
+	if !opts.Pictures {
+		heats = limited(heats, opts.Limit)
+	}
+	lines := selected.hotLines(places, opts)
+	for _, h := range heats {
 		row := topRow(h, places, opts)
+		row.HotLines = lines[int32(h.place)]
 		row.Samples, row.Share = selected.counted(h.count), fraction(float64(h.value), selected.whole())
 		if chained {
 			row.CumulativeShare = new(fraction(float64(h.cumulative), selected.whole()))
 		}
 		result.Rows = append(result.Rows, row)
+	}
+	if opts.Pictures {
+		alone := &comparison{opts: opts, sides: []*selectedSide{{runs: []*selection{selected}}}}
+		result.Pictures, result.Rows = &Pictures[TopRow]{Rows: result.Rows, Flame: alone.flame()}, limited(result.Rows, opts.Limit)
 	}
 	return result, nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens/internal/render"
 	"github.com/proflens/proflens/internal/view"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
@@ -24,7 +25,7 @@ finding, but no disagreement. Without perf or --report, the verdict is unverifia
   proflens crosscheck perf.data --report old-perf-report.txt --fail-on unverifiable`,
 		Args: argsBetween(1, 1),
 	}
-	symbols, samples, out := symbolFlags(cmd), profileFlags(cmd), outputFlags(cmd)
+	symbols, samples, out := symbolFlags(cmd), profileFlags(cmd), outputFlags(cmd, render.FormatHTML)
 	report := cmd.Flags().String("report", "", "check this saved output of perf report, instead of running perf (`FILE`)")
 	limit, failOn := 20, crosscheck.Disagree
 	limitFlag(cmd, &limit)

@@ -23,10 +23,11 @@ recordings, which shows the noise better. With more sides it gives a matrix of d
 		Args: argsBetween(2, -1),
 	}
 	comparison := comparisonFlags(cmd, compare.Options{By: compare.ByFunction, Limit: 20, Threshold: compare.DefaultThreshold})
-	out := outputFlags(cmd)
+	out := outputFlags(cmd, render.FormatHTML)
 	var failOn compare.Verdict
 	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", compare.Different, compare.Inconclusive)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		comparison.opts.Pictures = out.wantsPictures(cmd) && len(args) == 2
 		sides, opts, err := comparison.read(cmd, args)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/proflens/proflens/internal/atomicfile"
 	"github.com/proflens/proflens/internal/render"
+	"github.com/proflens/proflens/internal/words"
 )
 
 // output is where a command's result goes, and in which format.
@@ -41,11 +43,27 @@ func outputFlags(cmd *cobra.Command, extra ...render.Format) *output {
 	return o
 }
 
+// chosen is the format that was asked for, or else the one that -o implies.
+func (o *output) chosen(cmd *cobra.Command) render.Format {
+	if implied := formatByExtension[filepath.Ext(o.path)]; !cmd.Flags().Changed("format") && slices.Contains(o.formats, implied) {
+		return implied
+	}
+	return o.format
+}
+
+// wantsPictures reports whether the format can show them.
+func (o *output) wantsPictures(cmd *cobra.Command) bool { return o.chosen(cmd) == render.FormatHTML }
+
 // emit prints the report's warnings and writes its result.
 func (o *output) emit(cmd *cobra.Command, report render.Report) error {
-	format := o.format
-	if implied := formatByExtension[filepath.Ext(o.path)]; !cmd.Flags().Changed("format") && slices.Contains(o.formats, implied) {
-		format = implied
+	format := o.chosen(cmd)
+	if describe := report.Document; format == render.FormatHTML {
+		// A page travels without the command that made it.
+		report.Document = func() render.Document {
+			doc := describe()
+			doc.Title = cmp.Or(doc.Title, cmd.CommandPath()+" "+words.Shell(cmd.Flags().Args()...))
+			return doc
+		}
 	}
 	return o.write(cmd, report.Warnings, func(w io.Writer) error { return render.Write(w, format, report) })
 }

@@ -61,7 +61,7 @@ func (o *comparisonOptions) read(cmd *cobra.Command, paths []string) ([]compare.
 	}
 	sources[0].Symbols = o.symbols.options("base")
 	reader := o.profiles.reader(cmd)
-	reader.Options.LeafOnly = true
+	reader.Options.LeafOnly = !opts.Pictures
 	sides, err := reader.Sides(opts.Filter, sources...)
 	return sides, opts, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/render"
 	"github.com/proflens/proflens/internal/view"
 )
 
@@ -25,13 +26,14 @@ inlining where the profiles allow it. Several benchmarks are ranked and mixed.`,
 	field := cmd.Flags().String("field", "", "the `PROFILE` of real use, or a directory of them")
 	benchmarks := cmd.Flags().StringArray("benchmark", nil, "a benchmark's `PROFILE`, or a directory of them (repeatable)")
 	comparison := comparisonFlags(cmd, compare.Options{Limit: 10, Threshold: compare.DefaultFitThreshold})
-	out := outputFlags(cmd)
+	out := outputFlags(cmd, render.FormatHTML)
 	var failOn compare.Fit
 	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", compare.FitOverfit, compare.FitDrifted, compare.FitInconclusive)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *field == "" || len(*benchmarks) == 0 {
 			return usageError(cmd, errors.New("give both --field and --benchmark"))
 		}
+		comparison.opts.Pictures = out.wantsPictures(cmd)
 		sides, opts, err := comparison.read(cmd, append([]string{*field}, *benchmarks...))
 		if err != nil {
 			return err

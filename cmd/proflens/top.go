@@ -9,6 +9,7 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/hugeheap"
 	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/render"
 	"github.com/proflens/proflens/internal/view"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -30,7 +31,7 @@ stacks, --by branch lists the most frequent edges and loops.`,
 	choiceFlag(cmd, &opts.By, "by", "what a row stands for", append(slices.Clone(groupings), compare.ByBranch)...)
 	limitFlag(cmd, &opts.Limit)
 	cumulative := cmd.Flags().Bool("cumulative", false, "rank the rows by their share with their callees")
-	out, profiles, symbols := outputFlags(cmd), profileFlags(cmd), symbolFlags(cmd)
+	out, profiles, symbols := outputFlags(cmd, render.FormatHTML), profileFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if opts.By == compare.ByBranch {
 			report, err := topBranches(cmd, args[0], profiles, symbols, opts.Limit)
@@ -39,7 +40,7 @@ stacks, --by branch lists the most frequent edges and loops.`,
 			}
 			return out.emit(cmd, report)
 		}
-		opts.Filter, opts.NoDemangle = profiles.filter, symbols.noDemangle
+		opts.Filter, opts.NoDemangle, opts.Pictures = profiles.filter, symbols.noDemangle, out.wantsPictures(cmd)
 		hugeheap.Advise()
 		reader, symbolizer := profiles.reader(cmd), symbolize.New(symbols.options(""))
 		defer symbolizer.Close()
@@ -48,7 +49,7 @@ stacks, --by branch lists the most frequent edges and loops.`,
 		if err != nil {
 			return err
 		}
-		symbolizer.Resolve(p, input.DetailFor(opts.By))
+		symbolizer.Resolve(p, input.DetailFor(opts))
 		rank := compare.Top
 		if *cumulative {
 			rank = compare.TopCumulative

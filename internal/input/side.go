@@ -82,9 +82,9 @@ func (r *Reader) side(filter compare.Filter, source Source) (compare.Side, error
 	return side, nil
 }
 
-// DetailFor is how much of the debug information a grouping needs.
-func DetailFor(by compare.Grouping) symbolize.Detail {
-	if by == compare.ByInline || by == compare.ByLine {
+// DetailFor is how much of the debug information a result needs.
+func DetailFor(opts compare.Options) symbolize.Detail {
+	if opts.By == compare.ByInline || opts.By == compare.ByLine || opts.Pictures {
 		return symbolize.Lines
 	}
 	return symbolize.Functions

@@ -15,6 +15,8 @@ type Cell struct {
 	// Value is NaN for a number that was not measured.
 	Value float64
 	Tone  Tone
+	// Ditto marks a leading cell that repeats the one above. Text and Markdown leave it blank.
+	Ditto bool
 }
 
 // A Tone colours a cell. The text must carry the same meaning without it.

@@ -4,6 +4,8 @@
 // All strings in a Document are plain text. Each format escapes them itself.
 package render
 
+import "slices"
+
 // A Report is a command's result with its description.
 type Report struct {
 	// Result is written as JSON. It must marshal to an object that has neither
@@ -23,7 +25,7 @@ type Document struct {
 // Add appends blocks.
 func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...) }
 
-// A Block is a Heading, Paragraph, List, Code, Facts, *Table or Section.
+// A Block is a Heading, Paragraph, List, Code, Facts, *Table, Figure or Section.
 type Block interface{ block() }
 
 // A Section is a document within a document, such as one step of an investigation.
@@ -59,7 +61,33 @@ type Table struct {
 	Main bool
 	// CSVOnly leaves the table out of every other format.
 	CSVOnly bool
+	// Brief, unless it is 0, is how many rows text and Markdown show. HTML holds
+	// all, and starts with that many.
+	Brief int
+	// Details, in the order of Rows, are what the rows open to in HTML.
+	Details []Detail
+	// DetailColumns heads the rows of each detail.
+	DetailColumns []string
 }
+
+// A Detail is more about one row. A row whose detail is empty does not open.
+type Detail struct {
+	Notes List
+	Code  Code
+	Rows  [][]Cell
+}
+
+// A variant is blocks for HTML alone, or for all but HTML.
+type variant struct {
+	html   bool
+	blocks []Block
+}
+
+// OnlyHTML leaves blocks out of every format but HTML.
+func OnlyHTML(blocks ...Block) Block { return variant{true, blocks} }
+
+// NotHTML leaves blocks out of HTML.
+func NotHTML(blocks ...Block) Block { return variant{false, blocks} }
 
 // Add appends a row.
 func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
@@ -74,15 +102,45 @@ func (t *Table) numeric(column int) bool {
 	return false
 }
 
-// shown returns the blocks that people read.
-func (d *Document) shown() []Block {
-	var blocks []Block
-	for _, block := range d.Blocks {
-		if table, ok := block.(*Table); !ok || !table.CSVOnly {
-			blocks = append(blocks, block)
+// shown returns the blocks that people read, in HTML or in print.
+func shown(blocks []Block, html bool) []Block {
+	var kept []Block
+	for _, block := range blocks {
+		switch block := block.(type) {
+		case variant:
+			if block.html == html {
+				kept = append(kept, shown(block.blocks, html)...)
+			}
+		case Figure:
+			if html {
+				kept = append(kept, block)
+			}
+		case *Table:
+			if !html {
+				block = block.printed()
+			}
+			if !block.CSVOnly {
+				kept = append(kept, block)
+			}
+		default:
+			kept = append(kept, block)
 		}
 	}
-	return blocks
+	return kept
+}
+
+// printed is the table as it reads best where it cannot be sorted.
+func (t Table) printed() *Table {
+	if t.Brief > 0 {
+		t.Rows = t.Rows[:min(t.Brief, len(t.Rows))]
+	}
+	t.Rows = slices.Clone(t.Rows)
+	for i, row := range t.Rows {
+		for j := 0; j < len(row) && row[j].Ditto; j++ {
+			t.Rows[i] = slices.Concat(make([]Cell, j+1), row[j+1:])
+		}
+	}
+	return &t
 }
 
 func (Section) block()   {}
@@ -91,4 +149,6 @@ func (Paragraph) block() {}
 func (List) block()      {}
 func (Code) block()      {}
 func (Facts) block()     {}
+func (Figure) block()    {}
+func (variant) block()   {}
 func (*Table) block()    {}

@@ -28,6 +28,8 @@ func Write(w io.Writer, format Format, report Report) error {
 		return writeMarkdown(w, report.Document(), report.Warnings)
 	case FormatCSV:
 		return writeCSV(w, report.Document())
+	case FormatHTML:
+		return writeHTML(w, report.Document(), report.Warnings)
 	default:
 		return fmt.Errorf("no such format: %s", format)
 	}

@@ -21,7 +21,7 @@ func markdownDocument(doc Document, marker string) string {
 	if doc.Title != "" {
 		parts = append(parts, marker+" "+markdownText(doc.Title)+"\n")
 	}
-	for _, block := range doc.shown() {
+	for _, block := range shown(doc.Blocks, false) {
 		parts = append(parts, markdownBlock(block, marker+"#"))
 	}
 	return strings.Join(parts, "\n")

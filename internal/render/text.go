@@ -28,7 +28,7 @@ func (w *textWriter) document(doc Document) {
 		w.heading(doc.Title)
 	}
 	afterHeading := false
-	for _, block := range doc.shown() {
+	for _, block := range shown(doc.Blocks, false) {
 		if w.Len() > 0 && !afterHeading {
 			w.line("")
 		}

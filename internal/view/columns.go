@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/render"
 	"github.com/proflens/proflens/internal/words"
 )
@@ -19,6 +20,25 @@ type columns[Row any] struct {
 
 func newColumns[Row any](rows []Row) columns[Row] {
 	return columns[Row]{rows, &render.Table{Rows: make([][]render.Cell, len(rows))}}
+}
+
+// allColumns is newColumns for a table that holds every row if there are
+// pictures. Only HTML then shows more than the listed ones.
+func allColumns[Row any](listed []Row, pictures *compare.Pictures[Row]) columns[Row] {
+	if pictures == nil {
+		return newColumns(listed)
+	}
+	c := newColumns(pictures.Rows)
+	c.table.Brief = len(listed)
+	return c
+}
+
+// open gives each row a detail, whose rows have the named columns.
+func (c columns[Row]) open(names []string, detail func(Row) render.Detail) {
+	c.table.DetailColumns = names
+	for _, row := range c.rows {
+		c.table.Details = append(c.table.Details, detail(row))
+	}
 }
 
 func (c columns[Row]) add(name string, cell func(Row) render.Cell) {
@@ -41,6 +61,14 @@ func moreRows(shown, all int) []render.Block {
 		return nil
 	}
 	return []render.Block{render.Paragraph(words.Count(all-shown, "more row") + "; -n 0 lists all.")}
+}
+
+// cutRows is moreRows for a table from allColumns.
+func cutRows[Row any](pictures *compare.Pictures[Row], shown, all int) []render.Block {
+	if pictures == nil {
+		return moreRows(shown, all)
+	}
+	return []render.Block{render.NotHTML(moreRows(shown, all)...)}
 }
 
 // amount is an event's value in a unit that suits its size.

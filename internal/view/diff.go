@@ -14,8 +14,10 @@ import (
 func Diff(result *compare.DiffResult) render.Report {
 	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
 		doc := render.Document{}
-		doc.Add(diffFacts(result), render.Paragraph(result.Reason), diffTable(result), diffCSV(result))
-		doc.Add(moreRows(len(result.Rows), result.RowCount)...)
+		doc.Add(diffFacts(result), render.Paragraph(result.Reason))
+		doc.Add(pairFigures(result.Pictures, result.By, "base", "test")...)
+		doc.Add(diffTable(result), diffCSV(result))
+		doc.Add(cutRows(result.Pictures, len(result.Rows), result.RowCount)...)
 		if notes := diffNotes(result); len(notes) > 0 {
 			doc.Add(notes)
 		}
@@ -87,14 +89,14 @@ func distanceText(s compare.Spacing) string {
 
 func diffTable(result *compare.DiffResult) *render.Table {
 	type row = compare.DiffRow
-	columns := newColumns(result.Rows)
+	columns := allColumns(result.Rows, result.Pictures)
 	columns.add("base", func(r row) render.Cell { return shareOrBelow(r.BaseShare, r.BaseBelow) })
 	columns.add("test", func(r row) render.Cell { return shareOrBelow(r.TestShare, r.TestBelow) })
 	columns.add("change", func(r row) render.Cell { return toned(render.Optional(r.Delta, render.Change), r) })
-	if slices.ContainsFunc(result.Rows, func(r row) bool { return r.DeltaCI != nil }) {
+	if slices.ContainsFunc(columns.rows, func(r row) bool { return r.DeltaCI != nil }) {
 		columns.add("±", func(r row) render.Cell { return halfWidth(r.DeltaCI, render.Percent) })
 	}
-	if slices.ContainsFunc(result.Rows, func(r row) bool { return r.ValueDelta != nil }) {
+	if slices.ContainsFunc(columns.rows, func(r row) bool { return r.ValueDelta != nil }) {
 		inUnit := func(value float64) render.Cell { return amount(value, result.Base.Unit) }
 		columns.add("per run", func(r row) render.Cell { return signed(render.Optional(r.ValueDelta, inUnit)) })
 		columns.add("±", func(r row) render.Cell { return halfWidth(r.ValueDeltaCI, inUnit) })
@@ -106,6 +108,9 @@ func diffTable(result *compare.DiffResult) *render.Table {
 		return ""
 	})
 	columns.add(groupingNoun(result.By), func(r row) render.Cell { return labelCell(r.Label, result.By) })
+	if result.Pictures != nil {
+		columns.open(lineColumns("base", "test"), func(r row) render.Detail { return labelDetail(r.Label, r.Explanation) })
+	}
 	return columns.table
 }
 

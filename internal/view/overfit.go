@@ -32,6 +32,10 @@ func Overfit(result *compare.OverfitResult) render.Report {
 		if len(result.Overweighted) > 0 {
 			doc.Add(fitTable("Overweighted by the benchmark", result.Overweighted, result.By))
 		}
+		if result.Pictures != nil {
+			doc.Add(pairFigures(result.Pictures, result.By, "field", "benchmark")...)
+			doc.Add(render.OnlyHTML(fitTable("", everyFit(result.Pictures.Rows), result.By)))
+		}
 		doc.Add(branchBlocks(result.Branches, "field", "benchmark")...)
 		if len(result.Blends) > 0 {
 			doc.Add(blendTable(result.Blends))
@@ -60,11 +64,20 @@ func mixtureText(mixture *compare.Mixture) string {
 }
 
 func fitTable(title string, rows []compare.FitRow, by compare.Grouping) *render.Table {
-	table := &render.Table{Title: title, Columns: []string{"field", "benchmark", groupingNoun(by)}}
+	table := &render.Table{Title: title, Columns: []string{"field", "benchmark", groupingNoun(by)}, DetailColumns: lineColumns("field", "benchmark")}
 	for _, row := range rows {
 		table.Add(render.Optional(row.FieldShare, render.Percent), render.Optional(row.BenchmarkShare, render.Percent), labelCell(row.Label, by))
+		table.Details = append(table.Details, labelDetail(row.Label, ""))
 	}
 	return table
+}
+
+func everyFit(rows []compare.DiffRow) []compare.FitRow {
+	fits := make([]compare.FitRow, len(rows))
+	for i, row := range rows {
+		fits[i] = compare.FitRow{Label: row.Label, FieldShare: row.BaseShare, BenchmarkShare: row.TestShare}
+	}
+	return fits
 }
 
 func blendTable(blends []compare.Blend) *render.Table {

@@ -29,6 +29,7 @@ func scoresDocument(result *scores.Result, rows Rows) render.Document {
 	if findings := scoreFindings(result); len(findings) > 0 {
 		doc.Add(findings)
 	}
+	doc.Add(runsFigure(result)...)
 	if notes := scoreNotes(result); len(notes) > 0 {
 		doc.Add(render.Heading("Notes"), notes)
 	}
@@ -59,10 +60,11 @@ func scoreTable(result *scores.Result) *render.Table {
 		row := make([]render.Cell, len(table.Columns))
 		if s.Subject != previous {
 			show = quantityFor(s.Unit, s.Mean)
-			row[0], row[1] = render.Text(s.Benchmark), render.Text(s.Metric)
 		} else if s.Unavailable != "" && s.N == 0 {
 			continue
 		}
+		repeated := s.Subject == previous
+		row[0], row[1] = render.Cell{Text: s.Benchmark, Ditto: repeated}, render.Cell{Text: s.Metric, Ditto: repeated}
 		previous = s.Subject
 		row[2], row[3] = render.Text(shortLabel(s.Label, result.Labels)), show.cell(s.Mean)
 		if s.Unavailable != "" && s.N == 0 {

@@ -21,14 +21,18 @@ func Top(result *compare.TopResult) render.Report {
 		if result.OmittedShare > 0 {
 			facts = append(facts, render.Fact{Name: "left out of the listing", Value: render.Percent(result.OmittedShare)})
 		}
-		doc := render.Document{Blocks: []render.Block{facts, topTable(result), topCSV(result)}}
-		doc.Add(moreRows(len(result.Rows), result.RowCount)...)
+		doc := render.Document{Blocks: []render.Block{facts}}
+		if result.Pictures != nil {
+			doc.Add(flameFigure(result.Pictures.Flame, nil, "share"), tableHeading(result.By))
+		}
+		doc.Add(topTable(result), topCSV(result))
+		doc.Add(cutRows(result.Pictures, len(result.Rows), result.RowCount)...)
 		return doc
 	}}
 }
 
 func topTable(result *compare.TopResult) *render.Table {
-	columns := newColumns(result.Rows)
+	columns := allColumns(result.Rows, result.Pictures)
 	columns.add("share", func(r compare.TopRow) render.Cell { return render.Percent(r.Share) })
 	if len(result.Rows) > 0 && result.Rows[0].CumulativeShare != nil {
 		columns.add("cumulative", func(r compare.TopRow) render.Cell { return render.Optional(r.CumulativeShare, render.Percent) })
@@ -42,7 +46,7 @@ func topTable(result *compare.TopResult) *render.Table {
 		columns.addUnlessBlank("dso", func(r compare.TopRow) string { return r.DSO })
 	}
 	repeated := map[[2]string]int{}
-	for _, r := range result.Rows {
+	for _, r := range columns.rows {
 		repeated[[2]string{r.Name, r.DSO}]++
 	}
 	columns.add(groupingNoun(result.By), func(r compare.TopRow) render.Cell {
@@ -56,6 +60,9 @@ func topTable(result *compare.TopResult) *render.Table {
 		return render.Text(label)
 	})
 	columns.addUnlessBlank("function", func(r compare.TopRow) string { return r.Function })
+	if result.Pictures != nil {
+		columns.open(lineColumns("share"), topDetail)
+	}
 	return columns.table
 }
 

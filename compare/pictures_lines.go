@@ -1,0 +1,117 @@
+package compare
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/proflens/proflens/profile"
+)
+
+// A HotLine is the innermost source line of some of a row's samples.
+type HotLine struct {
+	// Name is FILE:LINE, or for a compiler profile FUNCTION:+OFFSET.
+	Name string
+	// Function is the source function, which may have been inlined into the row's.
+	Function string
+	// Shares holds the line's share of each side, in the order of the sides.
+	Shares []float64
+}
+
+// A lineKey joins two sides' lines only if their function starts on the same
+// line, so that an edit above it cannot pair different statements.
+type lineKey struct {
+	row            int32
+	file, function string
+	line, start    int
+}
+
+// A lineCounter finds each row's hottest lines.
+type lineCounter struct {
+	names *placeSet
+	sides int
+	lines map[lineKey]*HotLine
+}
+
+func newLineCounter(sides int) *lineCounter {
+	return &lineCounter{names: newPlaceSet(ByLine), sides: sides, lines: map[lineKey]*HotLine{}}
+}
+
+// add counts a side's run, in which rowOf holds the row of each sample.
+func (c *lineCounter) add(side int, run *selection, rowOf []int32, whole float64) {
+	c.names.relativeLines = run.Feedback != nil
+	for i, sample := range run.samples {
+		if l := run.leaf(sample); len(l.Frames) > 0 && sample.Value > 0 {
+			c.count(side, rowOf[i], &l.Frames[0], float64(sample.Value)/whole)
+		}
+	}
+}
+
+func (c *lineCounter) count(side int, row int32, f *profile.Frame, share float64) {
+	key := lineKey{row, path.Base(f.File), c.names.identity(f.Function), f.Line, f.StartLine}
+	if c.lines[key] == nil {
+		name := c.names.lineName(f)
+		if name == "" {
+			return
+		}
+		c.lines[key] = &HotLine{Name: name, Function: key.function, Shares: make([]float64, c.sides)}
+	}
+	c.lines[key].Shares[side] += share
+}
+
+// hottest returns each row's lines that are among the hottest of any side.
+func (c *lineCounter) hottest(opts Options) map[int32][]HotLine {
+	const perSide = 10
+	keys := map[int32][]lineKey{}
+	for key := range c.lines {
+		keys[key.row] = append(keys[key.row], key)
+	}
+	rows := make(map[int32][]HotLine, len(keys))
+	for row, all := range keys {
+		slices.SortFunc(all, func(a, b lineKey) int {
+			return cmp.Or(cmp.Compare(slices.Max(c.lines[b].Shares), slices.Max(c.lines[a].Shares)),
+				cmp.Compare(a.file, b.file), a.line-b.line, a.start-b.start, cmp.Compare(a.function, b.function))
+		})
+		kept := make([]bool, len(all))
+		for side := range c.sides {
+			shares := make([]float64, len(all))
+			for i, key := range all {
+				shares[i] = c.lines[key].Shares[side]
+			}
+			for _, i := range limited(descending(shares), perSide) {
+				kept[i] = kept[i] || shares[i] > 0
+			}
+		}
+		for i, key := range all {
+			if line := *c.lines[key]; kept[i] {
+				line.Function = opts.spell(line.Function)
+				rows[row] = append(rows[row], line)
+			}
+		}
+	}
+	return rows
+}
+
+// findHotLines gives the rows' labels their lines in two sides.
+func (p pair) findHotLines(opts Options) {
+	if p.by == ByLine {
+		return
+	}
+	counter := newLineCounter(2)
+	for i, side := range []*tally{p.base, p.test} {
+		for _, run := range side.runs {
+			counter.add(i, run.selection, run.rowOf, side.whole)
+		}
+	}
+	p.hotLines = counter.hottest(opts)
+}
+
+// hotLines returns the lines of each place of one profile.
+func (s *selection) hotLines(places *placeSet, opts Options) map[int32][]HotLine {
+	if !opts.Pictures || opts.By == ByLine {
+		return nil
+	}
+	counter := newLineCounter(1)
+	counter.add(0, s, places.leaves(s), s.whole())
+	return counter.hottest(opts)
+}

@@ -1,0 +1,55 @@
+package render
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// Numbers are written as compact JSON: whole ones exactly, others to seven
+// digits, and NaN as null.
+type Numbers []float64
+
+// MarshalJSON implements json.Marshaler.
+func (n Numbers) MarshalJSON() ([]byte, error) {
+	out := []byte{'['}
+	for i, value := range n {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		switch {
+		case math.IsNaN(value) || math.IsInf(value, 0):
+			out = append(out, "null"...)
+		case value == math.Trunc(value):
+			out = strconv.AppendFloat(out, value, 'f', 0, 64)
+		default:
+			out = strconv.AppendFloat(out, value, 'g', 7, 64)
+		}
+	}
+	return append(out, ']'), nil
+}
+
+// mostPlainData is the size above which data is compressed, to keep a large
+// report small enough to attach.
+const mostPlainData = 256 << 10
+
+// data embeds a value for the script. json.Marshal escapes '<', so no name can
+// end the element or open a comment in it.
+func (w *htmlWriter) data(value any) {
+	encoded, err := json.Marshal(value)
+	if len(encoded) <= mostPlainData {
+		w.err = errors.Join(w.err, err)
+		fmt.Fprintf(w, "<script type=\"application/json\">%s</script>\n", encoded)
+		return
+	}
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	_, err = zipper.Write(encoded)
+	w.err = errors.Join(w.err, err, zipper.Close())
+	fmt.Fprintf(w, "<script type=\"application/gzip\">%s</script>\n", base64.StdEncoding.EncodeToString(packed.Bytes()))
+}

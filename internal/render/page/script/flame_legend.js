@@ -1,0 +1,34 @@
+/* exported addFlameLegend */
+
+/** @param {number | undefined} trend a render.Trend, if there are two sides */
+function trendClass(trend) {
+  if (trend === undefined) return "alone";
+  return trend === 0 ? "steady" : `${trend > 0 ? "up" : "down"}-${Math.abs(trend)}`;
+}
+
+/**
+ * Says without colour which way a frame went.
+ * @param {number} trend
+ */
+function trendMark(trend = 0) {
+  return ["▼", "", "▲"][Math.sign(trend) + 1];
+}
+
+/**
+ * @param {Box} box
+ * @param {FlameData} data
+ */
+function addFlameLegend(box, data) {
+  const legend = box.append("div").attr("class", "legend");
+  const [base, test] = data.sides.map((side) => side.name);
+  if (test) {
+    const meanings = [`only in ${base}`, "half or less", `less in ${test}`, data.steady, `more in ${test}`, "double or more", `only in ${test}`];
+    meanings.forEach((meaning, i) => addKey(legend, trendClass(i - 3), trendMark(i - 3), meaning));
+  } else {
+    addKey(legend, "alone", "", "function");
+  }
+  if (data.sides.some((side) => side.inlined.some(Boolean))) addKey(legend, `inlined ${test ? "steady" : "alone"}`, "f", "inlined (italic)");
+  const meaning = `Width is a frame's share of the profile, with all that lies under it. Colour is ${test ? "the change in that share" : "the kind of frame"}.`;
+  const usage = "Click to zoom, or use the arrow keys, Enter and Escape. Enter in the search box goes to the next match.";
+  box.append("p").attr("class", "hint").text(`${meaning} ${usage}`);
+}
