@@ -1,18 +1,24 @@
 package symbolize
 
 import (
+	"cmp"
+	"debug/elf"
 	"fmt"
+	"strings"
+	"sync"
 
 	"github.com/proflens/proflens/internal/elffile"
 	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/internal/symtab"
 	"github.com/proflens/proflens/profile"
 )
 
 // A Binary answers for the link-time addresses of one ELF file, which are those
 // that nm and objdump print. It is safe for concurrent use.
 type Binary struct {
-	finder *module.Finder
-	module *module.Module
+	finder   *module.Finder
+	module   *module.Module
+	exported func() *symtab.Table
 }
 
 // Open returns the binary at a path. Its debug file is found on first use.
@@ -21,7 +27,7 @@ func (s *Symbolizer) Open(path string) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Binary{s.finder, m}, nil
+	return &Binary{s.finder, m, sync.OnceValue(func() *symtab.Table { return exportedFunctions(m.File) })}, nil
 }
 
 // Lookup returns a location for each address, with its frames. It is much
@@ -45,7 +51,7 @@ func (b *Binary) Lookup(addresses ...uint64) ([]profile.Location, error) {
 func (b *Binary) at(address uint64) profile.Location {
 	l := profile.Location{LinkAddress: address, Confidence: profile.Exact}
 	l.Symbol, l.Reason = b.module.Symbol(address)
-	switch l.Frames = framesAt(b.module, address, l.Symbol); {
+	switch l.Frames = b.frames(address, l.Symbol); {
 	case l.Symbol == nil && len(b.module.File.Sections) > 0 && b.module.File.CodeSection(address) == nil:
 		withdraw(&l, "the addresses lie outside the code; give them as linked, not as they were in a process")
 	case l.Symbol == nil && (len(l.Frames) == 0 || l.Frames[0].Function == ""):
@@ -54,6 +60,38 @@ func (b *Binary) at(address uint64) profile.Location {
 		l.Confidence = profile.Inferred
 	}
 	return l
+}
+
+// frames names the last frame after a symbol, since GCC's DWARF has only a bare
+// name for a C++ function with internal linkage. Among a function's names it
+// chooses as llvm-symbolizer does, so that the two outputs can be compared.
+func (b *Binary) frames(address uint64, symbol *profile.Symbol) []profile.Frame {
+	frames := framesAt(b.module, address, symbol)
+	if symbol == nil {
+		return frames
+	}
+	name := &frames[len(frames)-1].Function
+	switch data := b.module.DWARF(); {
+	case len(symbol.Aliases) == 0 && b.exported() == nil:
+		*name = symbol.Name
+	case len(symbol.Aliases) > 0 && data != nil && data.Folded(address):
+		// The lines are those of the function that the DWARF names.
+	default:
+		if f, ok := cmp.Or(b.exported(), b.module.Table()).Lookup(address); ok && f.Start == symbol.Start {
+			*name = strings.Clone(cmp.Or(f.Last, f.Name))
+		} else if strings.HasPrefix(symbol.Name, "_Z") && !strings.HasPrefix(*name, "_Z") {
+			*name = symbol.Name
+		}
+	}
+	return frames
+}
+
+// exportedFunctions returns the table of a stripped file, or else nil.
+func exportedFunctions(file *elffile.File) *symtab.Table {
+	if file.Has(".symtab") {
+		return nil
+	}
+	return symtab.New(nil, []symtab.Input{{File: file, Kind: elf.SHT_DYNSYM}}, nil)
 }
 
 // Warnings lists the damage and the unfit debug files that lookups have met so far.

@@ -19,6 +19,8 @@ import (
 type Function struct {
 	Name    string
 	Aliases []string
+	// Last is the one of its names that the table lists last.
+	Last string
 	// File is the source file that the table gives for a local function.
 	File        string
 	Start, Size uint64
@@ -158,7 +160,7 @@ func (t *Table) Complete() bool { return t.complete }
 
 // function merges symbols of one range, and the unsized functions that start with them.
 func (t *Table) function(aliases []entry) Function {
-	start, size := aliases[0].start, aliases[0].size
+	start, size, last := aliases[0].start, aliases[0].size, t.name(&aliases[len(aliases)-1])
 	for i := firstAfter(t.unsized, start) - 1; size > 0 && i >= 0 && t.unsized[i].start == start; i-- {
 		if t.unsized[i].typed {
 			aliases = append(slices.Clip(aliases), t.unsized[i])
@@ -169,7 +171,7 @@ func (t *Table) function(aliases []entry) Function {
 		slices.SortStableFunc(aliases, t.preferred)
 	}
 	first := &aliases[0]
-	f := Function{Name: t.name(first), Start: start, Size: size, Sized: size > 0, Local: first.local}
+	f := Function{Name: t.name(first), Last: last, Start: start, Size: size, Sized: size > 0, Local: first.local}
 	if first.local && !first.hidden {
 		f.File = t.sources[first.source](first.file)
 	}
