@@ -44,11 +44,7 @@ func (d *Data) named(address uint64, symbol string) *subprogram {
 	if !d.live(address) {
 		return nil
 	}
-	offsets := numbersAt(d.listed(), address, nil)
-	if len(offsets) == 0 {
-		offsets = numbersAt(d.declared(), address, nil)
-	}
-	for _, offset := range offsets {
+	for _, offset := range d.unitsAt(address) {
 		found := d.appendSubprograms(nil, offset, address)
 		if at := slices.IndexFunc(found, func(s *subprogram) bool { return names(symbol, s.declaration().name) }); at >= 0 {
 			return found[at]

@@ -188,10 +188,10 @@ func TestFoldedCodeIsAMildFinding(t *testing.T) {
 }
 
 // fakeTools makes PATH a folder of shell scripts, and links to the real tools named.
-func fakeTools(t *testing.T, scripts map[string]string, real ...string) {
+func fakeTools(t *testing.T, scripts map[string]string, installed ...string) {
 	t.Helper()
 	bin := t.TempDir()
-	for _, name := range real {
+	for _, name := range installed {
 		if err := os.Symlink(testenv.Tool(t, name), filepath.Join(bin, name)); err != nil {
 			t.Fatal(err)
 		}
