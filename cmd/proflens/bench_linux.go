@@ -31,6 +31,7 @@ func newBenchCommand() *cobra.Command {
 		Long: `Bench runs the commands in ABBA blocks, so that a machine's drift falls on each
 alike, and compares every command with the first. A round runs each command once,
 and a block is two rounds. The number of rounds is planned from the warm-up.
+A configuration is one choice of --param values; without --param there is one.
 
 A failed run exits 2. Outputs that differ, or a regression, exit 1. Ctrl-C reports
 the finished blocks and exits 130.`,
@@ -42,22 +43,22 @@ the finished blocks and exits 130.`,
 	}
 	f.verdict = addVerdictFlags(cmd, view.RowPerRun)
 	flags := cmd.Flags()
-	flags.DurationVar(&f.WarmupTime, "warmup-time", time.Second, "run this long first, without counting it")
-	flags.DurationVar(&f.MinTime, "min-time", 0, fmt.Sprintf("plan to time each configuration at least this long (default %v)", bench.DefaultMinTime))
-	flags.DurationVar(&f.MaxTime, "max-time", 0, fmt.Sprintf("time each configuration at most this long (default %v)", bench.DefaultMaxTime))
+	flags.DurationVar(&f.WarmupTime, "warmup-time", time.Second, "warm up for `TIME` first, without counting it")
+	flags.DurationVar(&f.MinTime, "min-time", 0, fmt.Sprintf("plan to time each configuration for at least `TIME` (default %v)", bench.DefaultMinTime))
+	flags.DurationVar(&f.MaxTime, "max-time", 0, fmt.Sprintf("time each configuration for at most `TIME` (default %v)", bench.DefaultMaxTime))
 	flags.IntVar(&f.MinRounds, "min-rounds", 0, fmt.Sprintf("run each command at least `N` times (default %d)", bench.DefaultMinRounds))
 	flags.IntVar(&f.MaxRounds, "max-rounds", 0, fmt.Sprintf("run each command at most `N` times (default %d)", bench.DefaultMaxRounds))
 	flags.IntVar(&f.Runs, "runs", 0, "run each command exactly `N` times")
-	flags.StringArrayVar(&f.Counters, "counters", nil, "count `EVENT,...` in runs of their own; repeats")
-	flags.StringArrayVar(&f.params, "param", nil, "fill {NAME} with each value of `NAME=A,B,...`; repeats")
+	flags.StringArrayVar(&f.Counters, "counters", nil, "count these `EVENTS` in runs of their own (repeatable)")
+	flags.StringArrayVar(&f.params, "param", nil, "fill {NAME} with each value of `NAME=A,B,...` (repeatable)")
 	flags.BoolVar(&f.SameOutput, "same-output", false, "exit 1 unless every run prints the same")
-	flags.StringArrayVar(&f.SameFiles, "same-file", nil, "exit 1 unless every run writes the same to `PATH`; repeats")
+	flags.StringArrayVar(&f.SameFiles, "same-file", nil, "exit 1 unless every run writes the same to `FILE` (repeatable)")
 	flags.StringVar(&f.Score, "score", "", "read a score from the output: the first group of `REGEX`")
-	flags.StringArrayVar(&f.setup, "setup", nil, "run `COMMAND` once before each configuration; repeats")
+	flags.StringArrayVar(&f.setup, "setup", nil, "run `COMMAND` once before each configuration (repeatable)")
 	flags.StringArrayVar(&f.prepare, "prepare", nil, "run `COMMAND` before each run; give one, or one for each command")
-	flags.StringArrayVar(&f.names, "name", nil, "call the next command `NAME`; repeats")
+	flags.StringArrayVar(&f.names, "name", nil, "call a command `NAME`; give one for each command, in order")
 	flags.StringVar(&f.CPUs, "cpu", "", "pin the commands to the CPUs in `LIST`, such as 0,2-3")
-	flags.DurationVar(&f.Timeout, "timeout", 0, "kill a run that takes longer, and count it as failed")
+	flags.DurationVar(&f.Timeout, "timeout", 0, "kill a run that takes longer than `TIME`, and count it as failed")
 	flags.BoolVar(&f.shell, "shell", false, "run every command through /bin/sh")
 	flags.BoolVar(&f.IgnoreFailure, "ignore-failure", false, "count failed runs and leave them out")
 	flags.BoolVar(&f.NoPtrace, "no-ptrace", false, "never trace a command; the peak RSS of a small one becomes an upper bound")

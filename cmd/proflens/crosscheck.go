@@ -18,7 +18,7 @@ func newCrosscheckCommand() *cobra.Command {
 llvm-symbolizer, addr2line, nm and pprof about the hottest and the disputed ones.
 It explains a wrong answer by finding the known fault that reproduces it.
 
-It exits with 1 if a name or a line is wrong. A name that perf merely lacks is a
+It exits 1 if a name or a line is wrong. A name that perf merely lacks is a
 finding, but no disagreement. Without perf or --report, the verdict is unverifiable.`,
 		Example: `  proflens crosscheck perf.data
   proflens crosscheck perf.data --symfs image/
@@ -26,7 +26,7 @@ finding, but no disagreement. Without perf or --report, the verdict is unverifia
 		Args: argsBetween(1, 1),
 	}
 	symbols, samples, out := symbolFlags(cmd), profileFlags(cmd), outputFlags(cmd, render.FormatHTML)
-	report := cmd.Flags().String("report", "", "check this saved output of perf report, instead of running perf (`FILE`)")
+	report := cmd.Flags().String("report", "", "check the output of perf report saved in `FILE`, instead of running perf")
 	limit, failOn := 20, crosscheck.Disagree
 	limitFlag(cmd, &limit)
 	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", crosscheck.Disagree, crosscheck.Unverifiable)

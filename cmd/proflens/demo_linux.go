@@ -28,7 +28,7 @@ nothing but Go, and reports what it measured on this machine, whatever that is.`
 		Args: argsBetween(0, 0),
 	}
 	dir := cmd.Flags().StringP("output", "o", "proflens-demo", "put the program, its builds and the report in `DIR`")
-	maxTime := cmd.Flags().Duration("max-time", time.Minute, "the time budget of the investigation")
+	maxTime := cmd.Flags().Duration("max-time", time.Minute, "investigate for about `TIME`")
 	out := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		announce := func(command string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "$", command) }

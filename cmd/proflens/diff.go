@@ -12,7 +12,7 @@ func init() { commands = append(commands, newDiffCommand) }
 
 func newDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diff BASE TEST [MORE…]",
+		Use:   "diff BASE TEST [MORE...]",
 		Short: "Show where the time moved between two profiles",
 		Long: `Diff gives the distance between two profiles, says whether it is more than noise,
 and lists the rows that moved most. Each side is a file, or a directory of repeated

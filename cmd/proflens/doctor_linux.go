@@ -16,7 +16,7 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Say what this machine allows, and how to get the rest",
 		Long: `Doctor checks what record can sample here (PMU, branch records, paranoid level,
 ptrace), which of crosscheck's witnesses are installed, and what makes timings
-noisy. It changes nothing, and exits with 0 whatever it finds.`,
+noisy. It changes nothing, and exits 0 whatever it finds.`,
 		Example: `  proflens doctor
   proflens doctor --format json`,
 		Args: argsBetween(0, 0),

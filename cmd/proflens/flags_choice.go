@@ -27,7 +27,7 @@ func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, all
 
 func (c *choice[T]) String() string { return string(*c.value) }
 
-func (c *choice[T]) Type() string { return "word" }
+func (c *choice[T]) Type() string { return "WORD" }
 
 func (c *choice[T]) Set(word string) error {
 	if !slices.Contains(c.allowed, word) {

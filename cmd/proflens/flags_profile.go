@@ -25,8 +25,8 @@ func profileFlags(cmd *cobra.Command) *profileOptions {
 
 func filterFlags(cmd *cobra.Command, filter *compare.Filter) {
 	flags := cmd.Flags()
-	flags.StringVar(&filter.Event, "event", "", "use this `EVENT` (default: the first that has samples)")
-	flags.StringSliceVar(&filter.DSOs, "dsos", nil, "keep the samples in these `FILES`")
+	flags.StringVar(&filter.Event, "event", "", "use this `EVENT` (default the first that has samples)")
+	flags.StringSliceVar(&filter.DSOs, "dsos", nil, "keep the samples in these `DSOS`, executables or libraries")
 	flags.StringSliceVar(&filter.Comms, "comms", nil, "keep the samples of these `COMMANDS`")
 	flags.IntSliceVar(&filter.PIDs, "pid", nil, "keep the samples of these `PIDS`")
 	flags.StringSliceVar(&filter.Symbols, "symbols", nil, "keep the samples in these `FUNCTIONS`")

@@ -17,7 +17,7 @@ type rowLimit int
 
 // limitFlag adds -n, whose default is the current *limit.
 func limitFlag(cmd *cobra.Command, limit *int) {
-	cmd.Flags().VarP((*rowLimit)(limit), "rows", "n", "list this many rows; 0 lists all")
+	cmd.Flags().VarP((*rowLimit)(limit), "rows", "n", "list `N` rows; 0 lists all")
 }
 
 func (l *rowLimit) String() string { return strconv.Itoa(int(*l)) }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ type verdictFlags struct {
 	compare   scores.Options
 	rows      view.Rows
 	better    []string
-	threshold string
+	threshold percent
 }
 
 func addVerdictFlags(cmd *cobra.Command, rows view.Rows) *verdictFlags {
@@ -29,29 +28,19 @@ func addVerdictFlags(cmd *cobra.Command, rows view.Rows) *verdictFlags {
 	choiceFlag(cmd, &f.rows, "rows", "what a row of CSV holds", view.RowPerRun, view.RowPerConfig, view.RowPerComparison)
 	choiceFlag(cmd, &f.compare.Correction, "correction", "how to correct p for many comparisons", scores.Holm, scores.BenjaminiHochberg, scores.NoCorrection)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.compare.Metrics, "metric", nil, "compare only the metric `NAME`; repeats")
-	flags.StringArrayVar(&f.better, "better", nil, "which way is better, as `[METRIC=]lower|higher`; repeats")
-	flags.StringVar(&f.threshold, "fail-on-regression", "", "exit 1 if a change's whole interval is worse than `PERCENT`, such as 2%")
+	flags.StringArrayVar(&f.compare.Metrics, "metric", nil, "compare only the metric `NAME` (repeatable)")
+	flags.StringArrayVar(&f.better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")
+	flags.Var(&f.threshold, "fail-on-regression", "exit 1 if a change's whole interval is worse than `PERCENT`, such as 2%")
 	return f
 }
 
 // options parses the flags. A --better without a metric applies to unnamed.
 func (f *verdictFlags) options(unnamed string) (scores.Options, error) {
 	options := f.compare
+	options.Threshold = f.threshold.fraction
 	var err error
-	if options.Better, err = parseBetter(f.better, unnamed); err != nil {
-		return options, err
-	}
-	if f.threshold != "" {
-		// A bare 0.02 could mean 2% or 0.02%.
-		digits, marked := strings.CutSuffix(f.threshold, "%")
-		percent, err := strconv.ParseFloat(digits, 64)
-		if err != nil || !(percent >= 0 && percent < 1e9) || !marked && percent > 0 && percent < 1 {
-			return options, fmt.Errorf("--fail-on-regression %s: write a percentage, such as 2%%", f.threshold)
-		}
-		options.Threshold = new(percent / 100)
-	}
-	return options, nil
+	options.Better, err = parseBetter(f.better, unnamed)
+	return options, err
 }
 
 func parseBetter(texts []string, unnamed string) (map[string]scores.Direction, error) {

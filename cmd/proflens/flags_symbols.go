@@ -33,7 +33,7 @@ func symbolFlags(cmd *cobra.Command, sides ...string) *symbolOptions {
 		add(&paths.Binaries, existingFile, "binary", "a binary that ran, or its debug file (repeatable)")
 		add(&paths.DebugDirs, existingDir, "debug-dir", "search here for binaries, debug files and JIT maps (repeatable)")
 		add(&paths.SymFS, existingDir, "symfs", "try the recorded paths under this root first (repeatable)")
-		add(&paths.BuildIDDirs, anyDir, "buildid-dir", "the build-ID cache (repeatable; default ~/.debug)")
+		add(&paths.BuildIDDirs, anyDir, "buildid-dir", "the build-ID cache (repeatable) (default ~/.debug)")
 	}
 	cmd.Flags().BoolVar(&o.noDemangle, "no-demangle", false, "show C++ and Rust names as the linker has them")
 	return o
@@ -84,9 +84,9 @@ func (l *pathList) Set(path string) error {
 	case err != nil:
 		return err
 	case info.IsDir() && l.kind == existingFile:
-		return fmt.Errorf("%s is a folder; --debug-dir takes one", path)
+		return fmt.Errorf("%s is a directory; --debug-dir takes one", path)
 	case !info.IsDir() && l.kind == existingDir:
-		return fmt.Errorf("%s is not a folder; --binary takes a file", path)
+		return fmt.Errorf("%s is not a directory; --binary takes a file", path)
 	}
 	*l.paths = append(*l.paths, path)
 	return nil

@@ -23,7 +23,7 @@ func init() { commands = append(commands, newInvestigateCommand) }
 
 func newInvestigateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "investigate --build NAME=BINARY… --workload NAME='{} ARGS'… -o DIR",
+		Use:   "investigate --build NAME=BINARY... --workload NAME='{} ARGS'... -o DIR",
 		Short: "Find out why builds score differently, and write a report",
 		Long: `Investigate times every build on every workload, records each pair, checks the
 symbols, compares the hot functions and the code size, and judges whether the
@@ -43,13 +43,13 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	flags.Var((*namedList)(&o.Builds), "build", "a build, as `NAME=BINARY` (repeatable)")
 	flags.Var((*namedList)(&o.Workloads), "workload", "a workload, as `NAME=COMMAND` with {} for the binary (repeatable)")
 	flags.Var((*namedList)(&o.Profiles), "profile", "a compiler profile, as `NAME=FILE` (repeatable)")
-	flags.Var((*givenList)(&o.Recordings), "recording", "a recording made elsewhere, or a directory of them, as `BUILD/WORKLOAD=PATH` (repeatable)")
+	flags.Var((*givenList)(&o.Recordings), "recording", "a recording made elsewhere, or a directory of them, as `BUILD/WORKLOAD=PROFILE` (repeatable)")
 	flags.Var((*givenList)(&o.Scores), "scores", "scores made elsewhere, as `[BUILD][/WORKLOAD]=FILE` or just FILE (repeatable)")
 	flags.StringVar(&o.Field, "field", "", "the workload or profile `NAME` that stands for real use (default field)")
 	flags.StringVar(&o.Score, "score", "", "read a score from a workload's output: the first group of `REGEX`")
 	flags.StringArrayVar(&better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")
-	flags.BoolVarP(&o.CallChains, "call-graph", "g", false, "record call chains; the builds need frame pointers")
-	flags.DurationVar(&o.MaxTime, "max-time", investigate.DefaultMaxTime, "the time budget")
+	flags.BoolVarP(&o.CallChains, "call-chains", "g", false, "record call chains; the builds need frame pointers")
+	flags.DurationVar(&o.MaxTime, "max-time", investigate.DefaultMaxTime, "take about `TIME` in all")
 	flags.StringVarP(&o.Dir, "output", "o", "proflens-report", "write the report and the raw files to `DIR`")
 	out, symbols := formatFlag(cmd), symbolFlags(cmd)
 	filterFlags(cmd, &o.Filter)

@@ -40,7 +40,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // run is the whole program as a function. It returns the exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	root := newRoot(commands)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -58,20 +58,6 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	_, _ = fmt.Fprintf(stderr, "proflens: %s\n", strings.Join(lines, "\n"))
 	return int(exitBadInput)
-}
-
-func newRoot() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "proflens",
-		Short:         "Compare builds that were made with different optimization profiles",
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.SetFlagErrorFunc(usageError)
-	for _, build := range commands {
-		root.AddCommand(build())
-	}
-	return root
 }
 
 func usageError(cmd *cobra.Command, err error) error {

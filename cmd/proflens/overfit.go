@@ -18,7 +18,8 @@ func newOverfitCommand() *cobra.Command {
 		Short: "Judge whether a benchmark's profile stands for the field's",
 		Long: `Overfit says how much of the field's hot code a benchmark exercises, names what it
 misses and overweights, and suggests weights for a merged profile. It sees through
-inlining where the profiles allow it. Several benchmarks are ranked and mixed.`,
+inlining where the profiles allow it. Several benchmarks are ranked and mixed.
+The --base- flags apply to the field, and the --test- flags to the benchmarks.`,
 		Example: `  proflens overfit --field fleet.afdo --benchmark speedometer.afdo
   proflens overfit --field field/ --benchmark a.data --benchmark b.data`,
 		Args: argsBetween(0, 0),

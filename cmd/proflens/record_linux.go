@@ -19,24 +19,24 @@ func init() { commands = append(commands, newRecordCommand) }
 // recordFlags are the recorder's options, and what the command does around it.
 type recordFlags struct {
 	record.Options
-	summary         *output
-	overheadPercent float64
-	callGraph       string
-	repeat          int
-	quiet           bool
+	summary   *output
+	overhead  percent
+	callGraph string
+	repeat    int
+	quiet     bool
 }
 
 func newRecordCommand() *cobra.Command {
 	f := &recordFlags{Options: record.Options{BranchSource: record.Auto}}
 	cmd := &cobra.Command{
-		Use:   "record [flags] -- COMMAND [ARG…]",
+		Use:   "record [flags] -- COMMAND [ARG...]",
 		Short: "Sample a program into a perf.data file",
 		Long: `Record samples a command with its threads and children, running processes (-p)
 or the whole machine (-a). It writes a perf.data file that perf reads too, and
 copies the sampled binaries to the build-ID cache, so they can be rebuilt.
 
 The command keeps its standard streams and its exit status; the summary goes to
-stderr. Beside -p or -a, a command only sets how long the recording lasts.`,
+stderr. With -p or -a, a command only sets how long the recording lasts.`,
 		Example: `  proflens record -g -o base.data -- ./prog input.txt
   proflens record -b -o branches.data -- ./prog input.txt
   proflens record --repeat 5 -o base/ -- ./prog input.txt
@@ -51,19 +51,19 @@ stderr. Beside -p or -a, a command only sets how long the recording lasts.`,
 	flags.Uint64VarP(&f.Period, "count", "c", 0, "take a sample every `N` events")
 	flags.BoolVarP(&f.CallChains, "call-chains", "g", false, "record call chains, by frame pointers")
 	choiceFlag(cmd, &f.callGraph, "call-graph", "perf's longer way to say -g", "fp")
-	flags.IntSliceVarP(&f.PIDs, "pid", "p", nil, "record running processes, by `PID,…`")
+	flags.IntSliceVarP(&f.PIDs, "pid", "p", nil, "record the running processes with these `PIDS`")
 	flags.BoolVarP(&f.AllCPUs, "all-cpus", "a", false, "record everything on every CPU")
 	flags.BoolVarP(&f.Branches, "branch-any", "b", false, "record stacks of taken branches")
 	flags.StringVarP(&f.BranchFilter, "branch-filter", "j", "", "record the branches that pass perf's `FILTER`, such as any_call,u")
 	choiceFlag(cmd, &f.BranchSource, "branch-source", "where branches come from", record.Auto, record.Hardware, record.Software)
-	flags.Float64Var(&f.overheadPercent, "overhead", 0, "let the software branch sampler slow the program by `PERCENT`")
+	flags.Var(&f.overhead, "overhead", "let the software branch sampler slow the program by `PERCENT`")
 	flags.IntVar(&f.repeat, "repeat", 0, "make `N` recordings, for diff to measure the noise between runs")
 	flags.IntVarP(&f.BufferPages, "mmap-pages", "m", 0, "give each CPU a buffer of `N` pages, a power of two (default 512 KiB)")
 	flags.StringVar(&f.BuildIDDir, "buildid-dir", "", "keep sampled binaries in `DIR` (default ~/.debug)")
 	flags.BoolVarP(&f.NoCache, "no-buildid-cache", "N", false, "keep no copies of binaries")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print warnings only")
 	f.summary = formatFlag(cmd)
-	flags.StringVar(&f.summary.path, "summary", "", "write the summary to `FILE` in place of stderr")
+	flags.StringVar(&f.summary.path, "summary", "", "write the summary to `FILE` instead of stderr")
 	return cmd
 }
 
@@ -71,7 +71,10 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd); err != nil {
 		return usageError(cmd, err)
 	}
-	f.Command, f.CommandLine, f.Overhead = args, os.Args, f.overheadPercent/100
+	f.Command, f.CommandLine = args, os.Args
+	if f.overhead.fraction != nil {
+		f.Overhead = *f.overhead.fraction
+	}
 	f.CallChains = f.CallChains || f.callGraph != ""
 	f.Stdin, f.Stdout, f.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	signals := make(chan os.Signal, 2)
@@ -110,7 +113,7 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 func (f *recordFlags) check(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	switch {
-	case given("freq") && f.Frequency <= 0, given("count") && f.Period == 0, given("overhead") && f.overheadPercent <= 0:
+	case given("freq") && f.Frequency <= 0, given("count") && f.Period == 0, given("overhead") && *f.overhead.fraction == 0:
 		return errors.New("-F, -c and --overhead must be above 0")
 	case given("repeat") && !given("output"):
 		return errors.New("--repeat needs -o DIR")

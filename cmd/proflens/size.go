@@ -2,14 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare/size"
-	"github.com/proflens/proflens/internal/textin"
 	"github.com/proflens/proflens/internal/view"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -31,14 +29,14 @@ traced to the callees that were inlined differently.`,
 	}
 	options := size.Options{Limit: 10}
 	var figures, profiles []string
-	var allowed growthLimit
+	var allowed percent
 	out, symbols, filters := outputFlags(cmd), symbolFlags(cmd, "base", "test"), profileFlags(cmd)
 	limitFlag(cmd, &options.Limit)
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&options.Metric), "metric", "", "count `WHAT`: bytes (the default), instructions, calls, inlined, or a column of --metrics-from")
-	flags.StringSliceVar(&figures, "metrics-from", nil, "compare the figures in a `CSV` for each side, or in one with columns base and test")
+	flags.StringVar((*string)(&options.Metric), "metric", "", "compare the metric `NAME`: bytes, instructions, calls, inlined, or a column of --metrics-from (default bytes)")
+	flags.StringSliceVar(&figures, "metrics-from", nil, "compare the figures in a CSV `FILE` for each side, or in one with columns base and test")
 	flags.StringArrayVar(&profiles, "profile", nil, "rank by hotness in this `PROFILE`; a second one is for the test side")
-	flags.Var(&allowed, "fail-on-growth", "exit 1 if the total grows by more than this, such as 1%")
+	flags.Var(&allowed, "fail-on-growth", "exit 1 if the total grows by more than `PERCENT`, such as 1%")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		sides, err := sizeSides(args, figures)
 		if err == nil && len(profiles) > len(sides) {
@@ -95,27 +93,4 @@ func sizeSides(args, figures []string) (sides [2]size.Side, err error) {
 		sides[0].Figures, sides[1].Figures = figures[0], figures[len(figures)-1]
 	}
 	return sides, nil
-}
-
-// A growthLimit is the value of --fail-on-growth.
-type growthLimit struct{ fraction *float64 }
-
-func (g *growthLimit) Type() string { return "PERCENT" }
-
-func (g *growthLimit) String() string {
-	if g.fraction == nil {
-		return ""
-	}
-	return fmt.Sprintf("%.6g%%", 100**g.fraction)
-}
-
-// Set insists on the sign, because 0.5 might mean a half or half a percent.
-func (g *growthLimit) Set(text string) error {
-	digits, marked := strings.CutSuffix(text, "%")
-	percent, ok := textin.ParseNumber(strings.TrimSpace(digits), '.')
-	if !ok || percent < 0 || !marked && percent != 0 {
-		return errors.New("give a percentage with its sign, such as 1% or 0.5%")
-	}
-	g.fraction = new(percent / 100)
-	return nil
 }

@@ -59,7 +59,7 @@ func TestEventListsAndRates(t *testing.T) {
 func TestStreamsAndStatusAreTheCommands(t *testing.T) {
 	w := newWorkspace(t)
 	stdout, stderr := w.try(7, `echo in | $proflens record --format csv sh -c 'cat; echo side >&3; exit 7' 3>side`)
-	if stdout != "in\n" || string(w.read("side")) != "side\n" || !strings.Contains(stderr, "Event,Samples") {
+	if stdout != "in\n" || string(w.read("side")) != "side\n" || !strings.Contains(stderr, "event,samples") {
 		t.Errorf("got %q and %q", stdout, stderr)
 	}
 	w.try(128+int(syscall.SIGUSR1), `$record sh -c 'kill -USR1 $$'`)

@@ -1,8 +1,6 @@
 package view
 
 import (
-	"strings"
-
 	"github.com/proflens/proflens/internal/doctor"
 	"github.com/proflens/proflens/internal/render"
 )
@@ -16,8 +14,8 @@ func Doctor(result doctor.Result) render.Report {
 		var table *render.Table
 		var cures render.List
 		for _, check := range result.Checks {
-			if area := strings.ToUpper(check.Area[:1]) + check.Area[1:]; table == nil || table.Columns[0] != area {
-				table = &render.Table{Columns: []string{area, "Status", "Detail"}}
+			if table == nil || table.Columns[0] != check.Area {
+				table = &render.Table{Columns: []string{check.Area, "status", "detail"}}
 				doc.Add(table)
 			}
 			name, status, detail := render.Text(check.Name), render.Text(string(check.Status)), render.Text(check.Detail)

@@ -13,7 +13,7 @@ func Record(result record.Result) render.Report {
 		facts := recordFacts(result)
 		doc.Add(facts, factsAsRow(facts))
 		if len(result.Events) > 1 {
-			events := &render.Table{Columns: []string{"Event", "Samples"}}
+			events := &render.Table{Columns: []string{"event", "samples"}}
 			for _, event := range result.Events {
 				events.Add(render.Text(event.Name), render.Int(event.Samples))
 			}
@@ -23,7 +23,7 @@ func Record(result record.Result) render.Report {
 			doc.Add(burstEnds(result.Software.BurstEnds))
 		}
 		if len(result.Runs) > 0 {
-			runs := &render.Table{Columns: []string{"File", "Seconds", "Samples", "Lost"}}
+			runs := &render.Table{Columns: []string{"file", "seconds", "samples", "lost"}}
 			for _, run := range result.Runs {
 				runs.Add(render.Text(run.Output), render.Float(run.Seconds, 2), render.Int(run.Samples), render.Int(run.Lost))
 			}
@@ -35,30 +35,30 @@ func Record(result record.Result) render.Report {
 
 func recordFacts(result record.Result) render.Facts {
 	facts := render.Facts{
-		{Name: "Output", Value: render.Text(result.Output)},
-		{Name: "Seconds", Value: render.Float(result.Seconds, 2)},
-		{Name: "Event", Value: render.Text(result.Event)},
-		{Name: "Samples", Value: render.Int(result.Samples)},
-		{Name: "Lost", Value: render.Int(result.Lost)},
-		{Name: "Throttled", Value: render.Int(result.Throttled)},
+		{Name: "output", Value: render.Text(result.Output)},
+		{Name: "seconds", Value: render.Float(result.Seconds, 2)},
+		{Name: "event", Value: render.Text(result.Event)},
+		{Name: "samples", Value: render.Int(result.Samples)},
+		{Name: "lost", Value: render.Int(result.Lost)},
+		{Name: "throttled", Value: render.Int(result.Throttled)},
 	}
 	if result.BranchSource != nil {
 		facts = append(facts,
-			render.Fact{Name: "Branch source", Value: render.Text(string(*result.BranchSource))},
-			render.Fact{Name: "Branch entries", Value: render.Int(result.BranchEntries)})
+			render.Fact{Name: "branch source", Value: render.Text(string(*result.BranchSource))},
+			render.Fact{Name: "branch entries", Value: render.Int(result.BranchEntries)})
 	}
 	if cost := result.Software; cost != nil {
 		facts = append(facts,
 			render.Fact{Name: "CPU seconds", Value: render.Float(cost.CPUSeconds, 2)},
-			render.Fact{Name: "Seconds stopped", Value: render.Float(cost.StoppedSeconds, 3)},
-			render.Fact{Name: "Stopped share", Value: render.Percent(cost.StoppedSeconds / cost.CPUSeconds)},
-			render.Fact{Name: "Overhead budget", Value: render.Percent(cost.Budget)})
+			render.Fact{Name: "seconds stopped", Value: render.Float(cost.StoppedSeconds, 3)},
+			render.Fact{Name: "stopped share", Value: render.Percent(cost.StoppedSeconds / cost.CPUSeconds)},
+			render.Fact{Name: "overhead budget", Value: render.Percent(cost.Budget)})
 	}
 	return facts
 }
 
 func burstEnds(ends []soft.BurstEnd) *render.Table {
-	table := &render.Table{Columns: []string{"Why bursts ended", "Bursts"}}
+	table := &render.Table{Columns: []string{"why bursts ended", "bursts"}}
 	for _, end := range ends {
 		table.Add(render.Text(end.Reason), render.Int(end.Bursts))
 	}
