@@ -179,7 +179,7 @@ func (r *BranchResult) compareConditions(base, test []lbr.Conditional, opts Opti
 			continue
 		}
 		r.Compared++
-		if key.build == "" && !(sameWays(b, t) && sameWays(t, b)) {
+		if key.build == "" && (!sameWays(b, t) || !sameWays(t, b)) {
 			r.Untold++
 		} else if was, now, ok := reversed(b, t); ok {
 			flip := reversal(b, t, was, now, wayName, opts)

@@ -151,7 +151,7 @@ func (x *extract) emptiness(binary string) error {
 	case samples.Used == 0 && len(samples.Elsewhere) > 0:
 		return fmt.Errorf("no sample is in %s, but %s; name one of those with --binary", binary, listParts(samples.Elsewhere, "in "))
 	case samples.Used == 0:
-		return fmt.Errorf("none of the samples can be used for %s: %s; record the program itself, in user space", binary, listParts(samples.Dropped, ""))
+		return fmt.Errorf("none of the samples can be used for %s: %s; profiles are made of user code only, so record with -b while that runs", binary, listParts(samples.Dropped, ""))
 	case len(x.Ranges.Dropped) == 0:
 		return fmt.Errorf("no stack has two branches in a row in %s, so nothing is known to have run there; record for longer", binary)
 	}

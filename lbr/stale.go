@@ -30,8 +30,8 @@ type Staleness struct {
 	Warnings []string        `json:"-"`
 }
 
-// A StaleFunction's share includes what was inlined into it, which the compiler
-// can no longer reach either.
+// A StaleFunction no longer fits. Its share includes what was inlined into it,
+// which the compiler can no longer reach either.
 type StaleFunction struct {
 	Name  string  `json:"name"`
 	Share float64 `json:"share"`

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/elffile"
@@ -44,7 +45,7 @@ func forCompiler(options *Options) (*Result, error) {
 	if options.Binary == "" {
 		return nil, fmt.Errorf("--to %s needs --binary; %s", options.To, all.counts.Whereabouts())
 	}
-	result := &Result{Binary: options.Binary, MadeFrom: string(all.counts.Source) + " branches", Warnings: all.warnings}
+	result := &Result{Binary: options.Binary, MadeFrom: strings.TrimSpace(string(all.counts.Source) + " branches"), Warnings: all.warnings}
 	switch {
 	case all.plain && options.To == Go:
 		result.MadeFrom = "call chains"
@@ -104,6 +105,9 @@ func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Opti
 	}
 	if err != nil {
 		return err
+	}
+	if p.Format != "perf.data" {
+		counts.Source = "" // text does not say which sampler made it
 	}
 	r.otherEvents += max(kept-counts.Samples(), 0)
 	r.warnings = append(r.warnings, p.Warnings...)

@@ -52,7 +52,7 @@ type Options struct {
 type Result struct {
 	To     Target `json:"to"`
 	Binary string `json:"binary,omitempty"`
-	// MadeFrom is "hardware branches", "software branches", "call chains" or "samples".
+	// MadeFrom is "hardware branches", "software branches", "branches", "call chains" or "samples".
 	MadeFrom string `json:"made_from"`
 	// Functions is nil where there is no binary to name them.
 	Functions *int    `json:"functions"`

@@ -72,9 +72,16 @@ func (b bench) record(options record.Options, command ...string) string {
 	return name
 }
 
-func (b bench) recordBranches(command ...string) string {
+// recordBranches tries again on a busy machine, where the budget buys few samples.
+func (b bench) recordBranches(command ...string) (name string) {
 	b.Helper()
-	return b.record(record.Options{Branches: true, BranchSource: "software", Overhead: 0.25}, command...)
+	for range 5 {
+		name = b.record(record.Options{Branches: true, BranchSource: "software", Overhead: 0.5}, command...)
+		if _, counts := b.load(name); counts != nil && counts.Samples() >= 40 {
+			break
+		}
+	}
+	return name
 }
 
 func (b bench) symbols() symbolize.Options {

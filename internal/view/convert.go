@@ -31,6 +31,9 @@ func Convert(result *convert.Result) render.Report {
 		addAccount(table, "samples", result.Samples)
 		addAccount(table, "branches", result.Branches)
 		addAccount(table, "ranges", result.Ranges)
+		if len(table.Rows) == 0 {
+			return render.Document{Blocks: []render.Block{facts}}
+		}
 		return render.Document{Blocks: []render.Block{facts, table}}
 	}}
 }
