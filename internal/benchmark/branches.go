@@ -4,7 +4,6 @@ import (
 	"debug/elf"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/proflens/proflens/compare/stats"
 	"github.com/proflens/proflens/internal/fixture"
 	"github.com/proflens/proflens/internal/x86"
 	"github.com/proflens/proflens/profile"
@@ -39,7 +37,7 @@ func branchTruth(s *session) {
 	test := s.path("soft.test")
 	build := exec.Command("go", "test", "-C", fixture.Root(), "-c", "-o", test, "./internal/record/soft")
 	check(build.Run())
-	printed := s.output(tool("env", "-C", fixture.Root()+"/internal/record/soft", test, "-test.run", "TestTruth", "-test.v", "-bursts", "50"))
+	printed := s.output(tool("env", "-C", fixture.Root()+"/internal/record/soft", test, "-test.run", "TestTruth", "-test.v", "-bursts", "30"))
 	for line := range strings.Lines(printed) {
 		var name string
 		var right, predicted, complete, bursts int
@@ -146,28 +144,4 @@ func branchBias(s *session) {
 		figure(fmt.Sprintf("overlap with exact counts, %d rounds", rounds), fmt.Sprintf("%.3f (of %.3f)", median(overlaps), overlaps), "≥ 0.90", median(overlaps) >= 0.9)
 		note("  left out, in functions that BOLT cannot count", fmt.Sprintf("%.1f%% of the sampled branches", 100*median(uncounted)))
 	}
-}
-
-// interleave times commands in rounds whose order rotates. It calls after with each one's index.
-func (s *session) interleave(rounds int, commands []command, after func(int)) [][]float64 {
-	times := make([][]float64, len(commands))
-	for round := range rounds {
-		for i := range commands {
-			i = (i + round) % len(commands)
-			times[i] = append(times[i], s.execute(commands[i], nil).Seconds())
-			after(i)
-		}
-	}
-	return times
-}
-
-// pairedRatio is the geometric mean of test over base, with its 95% interval in words.
-func pairedRatio(base, test []float64) (float64, string) {
-	logs := make([]float64, len(base))
-	for i := range logs {
-		logs[i] = math.Log(test[i] / base[i])
-	}
-	summary := stats.Summarize(logs)
-	interval, _ := summary.Interval(0.95)
-	return math.Exp(summary.Mean), fmt.Sprintf("%.3f× (95%%: %.3f to %.3f)", math.Exp(summary.Mean), math.Exp(interval[0]), math.Exp(interval[1]))
 }

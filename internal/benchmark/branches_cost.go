@@ -25,8 +25,8 @@ func branchCost(s *session) {
 		check(json.Unmarshal(must(os.ReadFile(s.path("summary.json"))), &summary))
 		branches, cpu, stopped = branches+summary.Branches, cpu+summary.Software.CPUSeconds, stopped+summary.Software.StoppedSeconds
 	})
-	ratio, text := pairedRatio(times[0], times[1])
-	figure("wall time, recorded over unrecorded", text, "≤ 1.05×", ratio <= 1.05)
+	slowdown := pairedRatio(times[0], times[1])
+	figure("wall time, recorded over unrecorded", slowdown.String(), "≤ 1.05×", slowdown.mean <= 1.05)
 	figure("branches per CPU-second", fmt.Sprintf("%.0f", branches/cpu), "≥ 30000", branches/cpu >= 30000)
 	note("time stopped, over CPU time", fmt.Sprintf("%.2f%%", 100*stopped/cpu))
 }
@@ -46,10 +46,9 @@ func branchUse(s *session) {
 		builds = append(builds, command{args: fieldRun(build, 10)})
 	}
 	times := s.interleave(90, builds, func(int) {})
-	sampled, text := pairedRatio(times[0], times[1])
-	note("time with our profile, over none", text)
-	exact, text := pairedRatio(times[0], times[2])
-	note("time with instrumented PGO, over none", text)
-	share := (1 - sampled) / (1 - exact)
+	sampled, exact := pairedRatio(times[0], times[1]), pairedRatio(times[0], times[2])
+	note("time with our profile, over none", sampled.String())
+	note("time with instrumented PGO, over none", exact.String())
+	share := (1 - sampled.mean) / (1 - exact.mean)
 	figure("share of instrumented PGO's gain", fmt.Sprintf("%.0f%%", 100*share), "≥ 85%", share >= 0.85)
 }

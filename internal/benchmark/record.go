@@ -2,12 +2,9 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/proflens/proflens/compare/stats"
 )
 
 func init() { suites["record"] = benchmarkRecord }
@@ -36,21 +33,10 @@ func benchmarkRecord(s *session) {
 			times[i] = append(times[i], must(strconv.ParseFloat(strings.TrimSpace(printed), 64)))
 		}
 	}
-	slowdown := func(base, test []float64) (string, float64) {
-		logs := make([]float64, rounds)
-		for i := range logs {
-			logs[i] = math.Log(test[i] / base[i])
-		}
-		summary := stats.Summarize(logs)
-		interval, _ := summary.Interval(0.95)
-		return fmt.Sprintf("%.3f× (95%%: %.3f to %.3f)", math.Exp(summary.Mean), math.Exp(interval[0]), math.Exp(interval[1])), math.Exp(interval[0])
-	}
-	text, _ := slowdown(times[0], times[1])
-	note("program's time at 4 kHz, ours over unrecorded", text)
-	text, _ = slowdown(times[0], times[2])
-	note("program's time at 4 kHz, perf's over unrecorded", text)
-	text, low := slowdown(times[2], times[1])
-	figure("program's time at 4 kHz, ours over perf's", text, "interval reaches 1×", low <= 1)
+	note("program's time at 4 kHz, ours over unrecorded", pairedRatio(times[0], times[1]).String())
+	note("program's time at 4 kHz, perf's over unrecorded", pairedRatio(times[0], times[2]).String())
+	overPerf := pairedRatio(times[2], times[1])
+	figure("program's time at 4 kHz, ours over perf's", overPerf.String(), "interval reaches 1×", overPerf.low <= 1)
 
 	costs := s.costs(7, command{args: append(ours.args, "true")}, command{args: append(perf.args, "true")})
 	note("recording an empty command, against perf", fmt.Sprintf("%.3f s against %.3f s", costs[0].seconds, costs[1].seconds))

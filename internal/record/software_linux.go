@@ -2,6 +2,8 @@ package record
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +30,9 @@ func (r *run) sampleInSoftware(ctx context.Context) error {
 	sink := newSink(r)
 	result, err := soft.Run(ctx, target, options, sink)
 	sink.stop()
+	if _, failed := errors.AsType[*fs.PathError](err); failed && target.Command != nil && target.Command.Process == nil {
+		return cannotRun(target.Command, err)
+	}
 	if target.Command != nil {
 		r.status = result.Status
 		if target.Command.Process != nil {

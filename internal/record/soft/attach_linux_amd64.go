@@ -45,7 +45,7 @@ func launch(cmd *exec.Cmd) error {
 		if cause := refusalCause(0); cause != "" && isRefusal(err) {
 			return fmt.Errorf("cannot trace %s: %s", cmd.Args[0], cause)
 		}
-		return fmt.Errorf("cannot run %s: %w", cmd.Args[0], rootCause(err))
+		return err
 	}
 	pid := cmd.Process.Pid
 	_, err := waitFor(pid, 0)
@@ -130,13 +130,6 @@ func (tr *tracer) checkArchitecture(pid int, name string) error {
 		return fmt.Errorf("cannot sample the branches of %s: its architecture is %v, and the software sampler knows only x86-64; record without -b", name, file.Machine)
 	}
 	return nil
-}
-
-func rootCause(err error) error {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno
-	}
-	return err
 }
 
 func isRefusal(err error) bool {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/internal/proctree"
 	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/record/soft/emulate"
 )
@@ -171,7 +172,7 @@ func forward(ctx context.Context, signals <-chan os.Signal, process *os.Process)
 			case signal := <-signals:
 				_ = process.Signal(signal) // it may have ended
 			case <-ctx.Done():
-				_ = process.Kill()
+				proctree.Kill(process.Pid)
 				return
 			case <-quit:
 				return
