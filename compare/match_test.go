@@ -15,6 +15,12 @@ func TestRowsMatchAcrossBuilds(t *testing.T) {
 	folded.Locations[0].Symbol.Aliases = []string{"g"}
 	hashed := build(hashedName("f"), 6, hashedName("g"), 4)
 	hashed.Feedback = &profile.Feedback{HashedNames: true}
+	inGo := func(p *profile.Profile) *profile.Profile {
+		for _, l := range p.Locations {
+			l.Frames[0].File = "main.go"
+		}
+		return p
+	}
 	for name, c := range map[string]struct {
 		base, test *profile.Profile
 		by         Grouping
@@ -22,6 +28,7 @@ func TestRowsMatchAcrossBuilds(t *testing.T) {
 	}{
 		"suffixes":           {build("f!a", 6, "g!a", 4), build("f.llvm.12!b", 5, "f.llvm.12.cold!b", 1, "g.isra.0!b", 2, "g.part.0.constprop.1!b", 2), "", 0},
 		"a local cold part":  {build("f", 6), build("f", 5, "f.cold@x.c", 1), "", 0},
+		"Go's own names":     {inGo(build("main.cold", 8, "main.warm", 2)), inGo(build("main.cold", 2, "main.warm", 8)), "", 0.6},
 		"Rust hashes":        {build("_ZN1a1f17h0123456789abcdefE", 1), build("_ZN1a1f17hfedcba9876543210E", 1), "", 0},
 		"two statics":        {build("h@a.c", 8, "h@b.c", 2), build("h@a.c", 2, "h@b.c", 8), "", 0.6},
 		"one of two statics": {namesake(build("h@a.c", 1)), namesake(build("h@b.c", 1)), "", 1},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/proflens/proflens/internal/symname"
 	"github.com/proflens/proflens/profile"
@@ -102,6 +103,12 @@ func (s *placeSet) at(l *profile.Location, frame int) int32 {
 	p := place{}
 	if l.Mapping != nil {
 		p.dso = l.Mapping.DSO()
+	}
+	for i := range l.Frames {
+		// Go adds no suffixes: its main.cold is a function, and not a part of main.
+		if f := &l.Frames[i]; strings.HasSuffix(f.File, ".go") {
+			s.identities[f.Function] = f.Function
+		}
 	}
 	switch s.by {
 	case ByDSO:
