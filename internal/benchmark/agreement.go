@@ -45,8 +45,8 @@ func (s *session) printAgreement(name, binary string) {
 	a := s.agreement(binary, 100_000)
 	share := float64(a.counts[identical]) / float64(a.total)
 	figure(name, fmt.Sprintf("%.3f%% of %s identical", 100*share, words.Number(a.total)), "≥ 99.9%", share >= 0.999)
-	if lacking := a.counts[onlyOurs]; lacking > 0 {
-		note("    where llvm-symbolizer has an answer", fmt.Sprintf("%.3f%% identical", 100*float64(a.counts[identical])/float64(a.total-lacking)))
+	if lacking := a.counts[onlyOurs] + a.counts[fileOfSymbol]; lacking > 0 {
+		note("    but for differences in code without lines", fmt.Sprintf("%.3f%% identical", 100*float64(a.counts[identical])/float64(a.total-lacking)))
 	}
 	for _, class := range slices.Sorted(maps.Keys(a.examples)) {
 		fmt.Printf("    %6d  %s\n            %s\n", a.counts[class], class, a.examples[class])
@@ -88,6 +88,7 @@ const (
 	otherAlias    = "the symbol has several names, and the tools chose different ones"
 	fileOfSymbol  = "no line; llvm-symbolizer gives the symbol table's file name"
 	onlyOurs      = "llvm-symbolizer has no name: there is no DWARF, and it reads no debug file's symbols"
+	innerLabel    = "llvm-symbolizer gives a label within the function"
 	otherFunction = "UNEXPLAINED: another function"
 	otherChain    = "UNEXPLAINED: another inline chain"
 	otherLine     = "UNEXPLAINED: another file or line"
@@ -147,6 +148,8 @@ func classify(address uint64, ours, theirs []position, symbols map[string][]elf.
 	switch {
 	case b == position{} && holds(a.Function):
 		return onlyOurs
+	case a.Function != b.Function && holds(a.Function) && slices.ContainsFunc(symbols[b.Function], func(s elf.Symbol) bool { return s.Size == 0 }):
+		return innerLabel
 	case a.Function != b.Function && (!holds(a.Function) || !holds(b.Function)):
 		return otherFunction
 	case a.Line != b.Line || !slices.Equal(ours[:last], theirs[:last]):
@@ -160,7 +163,7 @@ func classify(address uint64, ours, theirs []position, symbols map[string][]elf.
 	}
 }
 
-// functionSymbols reads the sized functions of a binary, or of its installed debug file.
+// functionSymbols reads the functions and labels of a binary, or of its installed debug file.
 func functionSymbols(binary string) []elf.Symbol {
 	file := must(elffile.Open(binary))
 	defer file.Close()
@@ -171,7 +174,7 @@ func functionSymbols(binary string) []elf.Symbol {
 	defer f.Close()
 	return slices.DeleteFunc(must(f.Symbols()), func(s elf.Symbol) bool {
 		kind := elf.ST_TYPE(s.Info)
-		return kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC || s.Size == 0
+		return kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC && (kind != elf.STT_NOTYPE || s.Size > 0)
 	})
 }
 

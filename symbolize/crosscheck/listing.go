@@ -2,6 +2,7 @@ package crosscheck
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -36,7 +37,10 @@ type row struct {
 // slack is how far rounding to two decimals of a percentage may have moved the share.
 func (r *row) slack() float64 { return 0.0000501*float64(r.parts) + 0.000002 }
 
-func listedRows(listing *profile.Profile, event int) (rows []*row) {
+// listedRows returns the rows of a listing's first event. Rounded shares do not
+// add up to the whole, so the recording's own total is used if it is near theirs.
+func listedRows(listing *profile.Profile, recorded float64) (rows []*row) {
+	const event = 0
 	var total float64
 	if omitted := listing.Events[event].Omitted; omitted != nil {
 		total = float64(omitted.Value)
@@ -57,6 +61,8 @@ func listedRows(listing *profile.Profile, event int) (rows []*row) {
 	}
 	if listing.Events[event].Unit == "parts per million" {
 		total = 1e6
+	} else if all := (row{parts: len(listing.Samples)}); math.Abs(total-recorded) <= 2*all.slack()*recorded {
+		total = recorded
 	}
 	for _, r := range rows {
 		r.share /= max(total, 1)

@@ -87,6 +87,13 @@ g++ -g -O2 a.cc -o prog; record -g ./prog`)
 	}
 }
 
+// Hundreds of rounded shares add up to well under the whole.
+func TestLongListingAgrees(t *testing.T) {
+	t.Parallel()
+	r := script(t, "record -N -F 20000 "+testenv.File(t, "/usr/bin/python3.11d")+" -c 'import argparse, decimal, json, unittest'")
+	wantQuiet(t, check(t, r, perfReport(t, r)))
+}
+
 func TestListingWithANameThatNoFaultGives(t *testing.T) {
 	t.Parallel()
 	result := check(t, symcase.Named(t, "pie").Record(t), "> 97.00%  chrome  chrome  [.] vp8_decode_mb_row_no_filter\r\n")
@@ -106,6 +113,8 @@ func TestSpelling(t *testing.T) {
 		{"_ZN4demo6WorkerIlLi17EE3runEPVi.isra.0", "demo::Worker<long, 17>::run", true},
 		{"_ZNK1AclEv", "A::operator()() const", true},
 		{"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write", true},
+		{"_ZThn8_N1AD1Ev", "non-virtual thunk to A::~A()", true},
+		{"_Z4spinIjET_S0_", "unsigned int spin<unsigned int>(unsigned int) [clone .isra.0]", true},
 		{"_Z4idlei", "_Z4idlel", false},
 		{"_ZN4demo6WorkerIlLi17EE3runEPVi", "demo::Worker<long, 18>::run", false},
 		{"getpid@plt", "getpid", false},

@@ -28,7 +28,7 @@ func spell(name string) string {
 	const maxLengthLog2 = 16
 	base, stub := strings.CutSuffix(symname.Identity(name), "@plt")
 	if plain, err := demangle.ToString(base, demangle.NoParams, demangle.MaxLength(maxLengthLog2)); err == nil && !symname.IsRust(name) {
-		base = plain
+		base = withoutParameters(plain) // a thunk's target keeps them
 	} else {
 		base = symname.Demangle(base)
 		if bare := withoutParameters(base); bare != base {
@@ -76,6 +76,22 @@ func withoutReturnType(name string) string {
 		}
 	}
 	return name
+}
+
+// outline drops all that is in brackets, where demanglers differ most.
+func outline(spelled string) string {
+	depth := 0
+	return strings.Map(func(r rune) rune {
+		switch {
+		case strings.ContainsRune("<({[", r):
+			depth++
+		case strings.ContainsRune(">)}]", r):
+			depth--
+		case depth == 0:
+			return r
+		}
+		return -1
+	}, spelled)
 }
 
 // sameName reports whether two names differ only in spelling. Mangled names
