@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -59,6 +60,8 @@ traced to the callees that were inlined differently.`,
 			sides[i].Profile, sides[1].Profile = p, p
 		}
 		options.NoDemangle, options.Filter = symbols.noDemangle, filters.filter
+		// Nearly all that is allocated stays in use, so collecting it often is wasted.
+		defer debug.SetGCPercent(debug.SetGCPercent(400))
 		result, err := size.Compare(sides[0], sides[1], options)
 		if err != nil {
 			return err

@@ -26,8 +26,14 @@ type spot struct {
 	cold bool
 }
 
-// heat holds each spot's share of the samples in the compared files.
-type heat map[spot]float64
+// heat is a profile laid over the rows.
+type heat struct {
+	// shares are of the samples in the compared files, and inside is their share of all.
+	shares map[spot]float64
+	inside float64
+	// elsewhere is set for a side that has a sampled function at another address.
+	elsewhere [2]bool
+}
 
 func (r *Result) addHeat(pairs []*pair, sides [2]Side, filter compare.Filter) error {
 	byName := map[string][]*Row{}
@@ -39,22 +45,22 @@ func (r *Result) addHeat(pairs []*pair, sides [2]Side, filter compare.Filter) er
 	}
 	var footprints [2]Footprint
 	for side, s := range sides {
-		shares, inside, err := weigh(s.Profile, filter, pairs, byName)
+		h, err := weigh(s.Profile, filter, pairs, byName)
 		if err != nil {
 			return err
 		}
 		for _, row := range r.Rows {
-			*row.Share += (shares[spot{row, false}] + shares[spot{row, true}]) / 2
+			*row.Share += (h.shares[spot{row, false}] + h.shares[spot{row, true}]) / 2
 		}
-		footprints[side] = shares.footprint(r.Rows, side)
+		footprints[side] = h.footprint(r.Rows, side)
 		if side == base || s.Profile != sides[base].Profile {
-			if r.Warnings = append(r.Warnings, s.Profile.Warnings...); inside < 0.9 {
-				r.Warnings = append(r.Warnings, "the compared files hold only "+words.Percent(inside)+" of the profile; shares are of that part")
+			if r.Warnings = append(r.Warnings, s.Profile.Warnings...); h.inside < 0.9 {
+				r.Warnings = append(r.Warnings, "the compared files hold only "+words.Percent(h.inside)+" of the profile; shares are of that part")
 			}
 		}
-		if reached := footprints[side].Share; reached < hotShare {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("the functions of %s hold only %s of the samples, so its hot code is understated; "+
-				"the rest fell in functions that it lacks, perhaps inlined. Give each side its own --profile", sideNames[side], words.Percent(reached)))
+		if f := footprints[side]; !f.Recorded {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("the profile is not of %s, whose hot code is estimated from the names that hold %s of the samples; "+
+				"where inlining differs that falls short, so give each side its own --profile", sideNames[side], words.Percent(f.Share)))
 		}
 	}
 	r.Hot = &Hot{footprints[base], footprints[test]}
@@ -68,11 +74,10 @@ type sampled struct {
 	value  float64
 }
 
-// weigh also returns the share of the profile that is in the compared files.
-func weigh(p *profile.Profile, filter compare.Filter, pairs []*pair, byName map[string][]*Row) (shares heat, inside float64, err error) {
+func weigh(p *profile.Profile, filter compare.Filter, pairs []*pair, byName map[string][]*Row) (*heat, error) {
 	functions, whole, err := sampledFunctions(p, filter)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	// A binary is among the compared ones if it has the name of one, or mostly
 	// their functions. Otherwise libc's read would pass for the program's.
@@ -89,20 +94,30 @@ func weigh(p *profile.Profile, filter compare.Filter, pairs []*pair, byName map[
 	for dso := range all {
 		compared[dso] = 2*matched[dso] > all[dso] || slices.ContainsFunc(pairs, func(p *pair) bool { return p.isCalled(dso) })
 	}
-	shares = heat{}
+	h := &heat{shares: map[spot]float64{}}
 	for i, f := range functions {
 		if compared[f.dso] && rows[i] != nil {
-			shares[spot{rows[i], symname.IsCold(f.symbol.Name)}] += f.value
-			inside += f.value
+			h.add(rows[i], f)
 		}
 	}
-	if inside == 0 {
-		return nil, 0, errors.New("no sample of the profile lies in a function of the compared files; 'proflens top' shows what it holds")
+	if h.inside == 0 {
+		return nil, errors.New("no sample of the profile lies in a function of the compared files; 'proflens top' shows what it holds")
 	}
-	for s := range shares {
-		shares[s] /= inside
+	for s := range h.shares {
+		h.shares[s] /= h.inside
 	}
-	return shares, inside / whole, nil
+	h.inside /= whole
+	return h, nil
+}
+
+func (h *heat) add(row *Row, f sampled) {
+	h.shares[spot{row, symname.IsCold(f.symbol.Name)}] += f.value
+	h.inside += f.value
+	isSampled := func(p piece) bool { return p.start == f.symbol.Start && p.size == f.symbol.Size }
+	for side, bodies := range row.bodies {
+		same := slices.ContainsFunc(bodies, func(body *function) bool { return slices.ContainsFunc(body.pieces, isSampled) })
+		h.elsewhere[side] = h.elsewhere[side] || !same
+	}
 }
 
 func sampledFunctions(p *profile.Profile, filter compare.Filter) (functions []sampled, whole float64, err error) {
@@ -159,9 +174,9 @@ type stretch struct {
 }
 
 // stretches returns the sampled code that a side has, hottest first.
-func (h heat) stretches(rows []*Row, side int) (stretches []stretch) {
+func (h *heat) stretches(rows []*Row, side int) (stretches []stretch) {
 	for _, row := range rows {
-		hot, cold := stretch{row: row, share: h[spot{row, false}]}, stretch{row: row, share: h[spot{row, true}]}
+		hot, cold := stretch{row: row, share: h.shares[spot{row, false}]}, stretch{row: row, share: h.shares[spot{row, true}]}
 		for _, f := range row.bodies[side] {
 			for _, p := range f.pieces {
 				if p.cold {
@@ -186,7 +201,7 @@ func (h heat) stretches(rows []*Row, side int) (stretches []stretch) {
 	return stretches
 }
 
-func (h heat) footprint(rows []*Row, side int) (f Footprint) {
+func (h *heat) footprint(rows []*Row, side int) (f Footprint) {
 	type block struct {
 		pair   *pair
 		number uint64
@@ -204,6 +219,7 @@ func (h heat) footprint(rows []*Row, side int) (f Footprint) {
 			}
 		}
 	}
+	f.Recorded = !h.elsewhere[side]
 	if f.Functions, f.Share = len(functions), min(f.Share, 1); linked {
 		f.CacheLines, f.Pages = new(int64(len(lines))), new(int64(len(pages)))
 	}

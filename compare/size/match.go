@@ -23,17 +23,17 @@ func (p *pair) match(sides [2][]*function) {
 			ambiguous[f.name] = true
 		}
 	}
-	type key struct{ name, source string }
-	rows := make(map[key]*Row, len(sides[base]))
+	rows := make(map[string]*Row, len(sides[base])+len(sides[test])/2)
 	for side, functions := range sides {
 		for _, f := range functions {
-			k := key{name: classes.find(f.name)}
+			source := ""
 			if ambiguous[f.name] {
-				k.source = f.source
+				source = f.source
 			}
+			k := keyOf(classes.find(f.name), source)
 			row := rows[k]
 			if row == nil {
-				row = &Row{Name: f.name, File: p.name, Source: k.source, pair: p}
+				row = &Row{Name: f.name, File: p.name, Source: source, pair: p}
 				rows[k], p.rows = row, append(p.rows, row)
 			}
 			row.bodies[side] = append(row.bodies[side], f)
@@ -42,6 +42,14 @@ func (p *pair) match(sides [2][]*function) {
 	for _, row := range p.rows {
 		row.total()
 	}
+}
+
+// keyOf is a string, because maps are fastest with those.
+func keyOf(name, source string) string {
+	if source == "" {
+		return name
+	}
+	return name + "\x00" + source
 }
 
 // aliasClasses leads from each name of shared code towards one of them.

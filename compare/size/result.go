@@ -120,6 +120,9 @@ type Hot struct {
 // A Footprint is the hottest functions that hold 99% of the samples in the
 // compared files, or as much of that as the side has.
 type Footprint struct {
+	// Recorded is set if the profile is of this very build. Otherwise the
+	// functions were matched by name, and those that were inlined differently are missed.
+	Recorded  bool    `json:"recorded"`
 	Share     float64 `json:"share"`
 	Functions int     `json:"functions"`
 	Bytes     int64   `json:"bytes"`

@@ -59,25 +59,26 @@ func measureUnit(m *module.Module, metric Metric) (*unit, error) {
 
 // fold groups the symbols that have sizes. Bytes that several of them claim count once.
 func fold(m *module.Module, symbols []symtab.Function) []*function {
-	type key struct{ name, source string }
-	byKey := make(map[key]*function, len(symbols))
+	byKey := make(map[string]*function, len(symbols))
 	all := make([]function, 0, len(symbols))
 	functions := make([]*function, 0, len(symbols))
 	var counted uint64
+	var kept arena
 	for _, s := range symbols {
 		start, end := max(s.Start, counted), s.Start+s.Size
 		if !s.Sized || start >= end {
 			continue
 		}
 		counted = end
-		k := key{name: symname.Identity(s.Name)}
+		name := symname.Identity(s.Name)
 		source, namesake := m.Unit(s)
+		k := name
 		if namesake {
-			k.source = source
+			k = keyOf(name, source)
 		}
 		f := byKey[k]
 		if f == nil {
-			all = append(all, function{name: strings.Clone(k.name), source: strings.Clone(source), namesake: namesake})
+			all = append(all, function{name: kept.clone(name), source: kept.clone(source), namesake: namesake})
 			f = &all[len(all)-1]
 			byKey[k], functions = f, append(functions, f)
 		} else if source == "" {
@@ -86,11 +87,24 @@ func fold(m *module.Module, symbols []symtab.Function) []*function {
 		f.pieces = append(f.pieces, piece{start, end - start, symname.IsCold(s.Name)})
 		for _, alias := range s.Aliases {
 			if alias = symname.Identity(alias); alias != f.name {
-				f.aliases = append(f.aliases, strings.Clone(alias))
+				f.aliases = append(f.aliases, kept.clone(alias))
 			}
 		}
 	}
 	return functions
+}
+
+// An arena copies strings out of a mapped file, with few allocations.
+type arena struct{ block strings.Builder }
+
+func (a *arena) clone(s string) string {
+	if a.block.Cap()-a.block.Len() < len(s) {
+		size := max(len(s), min(2*a.block.Cap(), 1<<20), 256)
+		a.block.Reset()
+		a.block.Grow(size)
+	}
+	a.block.WriteString(s)
+	return a.block.String()[a.block.Len()-len(s):]
 }
 
 // isStripped reports whether functions have lost their symbols, all or only the

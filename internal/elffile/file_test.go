@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -105,4 +106,20 @@ func TestAFileThatShrinksIsAnError(t *testing.T) {
 	if !errors.Is(err, elffile.ErrChanged) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func FuzzArchive(f *testing.F) {
+	header := func(name string, size int) string { return fmt.Sprintf("%-48s%-10d`\n", name, size) }
+	f.Add([]byte("!<arch>\n" + header("//", 6) + "long/\n" + header("/0", 1) + "x\n" + header("#1/2", 4) + "abcd"))
+	f.Add([]byte("!<thin>\n" + header("a.o/", 100)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		members, _ := elffile.Members(data)
+		size := 0
+		for _, member := range members {
+			size += len(member.Data)
+		}
+		if size > len(data) {
+			t.Errorf("%d bytes hold members of %d", len(data), size)
+		}
+	})
 }

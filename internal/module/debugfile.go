@@ -31,7 +31,7 @@ func (m *Module) findDebugFile() *elffile.File {
 	var found *elffile.File
 	var refusals []string
 	for file := range m.finder.existing(chain(slices.Values(paths), m.finder.debugFilesByID(m.File.BuildID))) {
-		if file == m.File || !hasDWARF(file) && (found != nil || !file.Has(".symtab")) {
+		if file == m.File || !hasDWARF(file) && (found != nil || !file.Has(".symtab") || symtab.HasLocals(m.File)) {
 			continue
 		}
 		switch err := m.checkDebugFile(file); {

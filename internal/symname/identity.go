@@ -18,7 +18,9 @@ func Parent(name string) string { return strip(name, part) }
 
 // IsCold reports whether a symbol is code that was split off from the body of
 // a function, rather than a function or a clone with an entry of its own.
-func IsCold(name string) bool { return strip(name, cold) != strip(name, 0) }
+func IsCold(name string) bool {
+	return strings.IndexByte(name, '.') >= 0 && strip(name, cold) != strip(name, 0)
+}
 
 // A suffixKind is a set of the roles that a suffix can have.
 type suffixKind uint8
@@ -98,7 +100,10 @@ func nextWord(suffixes string) (word, rest string) {
 // unbracket rewrites a demangler's "f() [clone .cold]" or "f() (.cold)" as "f().cold".
 func unbracket(name string) string {
 	for _, form := range [...][2]string{{" [clone .", "]"}, {" (.", ")"}} {
-		if at := strings.LastIndex(name, form[0]); at > 0 && strings.HasSuffix(name, form[1]) && !strings.HasPrefix(name[at:], " (..") {
+		if !strings.HasSuffix(name, form[1]) {
+			continue
+		}
+		if at := strings.LastIndex(name, form[0]); at > 0 && !strings.HasPrefix(name[at:], " (..") {
 			return unbracket(name[:at]) + name[at+len(form[0])-1:len(name)-1]
 		}
 	}
@@ -108,8 +113,13 @@ func unbracket(name string) string {
 // withoutBOLTMarks removes what BOLT adds to a local function's name, "/1" or
 // "/file.c/1", and to one with aliases, "(*2)".
 func withoutBOLTMarks(name string) string {
-	if at := strings.LastIndex(name, "(*"); at > 0 && strings.HasSuffix(name, ")") && isNumber(name[at+2:len(name)-1]) {
-		name = name[:at]
+	if open, closed := strings.CutSuffix(name, ")"); closed {
+		if rest, found := strings.CutSuffix(strings.TrimRight(open, "0123456789"), "(*"); found && rest != "" && len(rest)+len("(*") < len(open) {
+			name = rest
+		}
+	}
+	if strings.IndexByte(name, '/') < 0 {
+		return name
 	}
 	last := strings.LastIndexByte(name, '/')
 	if last <= 0 || strings.ContainsAny(name, " :") {

@@ -1,14 +1,18 @@
 package symname
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
-// withoutCrateHashes rewrites a name in Rust's v0 scheme without the crates'
-// disambiguators and without the crate that instantiated it. The result is
-// still a valid name. Demangling would do as a key, but takes ten times as long.
+// withoutCrateHashes rewrites a name in Rust's v0 scheme without the
+// disambiguators of crates and impl blocks, and without the crate that
+// instantiated it. The result is still a valid name. Demangling would do as a
+// key, but is much slower.
 func withoutCrateHashes(name string) string {
-	var cuts [16]cut
-	var out [256]byte
-	r := v0Rewriter{in: name[2:], out: append(out[:0], "_R"...), cuts: cuts[:0]}
+	r := rewriters.Get().(*v0Rewriter)
+	defer rewriters.Put(r)
+	*r = v0Rewriter{in: name[2:], out: append(r.out[:0], "_R"...), cuts: r.cuts[:0]}
 	r.path()
 	if r.failed {
 		return name
@@ -17,6 +21,8 @@ func withoutCrateHashes(name string) string {
 	_, suffixes := cutSuffixes(name)
 	return string(r.out) + suffixes
 }
+
+var rewriters = sync.Pool{New: func() any { return new(v0Rewriter) }}
 
 // A v0Rewriter walks the grammar at
 // https://doc.rust-lang.org/rustc/symbol-mangling/v0.html.
@@ -77,6 +83,14 @@ func (r *v0Rewriter) optional(tag byte) {
 	}
 }
 
+func (r *v0Rewriter) dropDisambiguator() {
+	if start := r.at; r.take('s') {
+		r.flush(start)
+		r.skipNumber()
+		r.dropped()
+	}
+}
+
 func (r *v0Rewriter) identifier() {
 	r.take('u')
 	length := 0
@@ -129,9 +143,7 @@ func (r *v0Rewriter) path() {
 	r.depth++
 	switch tag := r.next(); tag {
 	case 'C':
-		r.flush(r.at)
-		r.optional('s')
-		r.dropped()
+		r.dropDisambiguator()
 		r.identifier()
 	case 'N':
 		r.next()
@@ -139,7 +151,8 @@ func (r *v0Rewriter) path() {
 		r.optional('s')
 		r.identifier()
 	case 'M', 'X':
-		r.optional('s')
+		// It numbers the impl blocks, which shift when one is added.
+		r.dropDisambiguator()
 		r.path()
 		r.typ()
 		if tag == 'X' {

@@ -144,15 +144,16 @@ func aliasesOf(entries []entry, i int) []entry {
 // Functions returns every function: those with a size in order of address,
 // then those without, then the stubs.
 func (t *Table) Functions() []Function {
-	functions := make([]Function, 0, len(t.sized)+len(t.unsized))
+	var rest []Function
+	if t.code != nil {
+		rest = slices.Concat(t.labels(), t.stubs())
+	}
+	functions := make([]Function, 0, len(t.sized)+len(rest))
 	for i := 0; i < len(t.sized); {
 		aliases := aliasesOf(t.sized, i)
 		functions, i = append(functions, t.function(aliases)), i+len(aliases)
 	}
-	if t.code == nil {
-		return functions
-	}
-	return append(append(functions, t.labels()...), t.stubs()...)
+	return append(functions, rest...)
 }
 
 // Complete reports whether the table has local functions, as a stripped file's has not.

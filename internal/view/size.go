@@ -86,7 +86,7 @@ func sizeFacts(r *size.Result) render.Facts {
 	}
 	missing := fmt.Sprintf("%s from base, %s from test, of %s", words.Number(r.MissingBase), words.Number(r.MissingTest), words.Count(r.FilesTotal, "file"))
 	if len(r.Missing) == 0 {
-		missing = "none of " + words.Count(r.FilesTotal, "file")
+		missing = "none; " + words.Count(r.FilesTotal, "file") + " compared"
 	}
 	return render.Facts{
 		{Name: "missing", Value: render.Text(missing)},
@@ -163,6 +163,11 @@ func sizeFootprint(hot *size.Hot) *render.Table {
 	c := newColumns([]size.Footprint{hot.Base, hot.Test})
 	c.table.Title, c.table.Columns = "The code that holds 99% of the samples", []string{"side"}
 	c.table.Rows = [][]render.Cell{{render.Text("base")}, {render.Text("test")}}
+	for side, f := range c.rows {
+		if !f.Recorded {
+			c.table.Rows[side][0].Text += " (estimated)"
+		}
+	}
 	c.add("share", func(f size.Footprint) render.Cell { return render.Percent(f.Share) })
 	c.add("functions", func(f size.Footprint) render.Cell { return render.Int(f.Functions) })
 	c.add("bytes", func(f size.Footprint) render.Cell { return render.Int(f.Bytes) })
