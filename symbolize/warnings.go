@@ -66,7 +66,7 @@ func (r *resolution) shortfalls() []*shortfall {
 	for _, i := range r.tried {
 		l := &r.profile.Locations[i]
 		// Walking frame pointers turns up return addresses that point nowhere.
-		if l.Confidence == profile.Exact || l.Return && r.weights[i] == 0 && (l.Mapping == nil || l.Mapping.BuildID == "") {
+		if l.Confidence == profile.Exact || r.weights[i] == 0 && (l.Mapping == nil || l.Return && l.Mapping.BuildID == "") {
 			continue
 		}
 		s := byReason[l.Reason]
@@ -100,7 +100,8 @@ func (r *resolution) missingLines() []string {
 				share += r.weights[site.location]
 			}
 		}
-		if share >= notable && m.File != nil && !m.HasLines() {
+		// Only a file on disk can be rebuilt; the vDSO cannot.
+		if share >= notable && m.File != nil && m.File.Info != nil && !m.HasLines() {
 			bare, total = append(bare, m.Path), total+share
 		}
 	}

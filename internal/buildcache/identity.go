@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+
+	"github.com/proflens/proflens/internal/elffile"
 )
 
 const (
@@ -35,28 +37,9 @@ func findBuildID(file io.ReaderAt, segments []elf.Prog64, order binary.ByteOrder
 		}
 		notes := make([]byte, min(segment.Filesz, maxNotes))
 		n, _ := file.ReadAt(notes, int64(segment.Off))
-		if id := noteBuildID(notes[:n], order); id != "" {
+		if id := elffile.BuildIDInNotes(notes[:n], order); id != "" {
 			return id
 		}
-	}
-	return ""
-}
-
-// NoteBuildID finds the build ID among this machine's ELF notes, such as /sys/kernel/notes.
-func NoteBuildID(notes []byte) string { return noteBuildID(notes, binary.NativeEndian) }
-
-func noteBuildID(notes []byte, order binary.ByteOrder) string {
-	const header, gnuBuildID = 12, 3
-	for len(notes) >= header {
-		nameSize, size := uint64(order.Uint32(notes)), uint64(order.Uint32(notes[4:]))
-		start := header + (nameSize+3)&^3
-		if start+size > uint64(len(notes)) {
-			break
-		}
-		if order.Uint32(notes[8:]) == gnuBuildID && string(notes[header:header+nameSize]) == "GNU\x00" {
-			return hex.EncodeToString(notes[start : start+size])
-		}
-		notes = notes[min(start+(size+3)&^3, uint64(len(notes))):]
 	}
 	return ""
 }

@@ -6,7 +6,12 @@ import (
 	"iter"
 )
 
-// A Relocation is an entry of a SHT_REL or SHT_RELA section.
+const withAddends = elf.SHT_RELA //nolint:misspell // ELF's name for it
+
+// HoldsRelocations reports whether a section is a table of relocations.
+func HoldsRelocations(s *elf.Section) bool { return s.Type == elf.SHT_REL || s.Type == withAddends }
+
+// A Relocation is an entry of such a table.
 type Relocation struct {
 	Offset uint64
 	// Symbol indexes the table that the section links to.
@@ -20,7 +25,7 @@ func (f *File) Relocations(s *elf.Section) iter.Seq[Relocation] {
 	return func(yield func(Relocation) bool) {
 		word := f.WordSize()
 		size := 2 * word
-		if s.Type == elf.SHT_RELA {
+		if s.Type == withAddends {
 			size += word
 		} else if s.Type != elf.SHT_REL {
 			return
@@ -31,7 +36,7 @@ func (f *File) Relocations(s *elf.Section) iter.Seq[Relocation] {
 			if word == 4 {
 				r.Symbol, r.Type = int(elf.R_SYM32(uint32(info))), elf.R_TYPE32(uint32(info))
 			}
-			if s.Type == elf.SHT_RELA {
+			if s.Type == withAddends {
 				r.Addend = int64(f.Word(b[2*word:]))
 			}
 			if !yield(r) {
@@ -46,7 +51,7 @@ func (f *File) Relocations(s *elf.Section) iter.Seq[Relocation] {
 func (f *File) relocate(target *elf.Section, data []byte) []byte {
 	data = bytes.Clone(data)
 	for _, s := range f.Sections {
-		if s.Type != elf.SHT_REL && s.Type != elf.SHT_RELA || f.sectionAt(s.Info) != target {
+		if !HoldsRelocations(s) || f.sectionAt(s.Info) != target {
 			continue
 		}
 		symbols := f.SymbolsAt(s.Link)

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bufio"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/buildcache"
+	"github.com/proflens/proflens/internal/elffile"
 	"github.com/proflens/proflens/internal/perfevent"
 	"github.com/proflens/proflens/internal/perffile"
 	"github.com/proflens/proflens/internal/pmu"
@@ -59,7 +61,7 @@ func (r *recording) addKernelMapping(name, buildID string, start, length, offset
 
 func noteBuildID(machine pmu.Machine, path string) string {
 	notes, _ := os.ReadFile(filepath.Join(string(machine), path))
-	return buildcache.NoteBuildID(notes)
+	return elffile.BuildIDInNotes(notes, binary.NativeEndian)
 }
 
 // findSymbol returns the first of the names in a kallsyms file. Hidden addresses are 0.

@@ -56,7 +56,7 @@ func (t *Table) findStubs() []Function {
 }
 
 func (s *stubFinder) readSlots(t *Table, section *elf.Section) {
-	if section.Type != elf.SHT_RELA && section.Type != elf.SHT_REL {
+	if !elffile.HoldsRelocations(section) {
 		return
 	}
 	symbols, lazy := s.file.SymbolsAt(section.Link), strings.HasSuffix(section.Name, ".plt")

@@ -70,11 +70,18 @@ func parse(r io.Reader, column string) (*Table, error) {
 	if err := scanner.Err(); err != nil {
 		return nil, err
 	}
+	if at := slices.IndexFunc(lines, hasOpenQuote); at >= 0 {
+		return nil, fmt.Errorf("line %d: a quote is not closed; a name cannot span lines", at+1)
+	}
 	l, err := findLayout(lines)
 	if err != nil {
 		return nil, err
 	}
 	return l.read(column)
+}
+
+func hasOpenQuote(line string) bool {
+	return strings.Count(line, `"`)%2 == 1 && !strings.HasPrefix(line, "#")
 }
 
 func split(lines []string, delimiter rune) (records []record) {
@@ -89,7 +96,7 @@ func split(lines []string, delimiter rune) (records []record) {
 			cells, _ = reader.Read() // with lazy quotes, any line is valid
 		}
 		for j, cell := range cells {
-			cells[j] = strings.TrimSpace(cell)
+			cells[j] = strings.TrimSpace(strings.ReplaceAll(cell, "\u00a0", " "))
 		}
 		if slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-:") != "" }) {
 			records = append(records, record{i + 1, cells})
@@ -144,8 +151,8 @@ func (l *layout) decimalMark(column int) (rune, error) {
 			doubtful = &r
 		}
 	}
-	// Semicolons are what a spreadsheet writes where the comma is the decimal mark.
-	if doubtful != nil && l.delimiter == ';' {
+	// Commas between the cells show that the point is the decimal mark. Semicolons suggest that it is not.
+	if doubtful != nil && (l.delimiter == ';' || l.delimiter != ',' && strings.Contains(doubtful.cell(column), ",")) {
 		return 0, fmt.Errorf("line %d: %q may have a decimal mark or a thousands separator; save the figures with commas between the cells",
 			doubtful.line, doubtful.cell(column))
 	}
