@@ -14,7 +14,7 @@ const ByBranch Grouping = "branch"
 type TopBranchesResult struct {
 	Event  string               `json:"event"`
 	By     Grouping             `json:"by"`
-	Source profile.BranchSource `json:"branch_source"`
+	Source profile.BranchSource `json:"branch_source,omitempty"`
 	// Samples counts the branch stacks, and Total the taken branches in them
 	// that passed the filters.
 	Samples int64 `json:"samples"`

@@ -55,7 +55,7 @@ func (s *tally) shareEstimates() []estimate {
 		least := s.countingVariance(share) + 1/(s.draws()*s.draws())
 		e := estimate{share, max(variances[row], least), float64(len(s.runs) - 1)}
 		if !s.repeated() {
-			e.variance += math.Pow(unseenVariation*share*(1-share), 2)
+			e.variance += square(unseenVariation * share * (1 - share))
 			e.freedom = ampleFreedom
 		}
 		estimates[row] = e
@@ -79,7 +79,7 @@ func (s *tally) valueEstimate(row int, share estimate, yardstick []float64, leve
 	}
 	if !s.repeated() {
 		// A share near 1 varies little, but the time behind it does not.
-		share.variance = max(share.variance, math.Pow(unseenVariation*share.mean, 2))
+		share.variance = max(share.variance, square(unseenVariation*share.mean))
 		return share.times(scale)
 	}
 	summary := stats.Summarize(values)

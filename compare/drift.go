@@ -70,3 +70,5 @@ func mean(values []float64) float64 {
 	}
 	return sum / float64(len(values))
 }
+
+func square(x float64) float64 { return x * x }

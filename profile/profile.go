@@ -36,7 +36,8 @@ type Profile struct {
 	// that it paused sampling. Both are nil where the format cannot say.
 	Lost, Throttled *int64
 
-	// BranchSource says what produced the branch stacks. It is empty without any.
+	// BranchSource says what produced the branch stacks. It is empty without
+	// any, and where the file does not tell.
 	BranchSource BranchSource
 	// BranchEntries counts the branch records as stored, empty ones included.
 	BranchEntries int64

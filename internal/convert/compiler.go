@@ -106,9 +106,6 @@ func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Opti
 	if err != nil {
 		return err
 	}
-	if p.Format != "perf.data" {
-		counts.Source = "" // text does not say which sampler made it
-	}
 	r.otherEvents += max(kept-counts.Samples(), 0)
 	r.warnings = append(r.warnings, p.Warnings...)
 	return r.counts.Merge(counts)

@@ -1,7 +1,6 @@
 package feedback
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
@@ -13,9 +12,6 @@ const EventName = "weight"
 
 // maxFrames limits the sum, over all lines, of their depth of inlining.
 const maxFrames = 1 << 26
-
-// ErrNoTimestamps refuses ReadOptions.Time.
-var ErrNoTimestamps = errors.New("this kind of profile has no timestamps; leave out --time")
 
 // Flatten returns a profile with one sample for each line that has weight. A
 // frame's Line is the offset from the start of its function.

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 
@@ -17,7 +18,7 @@ func TopBranches(result *compare.TopBranchesResult) render.Report {
 		doc.Add(render.Facts{
 			{Name: "event", Value: render.Text(result.Event)},
 			{Name: "samples", Value: render.Int(result.Samples)},
-			{Name: "taken branches", Value: render.Number(float64(result.Total), fmt.Sprintf("%s, from %s", words.Number(result.Total), result.Source))},
+			{Name: "taken branches", Value: render.Number(float64(result.Total), fmt.Sprintf("%s, from %s", words.Number(result.Total), cmp.Or(result.Source, "an unnamed sampler")))},
 			{Name: "mispredicted", Value: render.Optional(result.MispredictedRate, render.Percent)},
 		}, edgeTable("Edges", result.Rows, result))
 		doc.Add(moreRows(len(result.Rows), result.RowCount)...)

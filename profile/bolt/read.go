@@ -6,16 +6,16 @@ import (
 	"math"
 	"strings"
 
-	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/textin"
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/internal/timespan"
 )
 
 // Read reads a profile. A branch weighs on the function that it leaves from,
 // so the weights count branches and not time. Memory accesses are skipped.
 func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 	if options.Time != "" {
-		return nil, feedback.ErrNoTimestamps
+		return nil, timespan.ErrNoTimestamps
 	}
 	b := builder{
 		Profile: &profile.Profile{Format: Format, Events: []profile.Event{{Name: "branches", Unit: "count", Weighted: true}}},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/internal/timespan"
 )
 
 // Format is the value of Profile.Format.
@@ -48,7 +49,7 @@ func Detect(head []byte) bool {
 // the offset from the start of its function.
 func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 	if options.Time != "" {
-		return nil, feedback.ErrNoTimestamps
+		return nil, timespan.ErrNoTimestamps
 	}
 	f, _, err := ReadFeedback(r)
 	if err != nil {

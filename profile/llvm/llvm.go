@@ -11,6 +11,7 @@ import (
 
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/internal/timespan"
 )
 
 // The values of Profile.Format.
@@ -29,7 +30,7 @@ func Detect(head []byte) bool { return binaryFormat(head) != "" || isText(head) 
 // of its function.
 func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 	if options.Time != "" {
-		return nil, feedback.ErrNoTimestamps
+		return nil, timespan.ErrNoTimestamps
 	}
 	f, format, err := ReadFeedback(r)
 	if err != nil {

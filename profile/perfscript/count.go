@@ -181,7 +181,10 @@ func (r *reader) warn(warning string) string {
 
 func (r *reader) passBranches(s *sample, key tally.Key) {
 	r.profile.BranchEntries += int64(len(s.branches))
-	r.profile.BranchSource = profile.HardwareBranches
+	// Text does not name its sampler, but only hardware knows what it predicted.
+	if slices.ContainsFunc(s.branches, func(b profile.Branch) bool { return b.Predicted || b.Mispredicted }) {
+		r.profile.BranchSource = profile.HardwareBranches
+	}
 	if r.options.Branches == nil {
 		return
 	}

@@ -15,9 +15,9 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/pproffile"
+	"github.com/proflens/proflens/profile/internal/timespan"
 )
 
 // Format is the value of Profile.Format.
@@ -31,7 +31,7 @@ func Detect(head []byte) bool { return pproffile.Detect(head) }
 // profiles, has no shares and is left out with a warning.
 func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 	if options.Time != "" {
-		return nil, feedback.ErrNoTimestamps
+		return nil, timespan.ErrNoTimestamps
 	}
 	source, err := pproffile.Parse(r)
 	if err != nil {
