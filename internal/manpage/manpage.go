@@ -40,7 +40,7 @@ func (p Page) Write(w io.Writer) error {
 	cmd := p.cmd
 	cmd.InitDefaultHelpFlag()
 	r.macro(".TH", strings.ToUpper(name(cmd)), "1", "", cmd.Root().Name()+" "+p.version, "User Commands")
-	r.macro(".nh")
+	r.WriteString(".nr HY 0\n.nh\n.ad l\n") // a hyphenated flag cannot be searched for
 	r.macro(".SH", "NAME")
 	r.text(name(cmd) + " - " + cmd.Short)
 	r.macro(".SH", "SYNOPSIS")
