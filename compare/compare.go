@@ -41,6 +41,8 @@ type Options struct {
 	Threshold float64
 	// Pictures adds the data of an interactive report to the result.
 	Pictures bool
+	// Quote, if set, gives Pictures the text of a location's source line, or "".
+	Quote func(*profile.Profile, *profile.Location) string
 }
 
 // DefaultThreshold is the distance below which two profiles count as the same.

@@ -14,6 +14,8 @@ type HotLine struct {
 	Name string
 	// Function is the source function, which may have been inlined into the row's.
 	Function string
+	// Text is what Options.Quote gave. It is empty unless the sides agree on it.
+	Text string
 	// Shares holds the line's share of each side, in the order of the sides.
 	Shares []float64
 }
@@ -30,11 +32,33 @@ type lineKey struct {
 type lineCounter struct {
 	names *placeSet
 	sides int
-	lines map[lineKey]*HotLine
+	lines map[lineKey]*countedLine
+}
+
+// A countedLine has a place where each side sampled it.
+type countedLine struct {
+	HotLine
+	profiles  [2]*profile.Profile
+	locations [2]*profile.Location
+}
+
+func (c *countedLine) describe(opts Options) HotLine {
+	line := c.HotLine
+	line.Function = opts.spell(line.Function)
+	var texts []string
+	for side, l := range c.locations {
+		if l != nil && opts.Quote != nil {
+			texts = append(texts, opts.Quote(c.profiles[side], l))
+		}
+	}
+	if texts = slices.Compact(texts); len(texts) == 1 {
+		line.Text = texts[0]
+	}
+	return line
 }
 
 func newLineCounter(sides int) *lineCounter {
-	return &lineCounter{names: newPlaceSet(ByLine), sides: sides, lines: map[lineKey]*HotLine{}}
+	return &lineCounter{names: newPlaceSet(ByLine), sides: sides, lines: map[lineKey]*countedLine{}}
 }
 
 // add counts a side's run, in which rowOf holds the row of each sample.
@@ -42,21 +66,24 @@ func (c *lineCounter) add(side int, run *selection, rowOf []int32, whole float64
 	c.names.relativeLines = run.Feedback != nil
 	for i, sample := range run.samples {
 		if l := run.leaf(sample); len(l.Frames) > 0 && sample.Value > 0 {
-			c.count(side, rowOf[i], &l.Frames[0], float64(sample.Value)/whole)
+			c.count(side, rowOf[i], run.Profile, l, float64(sample.Value)/whole)
 		}
 	}
 }
 
-func (c *lineCounter) count(side int, row int32, f *profile.Frame, share float64) {
+func (c *lineCounter) count(side int, row int32, p *profile.Profile, l *profile.Location, share float64) {
+	f := &l.Frames[0]
 	key := lineKey{row, path.Base(f.File), c.names.identity(f.Function), f.Line, f.StartLine}
 	if c.lines[key] == nil {
 		name := c.names.lineName(f)
 		if name == "" {
 			return
 		}
-		c.lines[key] = &HotLine{Name: name, Function: key.function, Shares: make([]float64, c.sides)}
+		c.lines[key] = &countedLine{HotLine: HotLine{Name: name, Function: key.function, Shares: make([]float64, c.sides)}}
 	}
-	c.lines[key].Shares[side] += share
+	line := c.lines[key]
+	line.Shares[side] += share
+	line.profiles[side], line.locations[side] = p, l
 }
 
 // hottest returns each row's lines that are among the hottest of any side.
@@ -83,9 +110,8 @@ func (c *lineCounter) hottest(opts Options) map[int32][]HotLine {
 			}
 		}
 		for i, key := range all {
-			if line := *c.lines[key]; kept[i] {
-				line.Function = opts.spell(line.Function)
-				rows[row] = append(rows[row], line)
+			if kept[i] {
+				rows[row] = append(rows[row], c.lines[key].describe(opts))
 			}
 		}
 	}

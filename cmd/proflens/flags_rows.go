@@ -8,6 +8,8 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/sourcetext"
+	"github.com/proflens/proflens/profile"
 )
 
 var groupings = []compare.Grouping{compare.ByFunction, compare.ByInline, compare.ByLine, compare.ByAddress, compare.ByDSO, compare.ByComm}
@@ -33,6 +35,18 @@ func (l *rowLimit) Set(text string) error {
 	return nil
 }
 
+// sourceFlag adds --no-source, and returns a compare.Options.Quote that obeys it.
+func sourceFlag(cmd *cobra.Command) func(*profile.Profile, *profile.Location) string {
+	omit := cmd.Flags().Bool("no-source", false, "leave the text of source lines out of an HTML report")
+	var reader sourcetext.Reader
+	return func(p *profile.Profile, l *profile.Location) string {
+		if *omit {
+			return ""
+		}
+		return reader.Line(p, l)
+	}
+}
+
 // comparisonOptions are the flags that diff and overfit share.
 type comparisonOptions struct {
 	opts     compare.Options
@@ -44,6 +58,7 @@ func comparisonFlags(cmd *cobra.Command, defaults compare.Options) *comparisonOp
 	o := &comparisonOptions{opts: defaults, profiles: profileFlags(cmd), symbols: symbolFlags(cmd, "base", "test")}
 	choiceFlag(cmd, &o.opts.By, "by", "what a row stands for", groupings...)
 	limitFlag(cmd, &o.opts.Limit)
+	o.opts.Quote = sourceFlag(cmd)
 	cmd.Flags().Float64Var(&o.opts.Threshold, "threshold", defaults.Threshold, "the least `DISTANCE` that matters")
 	return o
 }

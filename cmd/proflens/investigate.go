@@ -53,6 +53,7 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	flags.StringVarP(&o.Dir, "output", "o", "proflens-report", "write the report and the raw files to `DIR`")
 	out, symbols := formatFlag(cmd), symbolFlags(cmd)
 	filterFlags(cmd, &o.Filter)
+	o.Quote = sourceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if o.MaxTime <= 0 {
 			return errors.New("--max-time must be more than 0")
@@ -87,7 +88,7 @@ func runInvestigation(cmd *cobra.Command, options investigate.Options) (*investi
 		return nil, err
 	}
 	report := view.Investigation(result)
-	for _, extension := range []string{".json", ".md"} {
+	for _, extension := range []string{".json", ".md", ".html"} {
 		err := atomicfile.Write(filepath.Join(options.Dir, "report"+extension), func(w io.Writer) error {
 			return render.Write(w, formatByExtension[extension], report)
 		})

@@ -9,11 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare/size"
+	"github.com/proflens/proflens/internal/render"
 	"github.com/proflens/proflens/internal/view"
 	"github.com/proflens/proflens/symbolize"
 )
 
 func init() { commands = append(commands, newSizeCommand) }
+
+// sizeRowsInHTML is not every row, because each one is traced through the DWARF.
+const sizeRowsInHTML = 200
 
 func newSizeCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -31,7 +35,7 @@ traced to the callees that were inlined differently.`,
 	options := size.Options{Limit: 10}
 	var figures, profiles []string
 	var allowed percent
-	out, symbols, filters := outputFlags(cmd), symbolFlags(cmd, "base", "test"), profileFlags(cmd)
+	out, symbols, filters := outputFlags(cmd, render.FormatHTML), symbolFlags(cmd, "base", "test"), profileFlags(cmd)
 	limitFlag(cmd, &options.Limit)
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&options.Metric), "metric", "", "compare the metric `NAME`: bytes, instructions, calls, inlined, or a column of --metrics-from (default bytes)")
@@ -60,6 +64,9 @@ traced to the callees that were inlined differently.`,
 			sides[i].Profile, sides[1].Profile = p, p
 		}
 		options.NoDemangle, options.Filter = symbols.noDemangle, filters.filter
+		if out.wantsPictures(cmd) && !flags.Changed("rows") {
+			options.Limit = sizeRowsInHTML
+		}
 		// Nearly all that is allocated stays in use, so collecting it often is wasted.
 		defer debug.SetGCPercent(debug.SetGCPercent(400))
 		result, err := size.Compare(sides[0], sides[1], options)

@@ -27,7 +27,7 @@ stacks, --by branch lists the most frequent edges and loops.`,
   proflens top perf.data --by line --comms renderer -n 50`,
 		Args: argsBetween(1, 1),
 	}
-	opts := compare.Options{By: compare.ByFunction, Limit: 20}
+	opts := compare.Options{By: compare.ByFunction, Limit: 20, Quote: sourceFlag(cmd)}
 	choiceFlag(cmd, &opts.By, "by", "what a row stands for", append(slices.Clone(groupings), compare.ByBranch)...)
 	limitFlag(cmd, &opts.Limit)
 	cumulative := cmd.Flags().Bool("cumulative", false, "rank the rows by their share with their callees")

@@ -71,7 +71,7 @@ func (v *investigation) binary(build Build) string {
 }
 
 func (v *investigation) compareOptions(by compare.Grouping) compare.Options {
-	return compare.Options{By: by, Filter: v.Filter, NoDemangle: v.NoDemangle}
+	return compare.Options{By: by, Filter: v.Filter, NoDemangle: v.NoDemangle, Pictures: true, Quote: v.Quote}
 }
 
 func (v *investigation) readRecordings() map[cell]compare.Side {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )
 
@@ -45,6 +46,8 @@ type Options struct {
 	Filter     compare.Filter
 	Symbols    symbolize.Options
 	NoDemangle bool
+	// Quote is compare.Options.Quote.
+	Quote func(*profile.Profile, *profile.Location) string
 	// Progress, if set, is called now and then.
 	Progress func(label string, done, total int64)
 }

@@ -8,7 +8,7 @@ type Figure struct {
 	Plot    Plot
 }
 
-// A Plot is a *Flame, *Scatter or Runs. Its JSON is what the page's script draws.
+// A Plot is a *Flame, *Scatter or *Runs. Its JSON is what the page's script draws.
 type Plot interface{ kind() string }
 
 // A Trend says how a share changed from the first side to the second. Its
@@ -33,6 +33,8 @@ type Flame struct {
 	// Sides has one or two entries. With two, there is a Trend for each node.
 	Sides []FlameSide `json:"sides"`
 	Trend []Trend     `json:"trend"`
+	// Flat is set where the first level holds every function, for lack of call chains.
+	Flat bool `json:"flat"`
 	// Steady says in the legend what that trend means.
 	Steady string `json:"steady"`
 }
@@ -64,7 +66,11 @@ type Point struct {
 }
 
 // Runs shows measurements, in a panel with its own axis for each subject.
-type Runs []Panel
+type Runs struct {
+	Panels []Panel `json:"panels"`
+	// First is the number of panels to show at first.
+	First int `json:"first"`
+}
 
 // A Panel is the sides of one subject.
 type Panel struct {
@@ -85,4 +91,4 @@ type Series struct {
 
 func (*Flame) kind() string   { return "flame" }
 func (*Scatter) kind() string { return "scatter" }
-func (Runs) kind() string     { return "runs" }
+func (*Runs) kind() string     { return "runs" }

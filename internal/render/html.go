@@ -67,11 +67,14 @@ func (w *htmlWriter) heading(title string, level int) {
 	}
 }
 
-// tableOfContents lists the two highest levels, unless the page is short.
+// tableOfContents lists the two highest levels, or one if that would be long.
 func (w *htmlWriter) tableOfContents() string {
-	const fewest, deepest = 3, 3
+	const fewest, most = 3, 24
+	deepest := 3
 	if len(w.contents) < fewest {
 		return ""
+	} else if len(w.contents) > most {
+		deepest = 2
 	}
 	var out strings.Builder
 	for i, link := range w.contents {

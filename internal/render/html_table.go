@@ -34,11 +34,14 @@ type detailData struct {
 
 // firstRows is how many rows a page starts with.
 func (t *Table) firstRows() int {
-	const usual, most = 50, 1000
-	if t.Brief == 0 {
-		return min(len(t.Rows), usual)
+	const whole, part, most = 60, 20, 500
+	switch {
+	case t.Brief > 0:
+		return min(len(t.Rows), t.Brief, most)
+	case len(t.Rows) > whole:
+		return part
 	}
-	return min(len(t.Rows), t.Brief, most)
+	return len(t.Rows)
 }
 
 func (w *htmlWriter) table(table *Table) {

@@ -10,7 +10,8 @@ import (
 )
 
 // Crosscheck describes a diagnosis. Its table has at most limit findings, or all
-// for 0, and the evidence is shown for the largest finding of each cause.
+// for 0, and the evidence is shown for the largest finding of each cause. In
+// HTML every finding opens to its own.
 func Crosscheck(result *crosscheck.Result, limit int) render.Report {
 	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
 		verdict := render.Text(string(result.Verdict))
@@ -26,8 +27,7 @@ func Crosscheck(result *crosscheck.Result, limit int) render.Report {
 			shown = shown[:min(limit, len(shown))]
 		}
 		if len(shown) > 0 {
-			doc.Add(findingsTable(shown))
-			doc.Add(moreRows(len(shown), len(result.Findings))...)
+			doc.Add(findingsTable(result.Findings, len(shown)), render.NotHTML(moreRows(len(shown), len(result.Findings))...))
 		}
 		explained := map[string]bool{}
 		for _, f := range shown {
@@ -41,8 +41,8 @@ func Crosscheck(result *crosscheck.Result, limit int) render.Report {
 	}}
 }
 
-func findingsTable(findings []crosscheck.Finding) *render.Table {
-	table := &render.Table{Title: "Findings", Columns: []string{"samples", "tool", "dso", "claimed", "actual", "cause"}}
+func findingsTable(findings []crosscheck.Finding, listed int) *render.Table {
+	table := &render.Table{Title: "Findings", Brief: listed, Columns: []string{"samples", "tool", "dso", "claimed", "actual", "cause"}}
 	for _, f := range findings {
 		claimed, cause := render.Text(f.Claimed), f.Cause
 		if f.Disagreement {
@@ -51,11 +51,12 @@ func findingsTable(findings []crosscheck.Finding) *render.Table {
 			cause += " (no disagreement)"
 		}
 		table.Add(render.Int(f.Samples), render.Text(f.Tool), render.Text(f.DSO), claimed, render.Text(f.Actual), render.Text(cause))
+		table.Details = append(table.Details, evidence(f))
 	}
 	return table
 }
 
-func diagnosis(f crosscheck.Finding) []render.Block {
+func evidence(f crosscheck.Finding) render.Detail {
 	var (
 		statements render.List
 		commands   render.Code
@@ -71,9 +72,14 @@ func diagnosis(f crosscheck.Finding) []render.Block {
 	if f.Tool == "proflens" {
 		claim = fmt.Sprintf("This concerns %s (%s).", f.Claimed, words.Count(f.Samples, "sample"))
 	}
-	blocks := []render.Block{render.Heading("Cause: " + f.Cause), append(render.List{claim}, append(statements, "Cure: "+f.Cure)...)}
-	if len(commands) > 0 {
-		blocks = append(blocks, commands)
+	return render.Detail{Notes: append(render.List{claim}, append(statements, "Cure: "+f.Cure)...), Code: commands}
+}
+
+func diagnosis(f crosscheck.Finding) []render.Block {
+	detail := evidence(f)
+	blocks := []render.Block{render.Heading("Cause: " + f.Cause), detail.Notes}
+	if len(detail.Code) > 0 {
+		blocks = append(blocks, detail.Code)
 	}
 	return blocks
 }

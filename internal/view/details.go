@@ -11,7 +11,7 @@ import (
 
 // lineColumns heads the rows of lineDetail.
 func lineColumns(sides ...string) []string {
-	return slices.Concat(sides, []string{"hot line", "inlined from"})
+	return slices.Concat(sides, []string{"hot line", "inlined from", "source, as found on disk"})
 }
 
 // lineDetail lists the hot lines of the named function.
@@ -25,7 +25,7 @@ func lineDetail(name string, lines []compare.HotLine) render.Detail {
 		if line.Function == name {
 			line.Function = ""
 		}
-		detail.Rows = append(detail.Rows, append(row, render.Text(line.Name), render.Text(line.Function)))
+		detail.Rows = append(detail.Rows, append(row, render.Text(line.Name), render.Text(line.Function), render.Text(line.Text)))
 	}
 	return detail
 }

@@ -17,8 +17,11 @@ func pairFigures(pictures *compare.Pictures[compare.DiffRow], by compare.Groupin
 	if pictures == nil {
 		return nil
 	}
-	flame := flameFigure(pictures.Flame, pictures, base, test)
-	return []render.Block{flame, scatterFigure(pictures, by, base, test), tableHeading(by)}
+	var blocks []render.Block
+	if pictures.Flame != nil {
+		blocks = append(blocks, flameFigure(pictures.Flame, pictures, base, test))
+	}
+	return append(blocks, scatterFigure(pictures, by, base, test), tableHeading(by))
 }
 
 func tableHeading(by compare.Grouping) render.Block {

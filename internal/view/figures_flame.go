@@ -15,7 +15,7 @@ const mostFrames = 150_000
 
 // flameFigure draws one side, or with pair two.
 func flameFigure(flame *compare.Flame, pair *compare.Pictures[compare.DiffRow], sides ...string) render.Figure {
-	plot := &render.Flame{Names: []string{"all"}}
+	plot := &render.Flame{Names: []string{"all"}, Flat: !flame.CallChains}
 	figure := render.Figure{Title: "Flame graph", Caption: flameCaption(flame), Plot: plot}
 	var partial [2]bool
 	if pair != nil {

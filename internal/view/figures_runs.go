@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,9 +11,11 @@ import (
 	"github.com/proflens/proflens/internal/words"
 )
 
+const firstPanels = 12
+
 // runsFigure has a panel for each metric of each benchmark, the main ones first.
 func runsFigure(result *scores.Result) []render.Block {
-	var main, secondary render.Runs
+	var main, secondary []render.Panel
 	var subject scores.Subject
 	var show quantity
 	var panel *render.Panel
@@ -38,7 +41,7 @@ func runsFigure(result *scores.Result) []render.Block {
 	return []render.Block{render.Figure{
 		Title:   "Runs and intervals",
 		Caption: "Each dot is one run. The diamond is the mean, and the bar its 95% interval. An axis spans its own runs, and need not start at zero.",
-		Plot:    slices.Concat(main, secondary),
+		Plot:    &render.Runs{Panels: slices.Concat(main, secondary), First: min(cmp.Or(len(main), firstPanels), firstPanels)},
 	}}
 }
 

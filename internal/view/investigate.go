@@ -27,9 +27,8 @@ func Demo(result *investigate.Result, report string) render.Report {
 	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
 		var doc render.Document
 		if d := result.MainDiff(); d != nil {
-			short := *d.ByFunction
-			short.Rows = short.Rows[:min(len(short.Rows), 6)]
-			doc.Add(render.Section{Title: diffTitle(*d), Blocks: []render.Block{diffFacts(&short), diffTable(&short)}})
+			short := shortDiff(d.ByFunction, 6)
+			doc.Add(render.Section{Title: diffTitle(*d), Blocks: []render.Block{diffFacts(short), diffTable(short)}})
 		}
 		if len(result.Crosschecks) > 0 {
 			c := result.Crosschecks[0]
@@ -38,6 +37,18 @@ func Demo(result *investigate.Result, report string) render.Report {
 		doc.Add(render.Section{Title: "Conclusion", Blocks: summary.Document().Blocks})
 		return doc
 	}}
+}
+
+// shortDiff lists fewer rows. HTML still has them all, from the pictures.
+func shortDiff(diff *compare.DiffResult, rows int) *compare.DiffResult {
+	short := *diff
+	short.Rows = short.Rows[:min(len(short.Rows), rows)]
+	return &short
+}
+
+func shortOverfit(fit compare.OverfitResult) *compare.OverfitResult {
+	fit.Missed, fit.Overweighted = fit.Missed[:min(len(fit.Missed), reportRows)], fit.Overweighted[:min(len(fit.Overweighted), reportRows)]
+	return &fit
 }
 
 func diffTitle(d investigate.Diff) string {
@@ -60,14 +71,19 @@ func Investigation(result *investigate.Result) render.Report {
 			section("Scores and counters", Scores(result.Bench, RowPerComparison))
 		}
 		for _, d := range result.Diffs {
-			section(diffTitle(d), Diff(d.ByFunction))
+			section(diffTitle(d), Diff(shortDiff(d.ByFunction, reportRows)))
 			if d.ByInline != nil {
-				section(diffTitle(d)+", without inlining", Diff(d.ByInline))
+				short := shortDiff(d.ByInline, reportRows)
+				if p := short.Pictures; p != nil {
+					// Its flame graph would be the one above.
+					short.Pictures = &compare.Pictures[compare.DiffRow]{Rows: p.Rows, Noise: p.Noise}
+				}
+				section(diffTitle(d)+", without inlining", Diff(short))
 			}
 		}
 		for i, fit := range []*compare.OverfitResult{result.Overfit, result.ProfileOverfit} {
 			if fit != nil {
-				section("Overfit, by the "+[]string{"recordings", "compiler profiles"}[i], Overfit(fit))
+				section("Overfit, by the "+[]string{"recordings", "compiler profiles"}[i], Overfit(shortOverfit(*fit)))
 			}
 		}
 		for _, s := range result.Sizes {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,16 +21,21 @@ func Scores(result *scores.Result, rows Rows) render.Report {
 func scoresDocument(result *scores.Result, rows Rows) render.Document {
 	var doc render.Document
 	doc.Add(scoreRows(result, rows))
+	findings := scoreFindings(result)
+	if len(findings) > 0 {
+		doc.Add(render.OnlyHTML(findings))
+	}
+	doc.Add(runsFigure(result)...)
 	if len(result.Samples) > 0 {
-		doc.Add(scoreTable(result))
+		table := scoreTable(result)
+		doc.Add(render.NotHTML(table), render.OnlyHTML(verdictFirst(*table)))
 	}
 	if table := geoMeanTable(result.GeoMeans); len(table.Rows) > 0 {
 		doc.Add(table)
 	}
-	if findings := scoreFindings(result); len(findings) > 0 {
-		doc.Add(findings)
+	if len(findings) > 0 {
+		doc.Add(render.NotHTML(findings))
 	}
-	doc.Add(runsFigure(result)...)
 	if notes := scoreNotes(result); len(notes) > 0 {
 		doc.Add(render.Heading("Notes"), notes)
 	}
@@ -90,6 +96,23 @@ func scoreTable(result *scores.Result) *render.Table {
 		}
 	}
 	return table
+}
+
+// verdictFirst rearranges scoreTable for a page, on which the last columns may be out of view.
+func verdictFirst(table render.Table) *render.Table {
+	table.Title = cmp.Or(table.Title, "Every metric")
+	if from, to := slices.Index(table.Columns, "verdict"), slices.Index(table.Columns, "mean"); from >= 0 {
+		table.Columns, table.Rows = moved(table.Columns, from, to), slices.Clone(table.Rows)
+		for i, row := range table.Rows {
+			table.Rows[i] = moved(row, from, to)
+		}
+	}
+	return &table
+}
+
+// moved is a copy of items in which one has an earlier place.
+func moved[T any](items []T, from, to int) []T {
+	return slices.Concat(items[:to], items[from:from+1], items[to:from], items[from+1:])
 }
 
 // shortLabel keeps long command lines from widening every row. The notes spell them out.

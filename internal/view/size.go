@@ -156,7 +156,18 @@ func sizeTable(title, noun string, rows []*size.Row, withFile bool) *render.Tabl
 		c.add("file", func(r *size.Row) render.Cell { return render.Text(r.File) })
 	}
 	c.add(noun, func(r *size.Row) render.Cell { return render.Text(qualified(r.Name, r.Source, r.Aliases)) })
+	c.open([]string{"base copies", "test copies", "base bytes", "test bytes", "inlined callee", "within"}, sizeDetail)
 	return c.table
+}
+
+func sizeDetail(row *size.Row) render.Detail {
+	detail := render.Detail{Notes: aliasNote(row.Aliases)}
+	for _, c := range row.Inlining {
+		detail.Rows = append(detail.Rows, []render.Cell{
+			render.Int(c.BaseCopies), render.Int(c.TestCopies), render.Int(c.BaseBytes), render.Int(c.TestBytes), render.Text(c.Name), render.Text(c.Within),
+		})
+	}
+	return detail
 }
 
 func sizeFootprint(hot *size.Hot) *render.Table {
@@ -183,10 +194,7 @@ func sizeInlining(r *size.Result) []render.Block {
 	for _, row := range r.Rows {
 		outer := slices.DeleteFunc(slices.Clone(row.Inlining), func(c size.Inlining) bool { return c.Within != "" })
 		for i, c := range outer[:min(len(outer), most)] {
-			name, how := "", fmt.Sprintf("%d → %d copies", c.BaseCopies, c.TestCopies)
-			if i == 0 {
-				name = qualified(row.Name, row.Source, nil)
-			}
+			name, how := qualified(row.Name, row.Source, nil), fmt.Sprintf("%d → %d copies", c.BaseCopies, c.TestCopies)
 			if c.BaseCopies == 0 {
 				how = "only in test"
 			} else if c.TestCopies == 0 {
@@ -195,7 +203,7 @@ func sizeInlining(r *size.Result) []render.Block {
 			if i == most-1 && len(outer) > most {
 				c.Name += fmt.Sprintf(" (and %d more)", len(outer)-most)
 			}
-			table.Add(render.Text(name), render.Text(how), render.Int(c.BaseBytes), render.Int(c.TestBytes), render.Text(c.Name))
+			table.Add(render.Cell{Text: name, Ditto: i > 0}, render.Text(how), render.Int(c.BaseBytes), render.Int(c.TestBytes), render.Text(c.Name))
 		}
 	}
 	if len(table.Rows) == 0 {

@@ -1,6 +1,8 @@
 /* exported drawFlame */
 
 const frameHeight = 20;
+/** Without call chains the first level is crowded, so it is tall enough for upright names. */
+const uprightHeight = 170;
 /** Frames narrower than this many pixels are drawn together, as one block. */
 const narrowestFrame = 2;
 
@@ -13,6 +15,16 @@ function drawFlame(box, data) {
   onWidth(graph.canvas, () => graph.draw());
 }
 
+/**
+ * Says how a frame of a size in pixels can hold its name.
+ * @param {number} width
+ * @param {number} height
+ */
+function labelClass(width, height) {
+  if (height > frameHeight && width < height) return width < 12 ? "blank" : "upright";
+  return width < 14 ? "blank" : "level";
+}
+
 /** Draws the frames under the zoomed one that are wide enough to see. */
 class FlameGraph {
   /**
@@ -23,6 +35,8 @@ class FlameGraph {
     this.data = data;
     this.tree = new FlameTree(data);
     this.zoomed = this.tree.root;
+    /** The part of the layout, from 0 to 1, that is in view. */
+    this.range = [0, 1];
     this.current = this.tree.root;
     this.found = this.tree.search("");
 
@@ -67,9 +81,13 @@ class FlameGraph {
     const matches = tools.append("span").attr("class", "hint").attr("role", "status");
   }
 
-  /** @param {Frame} frame */
-  zoom(frame) {
+  /**
+   * @param {Frame} frame
+   * @param {number[]} range within the frame
+   */
+  zoom(frame, range = [frame.x0, frame.x1]) {
     this.zoomed = this.current = frame;
+    this.range = range;
     this.draw();
   }
 
@@ -87,14 +105,17 @@ class FlameGraph {
 
   draw() {
     const pixels = this.levels.node()?.clientWidth ?? 0;
-    const x = d3.scaleLinear([this.zoomed.x0, this.zoomed.x1], [0, 100]).clamp(true);
-    const least = ((this.zoomed.x1 - this.zoomed.x0) * narrowestFrame) / pixels;
+    const x = d3.scaleLinear(this.range, [0, pixels]).clamp(true);
+    const upright = this.data.flat && this.zoomed === this.tree.root;
+    const top = (/** @type {number} */ depth) => depth * frameHeight + (upright && depth > 1 ? uprightHeight - frameHeight : 0);
     let depth = 0;
     /** @type {(first: Frame, last: Frame) => Box} */
     const addBlock = (first, last) => {
       depth = Math.max(depth, first.depth);
-      const block = this.levels.append("div").style("top", `${first.depth * frameHeight}px`);
-      return block.style("left", `${x(first.x0)}%`).style("width", `${x(last.x1) - x(first.x0)}%`);
+      const [width, height] = [x(last.x1) - x(first.x0), top(first.depth + 1) - top(first.depth)];
+      const block = this.levels.append("div").attr("class", `frame ${labelClass(width, height)}`);
+      block.style("left", `${(100 * x(first.x0)) / pixels}%`).style("width", `${(100 * width) / pixels}%`);
+      return block.style("top", `${top(first.depth)}px`).style("height", `${height - 1}px`);
     };
     this.levels.text("");
     for (const frame of this.zoomed.ancestors().slice(1)) this.drawFrame(addBlock(frame, frame), frame).classed("outer", true);
@@ -103,12 +124,13 @@ class FlameGraph {
       this.drawFrame(addBlock(frame, frame), frame);
       const narrow = [];
       for (const child of frame.children ?? []) {
-        if (child.x1 - child.x0 >= least) visible.push(child);
-        else if (child.value) narrow.push(child);
+        const width = x(child.x1) - x(child.x0);
+        if (width >= narrowestFrame) visible.push(child);
+        else if (width > 0) narrow.push(child);
       }
       if (narrow.length) this.drawNarrow(addBlock(narrow[0], narrow[narrow.length - 1]), narrow);
     }
-    this.levels.style("height", `${(depth + 1) * frameHeight}px`);
+    this.levels.style("height", `${top(depth + 1)}px`);
     this.describe(this.current);
   }
 
@@ -119,7 +141,7 @@ class FlameGraph {
   drawFrame(block, frame) {
     const trend = this.data.trend?.[frame.data];
     return block
-      .attr("class", `frame ${trendClass(trend)}`)
+      .classed(trendClass(trend), true)
       .classed("inlined", this.tree.mostlyInlined(frame))
       .classed("current", frame === this.current)
       .classed("match", this.found.matches(frame))
@@ -136,10 +158,13 @@ class FlameGraph {
    */
   drawNarrow(block, frames) {
     const label = count(frames.length, "narrow frame");
-    const wanted = frames.find(this.found.leadsToMatch);
-    block.attr("class", "frame narrow").classed("match", Boolean(wanted) && this.found.frames.length > 0).text(label);
-    block.on("mouseenter", () => this.readout.text(`${label}. Click for the widest, or search.`));
-    block.on("click", () => this.zoom(wanted ?? frames[0]));
+    const wanted = this.found.frames.length > 0 && frames.find(this.found.leadsToMatch);
+    block.classed("narrow", true).classed("match", Boolean(wanted)).text(label);
+    block.on("mouseenter", () => this.readout.text(`${label}. Click to spread them out, or search.`));
+    // The view takes in no more of them than can then be seen.
+    const [start, end] = [frames[0].x0, frames[frames.length - 1].x1];
+    const range = [start, Math.min(end, start + 50 * (frames[0].x1 - start))];
+    block.on("click", () => (wanted ? this.zoom(wanted) : this.zoom(frames[0].parent ?? this.tree.root, range)));
   }
 
   /** @param {Frame} frame */

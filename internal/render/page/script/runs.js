@@ -1,15 +1,15 @@
 /* exported drawRuns */
 
-const panelsPerStep = 12;
+const panelsPerStep = 24;
 
 /**
  * @param {Box} box
- * @param {Panel[]} panels
+ * @param {RunsData} data
  */
-function drawRuns(box, panels) {
+function drawRuns(box, { panels, first }) {
   let kept = panels;
-  let limit = panelsPerStep;
-  const tools = box.append("div").attr("class", "tools").property("hidden", panels.length <= panelsPerStep);
+  let limit = first;
+  const tools = box.append("div").attr("class", "tools").property("hidden", panels.length <= first);
   const grid = box.append("div").attr("class", "panels");
   const draw = () => {
     const shown = kept.slice(0, limit);
@@ -28,7 +28,7 @@ function drawRuns(box, panels) {
   });
   const status = tools.append("span").attr("class", "hint").attr("role", "status");
   const more = addButton(box, "Show more plots", () => {
-    limit += 4 * panelsPerStep;
+    limit += panelsPerStep;
     draw();
   }).attr("class", "more");
   onWidth(grid, draw);

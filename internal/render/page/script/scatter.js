@@ -99,7 +99,36 @@ function plotShares(canvas, data, width) {
     .attr("class", (point) => `mark ${point.real ? (fell(point) ? "shrank" : "grew") : "unsure"}`)
     .attr("d", (point) => d3.symbol(point.real ? d3.symbolTriangle : d3.symbolCircle, point.real ? 48 : 26)())
     .attr("transform", (point) => `translate(${x(point.shares[0])},${y(point.shares[1])}) rotate(${fell(point) ? 180 : 0})`);
+  nameMovers(plot, data.points, x, y);
   return { svg, place: (/** @type {Point} */ point) => [left + x(point.shares[0]), top + y(point.shares[1])] };
+}
+
+/**
+ * Names the points that moved most, where a name has room.
+ * @param {Box} plot
+ * @param {Point[]} points
+ * @param {(share: number) => number} x
+ * @param {(share: number) => number} y
+ */
+function nameMovers(plot, points, x, y) {
+  const [most, longest] = [8, 28];
+  const movement = (/** @type {Point} */ point) => Math.abs(point.shares[1] - point.shares[0]);
+  const movers = points.toSorted((a, b) => movement(b) - movement(a)).slice(0, most);
+  const taken = points.map(({ shares }) => new DOMRect(x(shares[0]) - 2, y(shares[1]) - 2, 4, 4));
+  const overlaps = (/** @type {DOMRect} */ a) => taken.some((b) => a.x < b.right && b.x < a.x + a.width && a.y < b.bottom && b.y < a.y + a.height);
+  for (const { name, shares } of movers.filter((point) => point.real)) {
+    const label = plot.append("text").attr("class", "name").attr("y", y(shares[1]) + 4);
+    label.text(name.length > longest ? `${name.slice(0, longest)}…` : name);
+    const { y: top, width, height } = /** @type {SVGTextElement} */ (label.node()).getBBox();
+    const boxes = [8, -8 - width].map((offset) => new DOMRect(x(shares[0]) + offset, top, width, height));
+    const free = boxes.find((box) => box.x >= 0 && box.right <= y(0) + scatterMargin.right && !overlaps(box));
+    if (free) {
+      taken.push(free);
+      label.attr("x", free.x);
+    } else {
+      label.remove();
+    }
+  }
 }
 
 /**

@@ -32,6 +32,7 @@ interface FlameData {
   sides: { name: string; share: (number | null)[]; inlined: (number | null)[] }[];
   trend: number[] | null;
   steady: string;
+  flat: boolean;
 }
 
 /** A node of a flame graph. Its data is its index in the columns of FlameData. */
@@ -47,6 +48,11 @@ interface ScatterData {
   sides: [string, string];
   points: Point[];
   band: [number, number][];
+}
+
+interface RunsData {
+  panels: Panel[];
+  first: number;
 }
 
 interface Panel {
