@@ -46,7 +46,7 @@ func (s *session) printAgreement(name, binary string) {
 	share := float64(a.counts[identical]) / float64(a.total)
 	figure(name, fmt.Sprintf("%.3f%% of %s identical", 100*share, words.Number(a.total)), "≥ 99.9%", share >= 0.999)
 	if lacking := a.counts[onlyOurs] + a.counts[fileOfSymbol]; lacking > 0 {
-		note("    but for differences in code without lines", fmt.Sprintf("%.3f%% identical", 100*float64(a.counts[identical])/float64(a.total-lacking)))
+		note("    but for code that DWARF does not describe", fmt.Sprintf("%.3f%% identical", 100*float64(a.counts[identical])/float64(a.total-lacking)))
 	}
 	for _, class := range slices.Sorted(maps.Keys(a.examples)) {
 		fmt.Printf("    %6d  %s\n            %s\n", a.counts[class], class, a.examples[class])
@@ -87,7 +87,7 @@ const (
 	identical     = "identical"
 	otherAlias    = "the symbol has several names, and the tools chose different ones"
 	fileOfSymbol  = "no line; llvm-symbolizer gives the symbol table's file name"
-	onlyOurs      = "llvm-symbolizer has no name: there is no DWARF, and it reads no debug file's symbols"
+	onlyOurs      = "llvm-symbolizer has no name: the function has no DWARF entry, and it reads no debug file's symbols"
 	innerLabel    = "llvm-symbolizer gives a label within the function"
 	otherFunction = "UNEXPLAINED: another function"
 	otherChain    = "UNEXPLAINED: another inline chain"
@@ -146,7 +146,7 @@ func classify(address uint64, ours, theirs []position, symbols map[string][]elf.
 		return slices.ContainsFunc(symbols[name], func(s elf.Symbol) bool { return address-s.Value < s.Size })
 	}
 	switch {
-	case b == position{} && holds(a.Function):
+	case b == position{File: a.File, Line: a.Line} && holds(a.Function):
 		return onlyOurs
 	case a.Function != b.Function && holds(a.Function) && slices.ContainsFunc(symbols[b.Function], func(s elf.Symbol) bool { return s.Size == 0 }):
 		return innerLabel

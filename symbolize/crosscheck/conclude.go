@@ -49,22 +49,32 @@ func (q *inquiry) groupDisputes() [][]dispute {
 	})
 }
 
-// minSpotShare is how much of what was spot-checked a fault must touch to decide
-// the verdict. Every tool has some rare slip, which most large recordings meet.
-const minSpotShare = 0.05
+// Every tool has some rare slip, which most large recordings meet. These are the
+// shares that one must touch to decide the verdict.
+const (
+	// minSpotShare is of the samples that were spot-checked.
+	minSpotShare = 0.05
+	// minStubShare is of all samples, for those that perf misnames in a PLT.
+	minStubShare = 0.01
+)
 
 // isSlip reports whether a dispute is too rare to decide the verdict.
 func (q *inquiry) isSlip(d dispute) bool {
-	if !d.spotCheck {
-		return false
-	}
-	var samples int64
-	for _, other := range q.disputes {
-		if other.spotCheck && other.tool == d.tool && other.guess.fault == d.guess.fault {
-			samples += other.samples
+	alike := func(test func(dispute) bool) (samples float64) {
+		for _, other := range q.disputes {
+			if other.tool == d.tool && other.guess.fault == d.guess.fault && test(other) {
+				samples += float64(other.samples)
+			}
 		}
+		return samples
 	}
-	return float64(samples) < minSpotShare*float64(q.spotChecked)
+	switch {
+	case d.spotCheck:
+		return alike(func(d dispute) bool { return d.spotCheck }) < minSpotShare*float64(q.spotChecked)
+	case d.kind == KindFunction && d.site.inPLT():
+		return alike(func(dispute) bool { return true }) < minStubShare*float64(q.result.Samples)
+	}
+	return false
 }
 
 func (q *inquiry) conclude() {
@@ -130,12 +140,14 @@ func (q *inquiry) verdict(affected int64) (Verdict, string) {
 	case 2*r.Unverified > r.Samples:
 		return Unverifiable, fmt.Sprintf("The names of %s could be neither confirmed nor refuted.", share(r.Unverified))
 	}
-	summary := fmt.Sprintf("perf gives no wrong name to any of %s.", words.Count(r.Samples-r.Unverified, "sample"))
+	summary := fmt.Sprintf("perf was checked on %s.", words.Count(r.Samples-r.Unverified, "sample"))
 	if r.Unverified > 0 {
 		summary += fmt.Sprintf(" Another %s could not be checked.", words.Number(r.Unverified))
 	}
 	if len(r.Findings) > 0 {
 		summary += " The findings are too mild or too rare to be a disagreement."
+	} else {
+		summary += " No wrong name or line was found."
 	}
 	return Agree, summary
 }

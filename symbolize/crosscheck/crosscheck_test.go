@@ -12,6 +12,7 @@ import (
 	"github.com/proflens/proflens/internal/fixture"
 	"github.com/proflens/proflens/internal/symcase"
 	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )
 
@@ -175,6 +176,18 @@ END
 compile inline.c -o prog; record --call-graph dwarf,512 ./prog`), "")
 	if wantQuiet(t, result); result.compared(perfName, "inlining") == 0 {
 		t.Errorf("checks: %+v", result.Checks)
+	}
+}
+
+func TestRareSlipsDoNotDecideTheVerdict(t *testing.T) {
+	t.Parallel()
+	for samples, want := range map[int64]Verdict{10: Disagree, 1000: Agree} {
+		s := &site{Location: &profile.Location{}, samples: samples}
+		q := &inquiry{profile: &profile.Profile{}, sites: []*site{s}, heard: true, spotChecked: samples, result: Result{Samples: samples}}
+		q.disputes = []dispute{{tool: "addr2line", kind: KindLine, site: s, claimed: "a.c:1", actual: "a.h:1", samples: 3, spotCheck: true}}
+		if q.conclude(); q.result.Verdict != want || len(q.result.Findings) != 1 {
+			t.Errorf("3 of %d samples: %s", samples, q.result.dump())
+		}
 	}
 }
 

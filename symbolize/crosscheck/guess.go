@@ -62,7 +62,7 @@ func (q *inquiry) misreadings(s *site) (guesses []guess) {
 			g.fault, g.how = replacedCode, "trusting the mapping, although the samples do not fall on this file's instructions"
 		case raw.size == 0:
 			g.fault, g.how = unsizedSymbol, fmt.Sprintf("stretching the symbol at %#x, which has no size, up to the next one", raw.start)
-			if isStub(s.Symbol) {
+			if s.inPLT() {
 				g.fault = stubAfterLabel
 			}
 		case !raw.covers(s.LinkAddress):
@@ -102,7 +102,7 @@ func shadowingData(s *site, table *rawTable) (guesses []guess) {
 // stubsInOrder takes the n-th stub for that of the n-th relocation.
 func stubsInOrder(s *site, binary *module.Module) (guesses []guess) {
 	section, relocations := binary.File.CodeSection(s.LinkAddress), binary.File.Section(".rela.plt")
-	if section == nil || relocations == nil || !strings.HasPrefix(section.Name, ".plt") {
+	if !s.inPLT() || relocations == nil {
 		return nil
 	}
 	const stubSize = 16

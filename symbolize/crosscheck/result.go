@@ -32,8 +32,8 @@ type Finding struct {
 	// Tool made the claim. It is "proflens" for a check that needs no witness.
 	Tool string `json:"tool"`
 	Kind Kind   `json:"kind"`
-	// Disagreement is set for a wrong name or line, unless a spot check found it
-	// and it is rare. Other findings are milder.
+	// Disagreement is set for a wrong name or line, unless it is a rare one
+	// in a spot check or in a PLT. Other findings are milder.
 	Disagreement bool   `json:"disagreement"`
 	DSO          string `json:"dso"`
 	// Claimed and Actual are "[unknown]" where there is no name.

@@ -3,6 +3,7 @@ package crosscheck
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/proflens/proflens/internal/module"
 	"github.com/proflens/proflens/profile"
@@ -115,6 +116,14 @@ func (s *site) unreadable() bool {
 		return true
 	}
 	return s.match.Err != nil && (!s.Mapping.Anonymous() || s.Mapping.CopyOf != nil || s.Mapping.BuildID != "")
+}
+
+func (s *site) inPLT() bool {
+	if s.binary() == nil {
+		return false
+	}
+	section := s.binary().File.CodeSection(s.LinkAddress)
+	return section != nil && strings.HasPrefix(section.Name, ".plt")
 }
 
 // fileMapping is the mapping of the file, also for code that was copied from one.
