@@ -20,13 +20,13 @@ import (
 // A bench runs commands in a folder that is also their HOME.
 type bench struct {
 	*testing.T
-	dir, subject string
+	dir, proflens, subject string
 	// forbidden are the system calls that a seccomp filter denies the recorder.
 	forbidden []int
 }
 
 func newBench(t *testing.T, forbidden ...int) *bench {
-	return &bench{T: t, dir: t.TempDir(), subject: buildC(t, "subject.c"), forbidden: forbidden}
+	return &bench{T: t, dir: t.TempDir(), proflens: testenv.Proflens(t), subject: buildC(t, "subject.c"), forbidden: forbidden}
 }
 
 // inBothModes tests with timers, and as in a container, where threads must be interrupted.
@@ -56,7 +56,7 @@ func (b *bench) record(args ...string) *exec.Cmd {
 	for _, number := range b.forbidden {
 		line = append(line, b.subject, "forbid", strconv.Itoa(number))
 	}
-	line = append(line, testenv.Proflens(b), "record", "--branch-source", "software", "--overhead", "40", "-N", "--summary", "summary.json")
+	line = append(line, b.proflens, "record", "--branch-source", "software", "--overhead", "40", "-N", "--summary", "summary.json")
 	return b.command(append(line, args...)...)
 }
 
