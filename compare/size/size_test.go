@@ -256,3 +256,13 @@ func TestFiguresFollowTheSameRules(t *testing.T) {
 		t.Errorf("with binaries: %+v", r)
 	}
 }
+
+func TestGoFunctionsAreNoColdParts(t *testing.T) {
+	dir := t.TempDir()
+	testenv.WriteFile(t, dir, "main.go", "package main\n//go:noinline\nfunc cold() { println() }\n//go:noinline\nfunc warm() { println() }\nfunc main() { cold(); warm() }\n")
+	testenv.Run(t, dir, "go", "build", "-o", "prog", "main.go")
+	r := compare(t, side(dir, "prog"), side(dir, "prog"), size.Options{})
+	if cold, warm := row(t, r, "main.cold"), row(t, r, "main.warm"); cold.Base == 0 || cold.Base != warm.Base {
+		t.Errorf("%+v, %+v", cold, warm)
+	}
+}

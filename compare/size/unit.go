@@ -70,7 +70,11 @@ func fold(m *module.Module, symbols []symtab.Function) []*function {
 			continue
 		}
 		counted = end
-		name := symname.Identity(s.Name)
+		name, cold := symname.Identity(s.Name), symname.IsCold(s.Name)
+		// By its name alone, Go's function main.cold is a part of main.
+		if name != s.Name && !strings.Contains(name, ".") && m.IsGo(s.Start) {
+			name, cold = strings.TrimSuffix(s.Name, ".abi0"), false
+		}
 		source, namesake := m.Unit(s)
 		k := name
 		if namesake {
@@ -84,7 +88,7 @@ func fold(m *module.Module, symbols []symtab.Function) []*function {
 		} else if source == "" {
 			f.source = "" // only its parts are local
 		}
-		f.pieces = append(f.pieces, piece{start, end - start, symname.IsCold(s.Name)})
+		f.pieces = append(f.pieces, piece{start, end - start, cold})
 		for _, alias := range s.Aliases {
 			if alias = symname.Identity(alias); alias != f.name {
 				f.aliases = append(f.aliases, kept.clone(alias))

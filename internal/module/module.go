@@ -86,6 +86,11 @@ func (m *Module) DWARF() *dwarf.Data { return m.dwarf() }
 // HasLines reports whether Frames can know any source line.
 func (m *Module) HasLines() bool { return m.dwarf() != nil || m.golang() != nil }
 
+// IsGo reports whether the code at an address was written in Go.
+func (m *Module) IsGo(address uint64) bool {
+	return m.golang() != nil && m.golang().Frames(address) != nil
+}
+
 // Code returns up to size bytes of the binary at an address, or nil.
 func (m *Module) Code(address, size uint64) []byte {
 	if m.File == nil || m.hollow {
