@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"math"
 	"path"
 	"slices"
 
@@ -17,6 +18,7 @@ type HotLine struct {
 	// Text is what Options.Quote gave. It is empty unless the sides agree on it.
 	Text string
 	// Shares holds the line's share of each side, in the order of the sides.
+	// It is NaN where a side has no lines there, or numbers them differently.
 	Shares []float64
 }
 
@@ -33,6 +35,22 @@ type lineCounter struct {
 	names *placeSet
 	sides int
 	lines map[lineKey]*countedLine
+	seen  [2]sideLines
+}
+
+// sideLines says what a side's lack of a line means.
+type sideLines struct {
+	relative, truncated bool
+	// bare is each row's share without a line, and lined its share with one.
+	bare, lined map[int32]float64
+	// starts holds the lines on which the functions of a name start.
+	starts map[string][]int
+}
+
+// cannotTell reports whether the side may have spent time on a line that it lacks.
+func (s *sideLines) cannotTell(key lineKey) bool {
+	starts := s.starts[key.function]
+	return s.truncated || s.bare[key.row] > s.lined[key.row] || s.relative != (key.file == "") || len(starts) > 0 && !slices.Contains(starts, key.start)
 }
 
 // A countedLine has a place where each side sampled it.
@@ -42,13 +60,16 @@ type countedLine struct {
 	locations [2]*profile.Location
 }
 
-func (c *countedLine) describe(opts Options) HotLine {
-	line := c.HotLine
+func (c *lineCounter) describe(key lineKey, opts Options) HotLine {
+	counted := c.lines[key]
+	line := counted.HotLine
 	line.Function = opts.spell(line.Function)
 	var texts []string
-	for side, l := range c.locations {
-		if l != nil && opts.Quote != nil {
-			texts = append(texts, opts.Quote(c.profiles[side], l))
+	for side, l := range counted.locations[:c.sides] {
+		if l == nil && c.seen[side].cannotTell(key) {
+			line.Shares[side] = math.NaN()
+		} else if l != nil && opts.Quote != nil {
+			texts = append(texts, opts.Quote(counted.profiles[side], l))
 		}
 	}
 	if texts = slices.Compact(texts); len(texts) == 1 {
@@ -58,28 +79,38 @@ func (c *countedLine) describe(opts Options) HotLine {
 }
 
 func newLineCounter(sides int) *lineCounter {
-	return &lineCounter{names: newPlaceSet(ByLine), sides: sides, lines: map[lineKey]*countedLine{}}
+	c := &lineCounter{names: newPlaceSet(ByLine), sides: sides, lines: map[lineKey]*countedLine{}}
+	for side := range sides {
+		c.seen[side] = sideLines{bare: map[int32]float64{}, lined: map[int32]float64{}, starts: map[string][]int{}}
+	}
+	return c
 }
 
 // add counts a side's run, in which rowOf holds the row of each sample.
 func (c *lineCounter) add(side int, run *selection, rowOf []int32, whole float64) {
 	c.names.relativeLines = run.Feedback != nil
+	seen := &c.seen[side]
+	seen.relative, seen.truncated = c.names.relativeLines, seen.truncated || run.omitted.Value > 0
 	for i, sample := range run.samples {
-		if l := run.leaf(sample); len(l.Frames) > 0 && sample.Value > 0 {
-			c.count(side, rowOf[i], run.Profile, l, float64(sample.Value)/whole)
+		l, share := run.leaf(sample), float64(sample.Value)/whole
+		if len(l.Frames) == 0 || l.Frames[0].File == "" && !seen.relative {
+			seen.bare[rowOf[i]] += share
+		} else if share > 0 {
+			seen.lined[rowOf[i]] += share
+			c.count(side, rowOf[i], run.Profile, l, share)
 		}
 	}
 }
 
 func (c *lineCounter) count(side int, row int32, p *profile.Profile, l *profile.Location, share float64) {
 	f := &l.Frames[0]
-	key := lineKey{row, path.Base(f.File), c.names.identity(f.Function), f.Line, f.StartLine}
+	_, file := path.Split(f.File)
+	key := lineKey{row, file, c.names.identity(f.Function), f.Line, f.StartLine}
 	if c.lines[key] == nil {
-		name := c.names.lineName(f)
-		if name == "" {
-			return
-		}
-		c.lines[key] = &countedLine{HotLine: HotLine{Name: name, Function: key.function, Shares: make([]float64, c.sides)}}
+		c.lines[key] = &countedLine{HotLine: HotLine{Name: c.names.lineName(f), Function: key.function, Shares: make([]float64, c.sides)}}
+	}
+	if starts := c.seen[side].starts; !slices.Contains(starts[key.function], key.start) {
+		starts[key.function] = append(starts[key.function], key.start)
 	}
 	line := c.lines[key]
 	line.Shares[side] += share
@@ -111,7 +142,7 @@ func (c *lineCounter) hottest(opts Options) map[int32][]HotLine {
 		}
 		for i, key := range all {
 			if kept[i] {
-				rows[row] = append(rows[row], c.lines[key].describe(opts))
+				rows[row] = append(rows[row], c.describe(key, opts))
 			}
 		}
 	}

@@ -63,11 +63,21 @@ func TestHotLinesIncludeEachSidesHottest(t *testing.T) {
 	}
 }
 
-func TestHotLinesOfAMovedFunctionStayApart(t *testing.T) {
-	moved := build("f", 1)
-	moved.Locations[0].Frames[0].StartLine = 5
-	if lines := mustDiff(t, side(build("f", 1)), side(moved), Options{Pictures: true}).Rows[0].HotLines; len(lines) != 2 {
-		t.Errorf("got %v, want a line for each side", lines)
+func TestLineThatASideLacks(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit func(*profile.Location)
+		want string
+	}{
+		"another line is hot": {func(l *profile.Location) { l.Frames[0].Line = 8 }, "[1 0]"},
+		"the function moved":  {func(l *profile.Location) { l.Frames[0].StartLine = 5 }, "[1 NaN]"},
+		"no debug file":       {func(l *profile.Location) { l.Frames = nil }, "[1 NaN]"},
+	} {
+		test := build("f", 1)
+		c.edit(&test.Locations[0])
+		line := mustDiff(t, side(build("f", 1)), side(test), Options{Pictures: true}).Rows[0].HotLines[0]
+		if got := fmt.Sprint(line.Shares); got != c.want {
+			t.Errorf("%s: the shares are %s, want %s", name, got, c.want)
+		}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 // lineColumns heads the rows of lineDetail.
 func lineColumns(sides ...string) []string {
-	return slices.Concat(sides, []string{"hot line", "inlined from", "source, as found on disk"})
+	return slices.Concat(sides, []string{"hot line", "inlined function", "source, as found on disk"})
 }
 
 // lineDetail lists the hot lines of the named function.

@@ -101,8 +101,13 @@ func scoreTable(result *scores.Result) *render.Table {
 // verdictFirst rearranges scoreTable for a page, on which the last columns may be out of view.
 func verdictFirst(table render.Table) *render.Table {
 	table.Title = cmp.Or(table.Title, "Every metric")
-	if from, to := slices.Index(table.Columns, "verdict"), slices.Index(table.Columns, "mean"); from >= 0 {
-		table.Columns, table.Rows = moved(table.Columns, from, to), slices.Clone(table.Rows)
+	from, to := slices.Index(table.Columns, "verdict"), slices.Index(table.Columns, "mean")
+	// What the machine cannot count names no side, and goes last.
+	table.Rows = slices.SortedStableFunc(slices.Values(table.Rows), func(a, b []render.Cell) int {
+		return min(len(b[to-1].Text), 1) - min(len(a[to-1].Text), 1)
+	})
+	if from >= 0 {
+		table.Columns = moved(table.Columns, from, to)
 		for i, row := range table.Rows {
 			table.Rows[i] = moved(row, from, to)
 		}

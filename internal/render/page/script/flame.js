@@ -148,7 +148,10 @@ class FlameGraph {
       .classed("dim", !this.found.leadsToMatch(frame))
       .attr("data-mark", trendMark(trend))
       .text(this.tree.name(frame))
-      .on("mouseenter", () => this.describe(frame))
+      .on("mouseenter", () => {
+        this.describe(frame);
+        block.attr("title", `${this.tree.name(frame)}\n${this.tree.describe(frame)}`);
+      })
       .on("click", () => this.zoom(frame));
   }
 

@@ -12,6 +12,7 @@ function drawScatter(box, data) {
   const aside = box.append("div");
   addScatterLegend(aside, data);
   const readout = aside.append("div").attr("class", "readout").attr("role", "status");
+  readout.text("Point at a mark for its name, and click it to open its row. Or use the arrow keys and Enter.");
   let current = -1;
 
   /** @param {number} index */
@@ -60,7 +61,6 @@ function addScatterLegend(box, data) {
     addKey(legend, "unsure", "●", "no change shown");
     addKey(legend, "band", "", "noise band");
   }
-  box.append("p").attr("class", "hint").text("Point at a mark for its name, and click it to open its row. Or use the arrow keys and Enter.");
 }
 
 /**
