@@ -36,6 +36,7 @@ func (q *inquiry) compareListing(tool string, listing *profile.Profile, wanted f
 			home.surplus -= c.shares[s]
 		}
 	}
+	c.countParts()
 	c.poolAliases()
 	suspects := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.surplus <= r.slack() || !wanted(r) })
 	t = tally{compared: len(rows), differing: len(suspects)}
@@ -118,6 +119,30 @@ func (c *comparison) homeOf(s *site) *row {
 		}
 	}
 	return nil
+}
+
+// countParts allows for the rounding of lines that were read as one: perf lists
+// each static function of one name apart, and each address without a name.
+func (c *comparison) countParts() {
+	type line struct {
+		home    *row
+		symbol  *profile.Symbol
+		address uint64
+	}
+	lines, parts := map[line]bool{}, map[*row]int{}
+	for s, home := range c.homes {
+		l := line{home: home, symbol: s.Symbol}
+		if s.Symbol == nil {
+			l.address = s.Address
+		}
+		if !lines[l] && home.parts > 0 {
+			lines[l] = true
+			parts[home]++
+		}
+	}
+	for home, n := range parts {
+		home.parts += n - 1
+	}
 }
 
 // poolAliases moves sites among the rows that are all right for them.
