@@ -67,7 +67,7 @@ func leaveOutArchive(e entry, containers [2]*container, found *findings) error {
 func refusal(e entry, errs [2]error) error {
 	side := slices.IndexFunc(errs[:], func(err error) bool { return err != nil })
 	if errors.Is(errs[side], errStripped) {
-		return fmt.Errorf("%s: %w; give the unstripped file, or its debug file's folder with --debug-dir", e.paths[side], errs[side])
+		return fmt.Errorf("%s: %w; give the unstripped file, or its debug file's directory with --debug-dir", e.paths[side], errs[side])
 	}
 	return fmt.Errorf("%s: %w", e.paths[side], errs[side])
 }

@@ -29,7 +29,7 @@ func (r *Result) gapAdvice() string {
 	case r.Gap == UnknownGap:
 		return "Next, get enough scores to test: see what was not run, and raise --max-time or give --scores."
 	case r.Gap == NoGap:
-		return "Next, if a smaller gap than these runs could show would matter, investigate into a new folder with a larger --max-time."
+		return "Next, if a smaller gap than these runs could show would matter, investigate into a new directory with a larger --max-time."
 	}
 	// The question is what a gap on a benchmark means, so such a gap comes first.
 	i := slices.IndexFunc(gaps, func(c scores.Comparison) bool { return workloadOf(c) != r.Field })

@@ -36,7 +36,7 @@ func (r *Recording) findJIT(m *profile.Mapping) *Match {
 			return &Match{Module: module}
 		}
 	}
-	return failure("it is anonymous memory, and no %s names its code; have the runtime write one, or give its folder with --debug-dir", usual)
+	return failure("it is anonymous memory, and no %s names its code; have the runtime write one, or give its directory with --debug-dir", usual)
 }
 
 // containedMap is the map of a process that still runs in a container, where it

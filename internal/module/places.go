@@ -155,7 +155,7 @@ func (f *Finder) walk(dir string, deep bool) (paths []string) {
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch visited++; {
 		case visited > maxListed:
-			f.warn(dir + " holds too many files to search them all; name a smaller folder with --debug-dir")
+			f.warn(dir + " holds too many files to search them all; name a smaller directory with --debug-dir")
 			return filepath.SkipAll
 		case err != nil:
 		case !entry.IsDir():
