@@ -125,13 +125,14 @@ func (s scatter) variances() []float64 {
 	return variances
 }
 
-// draws is the number of samples behind the side. Where there are only weights,
-// it is their sum, which no real count exceeds.
+// draws is the number of samples behind the side; fewer if their periods are
+// uneven, by Kish's formula. Where there are only weights, it is their sum,
+// which no real count exceeds.
 func (s *tally) draws() float64 {
-	if s.event().Weighted || s.count == 0 {
+	if s.event().Weighted || s.squares == 0 {
 		return s.whole
 	}
-	return s.count / (1 - s.omitted)
+	return min(s.count, square(s.whole*(1-s.omitted))/s.squares) / (1 - s.omitted)
 }
 
 // countingVariance is a share's variance if samples were independent draws. It

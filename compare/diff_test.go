@@ -218,3 +218,17 @@ func TestDistanceIsAMetric(t *testing.T) {
 		}
 	})
 }
+
+func TestOneHeavySampleIsOneDraw(t *testing.T) {
+	uneven := build("f", 10000, "g", 1)
+	uneven.Samples[1].Value = uneven.Samples[0].Value
+	if got := mustDiff(t, side(build("f", 10000)), side(uneven), Options{}); got.Verdict != Inconclusive || *got.Rows[0].Significant {
+		t.Errorf("%+v", got.Gap)
+	}
+}
+
+func TestNoInliningIsClaimedWithoutFrames(t *testing.T) {
+	if got := mustDiff(t, side(build("?", 10000)), side(build("?", 10000)), Options{}); got.Inlining != nil {
+		t.Errorf("%+v", got.Inlining)
+	}
+}

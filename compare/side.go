@@ -41,12 +41,6 @@ func (s *selectedSide) summary() SideSummary {
 	return summary
 }
 
-// hasInlineFrames reports whether enough of the side has source positions to
-// see through its inlining.
-func (s *selectedSide) hasInlineFrames() bool {
-	return !slices.ContainsFunc(s.runs, func(run *selection) bool { return run.shareWithoutFrames() >= 0.5 })
-}
-
 // A comparison is sides that are ready to be compared, with what is odd about them.
 type comparison struct {
 	opts     Options
@@ -149,5 +143,7 @@ func (c *comparison) warn(format string, args ...any) {
 }
 
 func (c *comparison) hasInlineFrames() bool {
-	return !slices.ContainsFunc(c.sides, func(s *selectedSide) bool { return !s.hasInlineFrames() })
+	return !slices.ContainsFunc(c.sides, func(s *selectedSide) bool {
+		return slices.ContainsFunc(s.runs, func(run *selection) bool { return !run.hasInlineFrames() })
+	})
 }

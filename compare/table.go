@@ -34,6 +34,8 @@ type tally struct {
 	// shares is each row's part of all the runs together.
 	shares       []float64
 	whole, count float64
+	// squares sums the squares of the samples' periods.
+	squares float64
 	// omitted is the share that a listing left out, and ceiling the most of it
 	// that one row can hold.
 	omitted, ceiling float64
@@ -44,8 +46,8 @@ type tally struct {
 type runTally struct {
 	*selection
 	// rowOf holds the row of each selected sample.
-	rowOf          []int32
-	values, counts []float64
+	rowOf  []int32
+	values []float64
 }
 
 func (c *comparison) tabulate(by Grouping) *table {
@@ -117,11 +119,11 @@ func (s *tally) sum(rows int) {
 	}
 	for i := range s.runs {
 		run := &s.runs[i]
-		run.values, run.counts = make([]float64, rows), make([]float64, rows)
+		run.values = make([]float64, rows)
 		for j, sample := range run.samples {
 			run.rowOf[j] = s.rowOf[run.rowOf[j]]
 			run.values[run.rowOf[j]] += float64(sample.Value)
-			run.counts[run.rowOf[j]] += float64(sample.Count)
+			s.squares += fraction(square(float64(sample.Value)), float64(sample.Count))
 		}
 		for r, value := range run.values {
 			s.shares[r] += value / s.whole

@@ -2,10 +2,8 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -198,36 +196,4 @@ func topRow(h heat, places *placeSet, opts Options) TopRow {
 		row.Function = opts.spell(symbol.Name)
 	}
 	return row
-}
-
-// caveats says what the selection cannot show under a grouping.
-func (s *selection) caveats(by Grouping) []string {
-	if reason := s.emptiness(); reason != "" {
-		return []string{reason}
-	}
-	if by != ByInline && by != ByLine {
-		return nil
-	}
-	// A few samples always fall in code without debug information.
-	if share := s.shareWithoutFrames(); share >= 0.05 {
-		return []string{fmt.Sprintf("%s of the weight is in functions without source positions, so lines and inlined functions are unknown there; build with -g, or give --debug-dir",
-			words.Percent(share))}
-	}
-	return nil
-}
-
-// shareWithoutFrames is the weight that has a function's name but no inline
-// frames. The kernel is left out: few have its debug file, or rebuild it.
-func (s *selection) shareWithoutFrames() float64 {
-	var bare int64
-	for _, sample := range s.samples {
-		if l := s.leaf(sample); l.Symbol != nil && !hasPosition(l) && (l.Mapping == nil || !l.Mapping.Kernel) && s.Feedback == nil {
-			bare += sample.Value
-		}
-	}
-	return fraction(float64(bare), s.whole())
-}
-
-func hasPosition(l *profile.Location) bool {
-	return len(l.Frames) > 1 || len(l.Frames) == 1 && (l.Frames[0].File != "" || l.Frames[0].Line != 0)
 }

@@ -1,0 +1,48 @@
+package compare
+
+import (
+	"fmt"
+
+	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/profile"
+)
+
+// caveats says what the selection cannot show under a grouping.
+func (s *selection) caveats(by Grouping) []string {
+	if reason := s.emptiness(); reason != "" {
+		return []string{reason}
+	}
+	if by != ByInline && by != ByLine {
+		return nil
+	}
+	// A few samples always fall in code without debug information.
+	if _, share := s.positions(); share >= 0.05 {
+		return []string{fmt.Sprintf("%s of the weight is in functions without source positions, so lines and inlined functions are unknown there; build with -g, or give --debug-dir",
+			words.Percent(share))}
+	}
+	return nil
+}
+
+// positions returns the share that has source positions, and the share that has
+// only a function's name. The kernel is not counted as lacking them: few have its debug file.
+func (s *selection) positions() (known, lacking float64) {
+	for _, sample := range s.samples {
+		switch l := s.leaf(sample); {
+		case s.Feedback != nil || hasPosition(l):
+			known += float64(sample.Value)
+		case l.Symbol != nil && (l.Mapping == nil || !l.Mapping.Kernel):
+			lacking += float64(sample.Value)
+		}
+	}
+	return fraction(known, s.whole()), fraction(lacking, s.whole())
+}
+
+// hasInlineFrames reports whether enough has source positions to see through inlining.
+func (s *selection) hasInlineFrames() bool {
+	known, lacking := s.positions()
+	return known >= 0.1 && known > lacking
+}
+
+func hasPosition(l *profile.Location) bool {
+	return len(l.Frames) > 1 || len(l.Frames) == 1 && (l.Frames[0].File != "" || l.Frames[0].Line != 0)
+}
