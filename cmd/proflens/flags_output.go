@@ -6,8 +6,10 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/proflens/proflens/internal/atomicfile"
 	"github.com/proflens/proflens/internal/render"
@@ -58,14 +60,30 @@ func (o *output) wantsPictures(cmd *cobra.Command) bool { return o.chosen(cmd) =
 func (o *output) emit(cmd *cobra.Command, report render.Report) error {
 	format := o.chosen(cmd)
 	if describe := report.Document; format == render.FormatHTML {
-		// A page travels without the command that made it.
-		report.Document = func() render.Document {
-			doc := describe()
-			doc.Title = cmp.Or(doc.Title, cmd.CommandPath()+" "+words.Shell(cmd.Flags().Args()...))
-			return doc
-		}
+		report.Document = func() render.Document { return withCommand(describe(), cmd) }
 	}
 	return o.write(cmd, report.Warnings, func(w io.Writer) error { return render.Write(w, format, report) })
+}
+
+// withCommand says what made a page, which travels without its command line.
+func withCommand(doc render.Document, cmd *cobra.Command) render.Document {
+	doc.Title = cmp.Or(doc.Title, cmd.CommandPath()+" "+words.Shell(cmd.Flags().Args()...))
+	var options []string
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if value != "" && flag.Name != "output" && flag.Name != "format" {
+				options = append(options, "--"+flag.Name+"="+words.Shell(value))
+			}
+		}
+	})
+	if len(options) > 0 {
+		doc.Blocks = slices.Insert(doc.Blocks, 0, render.Block(render.Code{strings.Join(options, " ")}))
+	}
+	return doc
 }
 
 // write is emit for a result that lays itself out.

@@ -60,6 +60,9 @@ func TestPage(t *testing.T) {
 	b := newTab(t)
 	b.run("flame graph by mouse", smallDiff(t), flameByMouse)
 	b.run("flame graph by keyboard", smallDiff(t), flameByKeyboard)
+	b.run("inlined on one side", diffOf(t, sideOf("main;f+g", 5, "main;f+h", 5), sideOf("main;f;g", 5, "main;f+h", 5)), func(b tab) {
+		b.shows(".frame.one-sided", "g")
+	})
 	b.run("table", smallDiff(t), tableSortsAndOpens)
 	b.run("scatter plot", smallDiff(t), scatterLeadsToRow)
 	b.run("colour schemes", smallDiff(t), followsColourScheme)

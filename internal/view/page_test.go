@@ -29,6 +29,7 @@ type tab struct {
 // newTab fails the test if a page throws, breaks its policy, or asks for anything.
 func newTab(t *testing.T) tab {
 	testenv.Tool(t, "chromium")
+	t.Setenv("HOME", t.TempDir())
 	limited, stop := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, cancel := browser.Start(limited)
 	var faults sync.Map

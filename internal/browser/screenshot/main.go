@@ -14,10 +14,12 @@ import (
 
 const width, pixelsPerInch = 1200, 96
 
-// keepTop removes all that follows the first flame graph, and returns the height of the rest.
+// keepTop removes all that follows the first flame graph, and the slivers within
+// it that would swell the file. It returns the height of the rest.
 const keepTop = `{
 	const figure = document.querySelector("[data-draw=flame]");
 	for (let part = figure; part !== document.body; part = part.parentElement) while (part.nextElementSibling) part.nextElementSibling.remove();
+	figure.querySelectorAll(".narrow.blank").forEach((sliver) => sliver.remove());
 	document.documentElement.style.colorScheme = "light";
 	figure.getBoundingClientRect().bottom + 30;
 }`

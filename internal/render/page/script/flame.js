@@ -143,6 +143,7 @@ class FlameGraph {
     return block
       .classed(trendClass(trend), true)
       .classed("inlined", this.tree.mostlyInlined(frame))
+      .classed("one-sided", this.tree.inlinedDifferently(frame))
       .classed("current", frame === this.current)
       .classed("match", this.found.matches(frame))
       .classed("dim", !this.found.leadsToMatch(frame))

@@ -27,7 +27,10 @@ function addFlameLegend(box, data) {
   } else {
     addKey(legend, "alone", "", "function");
   }
-  if (data.sides.some((side) => side.inlined.some(Boolean))) addKey(legend, `inlined ${test ? "steady" : "alone"}`, "f", "inlined (italic)");
+  if (data.sides.some((side) => side.inlined.some(Boolean))) {
+    addKey(legend, `inlined ${test ? "steady" : "alone"}`, "f", "inlined (italic)");
+    if (test && !data.flat) addKey(legend, "inlined one-sided steady", "f", "inlined on one side, called on the other");
+  }
   const meaning = `Width is a frame's share of the profile, with all that lies under it. Colour is ${test ? "the change in that share, on that path alone" : "the kind of frame"}.`;
   const usage = "Click to zoom, or use the arrow keys, Enter and Escape. Enter in the search box goes to the next match.";
   box.append("p").attr("class", "hint").text(`${meaning} ${usage}`);

@@ -40,6 +40,14 @@ class FlameTree {
   }
 
   /**
+   * Reports whether one side mostly inlines a frame that the other mostly calls.
+   * @param {Frame} frame
+   */
+  inlinedDifferently(frame) {
+    return this.mostlyInlined(frame) && this.data.sides.some((side) => side.share[frame.data] && (side.inlined[frame.data] ?? 0) < 0.5);
+  }
+
+  /**
    * @param {Frame} frame
    * @param {number} step
    */
