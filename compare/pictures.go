@@ -46,7 +46,7 @@ func (c *changes) typicalNoise() func(share float64) float64 {
 	}
 	width, variation := middle(widths), middle(variations)
 	return func(share float64) float64 {
-		return width * math.Sqrt(counting(share)+variation*math.Pow(share*(1-share), 2))
+		return width * math.Sqrt(counting(share)+variation*square(share*(1-share)))
 	}
 }
 

@@ -65,8 +65,8 @@ func (r *Reader) side(filter compare.Filter, source Source) (compare.Side, error
 		// A run without usable branches still has its samples to compare.
 		if counts, err := filter.Counts(&counter, p); err == nil && branches == nil {
 			branches = counts
-		} else if err == nil {
-			branches.Merge(counts)
+		} else if err == nil && branches.Merge(counts) != nil {
+			skipped = append(skipped, fmt.Sprintf("%s is not of the same kind as the other runs, and is left out of the branches", path))
 		}
 	}
 	if len(side.Runs) == 0 {

@@ -91,4 +91,4 @@ type Series struct {
 
 func (*Flame) kind() string   { return "flame" }
 func (*Scatter) kind() string { return "scatter" }
-func (*Runs) kind() string     { return "runs" }
+func (*Runs) kind() string    { return "runs" }
