@@ -31,6 +31,9 @@ type Reversal struct {
 	Weight float64 `json:"weight"`
 	Base   Usual   `json:"base"`
 	Test   Usual   `json:"test"`
+	// MayBeDirect is set for a call of a compiler profile that has one callee on
+	// each side. An edit or a renamed function looks the same.
+	MayBeDirect bool `json:"may_be_direct,omitempty"`
 }
 
 // Usual is a decision's most frequent outcome on one side.

@@ -14,33 +14,55 @@ type callKey struct {
 // callVotes are one side's calls.
 type callVotes struct {
 	votes map[callKey]*vote[string]
-	// indirect holds the sites that may call through a pointer.
+	// indirect holds the sites that are known to call through a pointer.
 	indirect map[callKey]bool
 	// sites lists where a function calls a callee.
 	sites map[[2]string][]callKey
-	total float64
 }
 
-func newCallVotes(calls []lbr.Call, bySiteAlone bool) *callVotes {
+// markHotCallers adds the functions that could hold a hot call, and returns the count of all calls.
+func markHotCallers(hot map[string]bool, calls []lbr.Call) (total float64) {
+	counts := map[string]float64{}
+	for i := range calls {
+		if count := float64(calls[i].Count); count > 0 {
+			counts[calls[i].Function] += count
+			total += count
+		}
+	}
+	for caller, count := range counts {
+		if count/total >= hotDecision {
+			hot[caller] = true
+		}
+	}
+	return total
+}
+
+func newCallVotes(calls []lbr.Call, callers map[string]bool, bySiteAlone bool) *callVotes {
 	c := &callVotes{votes: map[callKey]*vote[string]{}, indirect: map[callKey]bool{}, sites: map[[2]string][]callKey{}}
-	for _, call := range calls {
+	for i := range calls {
+		call := &calls[i]
+		if !callers[call.Function] {
+			continue
+		}
 		key, fromProfile := callKey{call.Site, call.Discriminator}, call.File == ""
 		if bySiteAlone {
 			key.Unit = ""
 		}
-		c.indirect[key] = c.indirect[key] || call.Indirect || fromProfile && bySiteAlone
-		if c.votes[key] == nil {
-			c.votes[key] = &vote[string]{Site: call.Site, Position: call.Position}
+		if call.Indirect {
+			c.indirect[key] = true
 		}
-		v, edge := c.votes[key], [2]string{call.Function, call.Callee}
-		if _, known := v.counts[call.Callee]; !known {
+		v := c.votes[key]
+		if v == nil {
+			v = &vote[string]{Site: call.Site, Position: call.Position}
+			c.votes[key] = v
+		}
+		if edge := [2]string{call.Function, call.Callee}; !has(v.counts, call.Callee) {
 			c.sites[edge] = append(c.sites[edge], key)
 		}
 		v.add(call.Callee, call.Count, call.Samples)
 		if fromProfile {
 			v.samples = int64(v.total / countsPerSample)
 		}
-		c.total += float64(call.Count)
 	}
 	return c
 }
@@ -69,13 +91,15 @@ func (r *BranchResult) compareCalls(baseCalls, testCalls []lbr.Call, opts Option
 	}
 	// A compiler profile names no files, and does not say which calls are indirect.
 	profiles := baseCalls[0].File == "" || testCalls[0].File == ""
-	base, test := newCallVotes(baseCalls, profiles), newCallVotes(testCalls, profiles)
+	callers := map[string]bool{}
+	baseTotal, testTotal := markHotCallers(callers, baseCalls), markHotCallers(callers, testCalls)
+	base, test := newCallVotes(baseCalls, callers, profiles), newCallVotes(testCalls, callers, profiles)
 	for key, b := range base.votes {
-		t := test.votes[key]
-		if t == nil || !base.indirect[key] && !test.indirect[key] {
+		t, indirect := test.votes[key], base.indirect[key] || test.indirect[key]
+		if t == nil || !indirect && !profiles {
 			continue
 		}
-		weight := max(float64(b.total)/base.total, float64(t.total)/test.total)
+		weight := max(float64(b.total)/baseTotal, float64(t.total)/testTotal)
 		was, now, ok := reversed(b, t)
 		if !ok || weight < hotDecision {
 			continue
@@ -84,7 +108,7 @@ func (r *BranchResult) compareCalls(baseCalls, testCalls []lbr.Call, opts Option
 			continue
 		}
 		change := reversal(b, t, was, now, func(_ *vote[string], callee string) string { return opts.spell(callee) }, opts)
-		change.Weight = weight
+		change.Weight, change.MayBeDirect = weight, !indirect && !base.several(key) && !test.several(key)
 		r.Retargeted = append(r.Retargeted, change)
 	}
 }

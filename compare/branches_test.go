@@ -43,7 +43,17 @@ func TestShiftedLinesAreNoChangeOfTarget(t *testing.T) {
 	if got := Branches(calls("open", "read", "close"), calls("lock", "open", "read", "close"), Options{}).Retargeted; len(got) > 0 {
 		t.Errorf("after an inserted line: %+v", got)
 	}
-	if got := Branches(calls("open", "read", "close"), calls("open", "fetch", "close"), Options{}).Retargeted; len(got) != 1 || got[0].Name != "f+1" {
+	if got := Branches(calls("open", "read", "close"), calls("open", "fetch", "close"), Options{}).Retargeted; len(got) != 1 || got[0].Name != "f+1" || !got[0].MayBeDirect {
 		t.Errorf("after a change of target: %+v", got)
+	}
+}
+
+func TestSeveralCalleesShowThatACallIsIndirect(t *testing.T) {
+	calls := func(usual, rare string) *lbr.Decisions {
+		site := lbr.Site{Function: "f"}
+		return &lbr.Decisions{Calls: []lbr.Call{{Site: site, Callee: usual, Count: 9000}, {Site: site, Callee: rare, Count: 100}}}
+	}
+	if got := Branches(calls("a", "b"), calls("b", "a"), Options{}).Retargeted; len(got) != 1 || got[0].MayBeDirect {
+		t.Errorf("%+v", got)
 	}
 }

@@ -63,15 +63,21 @@ func FeedbackDecisions(f *profile.Feedback) *Decisions {
 	if f.Probes {
 		return d // its offsets are not lines
 	}
+	calls := 0
+	for _, function := range f.Functions {
+		calls += countCalls(function)
+	}
+	d.Calls = make([]Call, 0, calls)
 	var host Position
 	var visit func(*profile.Function)
 	visit = func(function *profile.Function) {
+		caller := symname.Identity(function.Name)
 		add := func(line profile.Line, callee string, count uint64) {
 			if f.FlowSensitive {
 				line.Discriminator &= baseOfFlowSensitive
 			}
 			d.Calls = append(d.Calls, Call{
-				Site:          Site{Function: symname.Identity(function.Name), Offset: int(line.Offset)},
+				Site:          Site{Function: caller, Offset: int(line.Offset)},
 				Position:      host,
 				Discriminator: line.Discriminator, Callee: symname.Identity(callee), Count: count,
 			})
@@ -91,6 +97,16 @@ func FeedbackDecisions(f *profile.Feedback) *Decisions {
 		visit(function)
 	}
 	return d
+}
+
+func countCalls(f *profile.Function) (calls int) {
+	for i := range f.Body {
+		calls += len(f.Body[i].Targets)
+	}
+	for _, inlined := range f.Inlined {
+		calls += 1 + countCalls(inlined.Callee)
+	}
+	return calls
 }
 
 // entries estimates how often an inlined function was entered, by its first line.

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/hugeheap"
 	"github.com/proflens/proflens/internal/render"
 	"github.com/proflens/proflens/internal/view"
 )
@@ -28,6 +29,7 @@ recordings, which shows the noise better. With more sides it gives a matrix of d
 	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", compare.Different, compare.Inconclusive)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		comparison.opts.Pictures = out.wantsPictures(cmd) && len(args) == 2
+		hugeheap.Advise()
 		sides, opts, err := comparison.read(cmd, args)
 		if err != nil {
 			return err

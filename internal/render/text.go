@@ -3,6 +3,7 @@ package render
 import (
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/jedib0t/go-pretty/v6/text"
 )
@@ -108,7 +109,7 @@ func (w *textWriter) columns(rows [][]Cell, right []bool) {
 	widths := make([]int, len(right))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], text.StringWidth(Printable(cell.Text)))
+			widths[i] = max(widths[i], displayWidth(Printable(cell.Text)))
 		}
 	}
 	for _, row := range rows {
@@ -117,11 +118,19 @@ func (w *textWriter) columns(rows [][]Cell, right []bool) {
 			plain := Printable(cell.Text)
 			parts[i] = w.styled(toneEscapes[cell.Tone], plain)
 			if right[i] {
-				parts[i] = strings.Repeat(" ", widths[i]-text.StringWidth(plain)) + parts[i]
+				parts[i] = strings.Repeat(" ", widths[i]-displayWidth(plain)) + parts[i]
 			} else if i < len(row)-1 {
-				parts[i] += strings.Repeat(" ", widths[i]-text.StringWidth(plain))
+				parts[i] += strings.Repeat(" ", widths[i]-displayWidth(plain))
 			}
 		}
 		w.line(strings.Join(parts, "  "))
 	}
+}
+
+// displayWidth skips the slow search for wide characters where there can be none.
+func displayWidth(printable string) int {
+	if utf8.RuneCountInString(printable) == len(printable) {
+		return len(printable)
+	}
+	return text.StringWidth(printable)
 }

@@ -75,7 +75,12 @@ func branchBlocks(result *compare.BranchResult, base, test string) (blocks []ren
 		}
 	}
 	list("Hot branches that usually go another way", result.Flipped)
-	list("Indirect calls whose usual target changed", result.Retargeted)
+	mayBeDirect := map[bool][]compare.Reversal{}
+	for _, r := range result.Retargeted {
+		mayBeDirect[r.MayBeDirect] = append(mayBeDirect[r.MayBeDirect], r)
+	}
+	list("Indirect calls whose usual target changed", mayBeDirect[false])
+	list("Calls with another callee: indirect, or else edited or renamed", mayBeDirect[true])
 	if result.Compared > result.Untold && len(result.Flipped) == 0 {
 		blocks = append(blocks, render.Paragraph(fmt.Sprintf("No flip among %s.", words.Count(result.Compared-result.Untold, "hot branch"))))
 	}
