@@ -10,7 +10,7 @@ import (
 const (
 	// DefaultFitThreshold is the distance up to which a benchmark is representative.
 	DefaultFitThreshold = 0.20
-	leastCoverage       = 0.80
+	leastCoverage       = 0.90
 )
 
 // compilerHotShare is the cut-off above which LLVM and Go treat counts as hot.

@@ -58,7 +58,7 @@ func (s *placeSet) leaves(selected *selection) []int32 {
 	s.relativeLines = selected.Feedback != nil
 	leaves := make([]int32, len(selected.samples))
 	byLocation := make([]int32, len(selected.Locations)) // the number plus 1
-	previous := &nowhere
+	previous, byFunction := &nowhere, map[functionKey]int32{}
 	for i, sample := range selected.samples {
 		switch {
 		case s.by == ByComm && sample.Task != nil:
@@ -70,13 +70,32 @@ func (s *placeSet) leaves(selected *selection) []int32 {
 			if l := &selected.Locations[location]; byLocation[location] == 0 && s.alike(l, previous) {
 				byLocation[location] = leaves[i-1] + 1
 			} else if byLocation[location] == 0 {
-				byLocation[location] = s.at(l, 0) + 1
+				byLocation[location] = s.innermost(l, byFunction) + 1
 			}
 			leaves[i] = byLocation[location] - 1
 		}
 		previous = selected.leaf(sample)
 	}
 	return leaves
+}
+
+type functionKey struct {
+	mapping *profile.Mapping
+	symbol  *profile.Symbol
+}
+
+// innermost is at(l, 0), without hashing a function's name for each of its addresses.
+func (s *placeSet) innermost(l *profile.Location, known map[functionKey]int32) int32 {
+	if s.by != ByFunction || len(l.Frames) > 0 {
+		return s.at(l, 0)
+	}
+	key := functionKey{l.Mapping, l.Symbol}
+	n, ok := known[key]
+	if !ok {
+		n = s.at(l, 0)
+		known[key] = n
+	}
+	return n
 }
 
 // alike reports whether two locations are plainly in one place, as the

@@ -24,10 +24,17 @@ const (
 type visit struct {
 	mapping *profile.Mapping
 	symbol  *profile.Symbol
-	// addresses are distinct and ascending.
-	addresses []uint64
-	locations []int32
-	weight    float64
+	// sites ascend by address.
+	sites  []site
+	weight float64
+}
+
+func (v *visit) distinctAddresses() []uint64 {
+	addresses := make([]uint64, len(v.sites))
+	for i, site := range v.sites {
+		addresses[i] = site.address
+	}
+	return slices.Compact(addresses)
 }
 
 // checkInstructions withdraws the names of functions whose samples do not fall
@@ -44,25 +51,30 @@ func (r *resolution) checkInstructions(m *module.Module, sites []site) {
 		number  uint64
 	}
 	foreign := map[page]bool{}
-	var failed []bool
+	failed := make([]bool, len(visits))
 	for i, v := range visits {
-		doubtful := i < spotChecks || len(foreign) > 0 || r.profile.Locations[v.locations[0]].Confidence != profile.Exact
+		if i >= spotChecks && len(foreign) == 0 && r.profile.Locations[v.sites[0].location].Confidence == profile.Exact {
+			continue
+		}
 		// Other code misses about two starts in three. Data among the
 		// instructions misleads the decoder only for a few.
-		failed = append(failed, doubtful && 3*len(m.Misaligned(v.symbol, v.addresses)) >= len(v.addresses))
-		for _, address := range v.addresses {
-			if failed[i] {
+		addresses := v.distinctAddresses()
+		if failed[i] = 3*len(m.Misaligned(v.symbol, addresses)) >= len(addresses); failed[i] {
+			for _, address := range addresses {
 				foreign[page{v.mapping, address / pageSize}] = true
 			}
 		}
 	}
+	if len(foreign) == 0 {
+		return
+	}
 	for i, v := range visits {
 		beside := func(address uint64) bool { return foreign[page{v.mapping, address / pageSize}] }
-		if !failed[i] && (len(foreign) == 0 || len(v.addresses) >= convincing || !slices.ContainsFunc(v.addresses, beside)) {
+		if addresses := v.distinctAddresses(); !failed[i] && (len(addresses) >= convincing || !slices.ContainsFunc(addresses, beside)) {
 			continue
 		}
-		for _, location := range v.locations {
-			withdraw(&r.profile.Locations[location], fmt.Sprintf(
+		for _, site := range v.sites {
+			withdraw(&r.profile.Locations[site.location], fmt.Sprintf(
 				"the sampled addresses are not the starts of instructions in %s, so other code ran there (moved by mremap, patched, or another build)", m.Path))
 		}
 	}
@@ -77,23 +89,28 @@ func (r *resolution) visits(sites []site) []*visit {
 	var visits []*visit
 	var v *visit
 	byKey := map[key]*visit{}
-	for _, site := range sites {
-		l := &r.profile.Locations[site.location]
+	for i, at := range sites {
+		l := &r.profile.Locations[at.location]
 		// The kernel patches its own code, and a caller may be a stray word of the stack.
 		if l.Symbol == nil || l.Mapping.Kernel || l.Return {
 			continue
 		}
 		if v == nil || v.mapping != l.Mapping || v.symbol != l.Symbol {
 			if v = byKey[key{l.Mapping, l.Symbol}]; v == nil {
-				v = &visit{mapping: l.Mapping, symbol: l.Symbol}
+				v = &visit{mapping: l.Mapping, symbol: l.Symbol, sites: make([]site, 0, runOf(sites[i:], l.Symbol))}
 				byKey[key{l.Mapping, l.Symbol}], visits = v, append(visits, v)
 			}
 		}
-		if len(v.addresses) == 0 || v.addresses[len(v.addresses)-1] != site.address {
-			v.addresses = append(v.addresses, site.address)
-		}
-		v.locations, v.weight = append(v.locations, site.location), v.weight+r.weights[site.location]
+		v.sites, v.weight = append(v.sites, at), v.weight+r.weights[at.location]
 	}
 	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(b.weight, a.weight) })
 	return visits
+}
+
+// runOf counts the first sites that lie within a function.
+func runOf(sites []site, function *profile.Symbol) (n int) {
+	for n < len(sites) && sites[n].address-function.Start < function.Size {
+		n++
+	}
+	return n
 }

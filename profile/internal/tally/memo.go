@@ -17,6 +17,10 @@ type memo struct {
 	address uint64
 	context Context
 	sum     int32
+	block   uint32
+	// count and value are not yet in the sum. Held here, they cost no second cache miss.
+	count uint32
+	value int64
 }
 
 const memoBits = 14
@@ -32,7 +36,28 @@ func (t *Tally) Remember(context Context, address uint64) {
 		t.memos = new([1 << memoBits][2]memo)
 	}
 	pair := t.memosOf(context, address)
-	pair[0], pair[1] = memo{address, context, t.lastSum}, pair[0]
+	t.settle(&pair[1])
+	pair[0], pair[1] = memo{address: address, context: context, sum: t.lastSum, block: t.sums[t.lastSum].block}, pair[0]
+}
+
+func (t *Tally) settle(m *memo) {
+	if m.count > 0 {
+		s := &t.sums[m.sum]
+		s.count += int64(m.count)
+		s.value += min(m.value, math.MaxInt64-s.value)
+	}
+}
+
+// forgetMemos brings the sums up to date.
+func (t *Tally) forgetMemos() {
+	if t.memos == nil {
+		return
+	}
+	for i := range t.memos {
+		t.settle(&t.memos[i][0])
+		t.settle(&t.memos[i][1])
+		t.memos[i] = [2]memo{}
+	}
 }
 
 // AddAgain counts one more of a remembered sample, and reports whether it could.
@@ -45,17 +70,16 @@ func (t *Tally) AddAgain(context Context, address, time uint64, value int64) boo
 		which = 1 // written so as to need no branch
 	}
 	m := &pair[which&1]
-	if m.address != address || m.context != context {
+	if m.address != address || m.context != context || m.count == math.MaxUint32 {
 		return false
 	}
-	s := &t.sums[m.sum]
-	if t.blocks && (s.block != uint32(time>>t.shift) || time>>t.shift-t.first>>t.shift >= profile.MaxBlocks) {
+	if t.blocks && (m.block != uint32(time>>t.shift) || time>>t.shift-t.first>>t.shift >= profile.MaxBlocks) {
 		return false
 	}
 	if time != 0 {
 		t.first, t.last = min(t.first, time), max(t.last, time)
 	}
-	s.count++
-	s.value += min(value, math.MaxInt64-s.value)
+	m.count++
+	m.value += min(value, math.MaxInt64-m.value)
 	return true
 }

@@ -185,9 +185,7 @@ func (t *Tally) widenBlocks(outlier uint64) {
 	for t.last>>t.shift-t.first>>t.shift >= profile.MaxBlocks {
 		t.shift++
 	}
-	if t.memos != nil {
-		clear(t.memos[:])
-	}
+	t.forgetMemos()
 	old := t.sums
 	t.sums, t.sumIndex.used = t.sums[:0], 0
 	clear(t.sumIndex.slots)
@@ -203,6 +201,7 @@ func (t *Tally) Span() (first, last uint64) { return min(t.first, t.last), t.las
 
 // Fill sets a profile's locations, samples and duration.
 func (t *Tally) Fill(p *profile.Profile) {
+	t.forgetMemos()
 	if p.Locations = t.described; t.described == nil {
 		p.Locations = make([]profile.Location, len(t.places))
 		for i, place := range t.places {
