@@ -80,7 +80,7 @@ func (s *session) plantedDuktape() string {
 }
 
 func diffOfPlantedChange(s *session) {
-	const trials, runs, pilotSpins, gain = 4, 5, 1000, 0.03
+	const trials, runs, pilotSpins, gain = 6, 5, 1000, 0.03
 	duktape, rounds := s.plantedDuktape(), s.fieldRounds(must(fixture.Duktape()))
 	diff := func(spins, runs int) (planted compare.DiffRow, others, rows int) {
 		for run := range runs {
@@ -99,7 +99,7 @@ func diffOfPlantedChange(s *session) {
 	}
 	// The odds of a share grow in step with the time behind it.
 	odds := func(share float64) float64 { return share / (1 - share) }
-	pilot, _, _ := diff(pilotSpins, 1)
+	pilot, _, _ := diff(pilotSpins, runs)
 	spins := pilotSpins * (odds(*pilot.BaseShare+gain) - odds(*pilot.BaseShare)) / (odds(*pilot.TestShare) - odds(*pilot.BaseShare))
 	for range trials {
 		planted, others, rows := diff(int(spins), runs)
