@@ -78,6 +78,9 @@ func (p pair) fit(threshold float64) BenchmarkFit {
 	case apart && low >= leastCoverage:
 		fit.Verdict = FitDrifted
 		fit.Reason = fmt.Sprintf("The benchmark's hot code holds %s of the field's weight, but in other proportions.", words.Percent(coverage))
+		if measured.source != BetweenRuns && measured.source != Unmeasured {
+			fit.Reason += " " + oneRunCaveat
+		}
 	case apart:
 		fit.Reason = fmt.Sprintf("The profiles differ, but the benchmark's hot code may hold anything from %s to %s of the field's weight. Record it for longer, or give whole profiles.",
 			words.Percent(low), words.Percent(high))

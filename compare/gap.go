@@ -102,6 +102,8 @@ func (m measurement) provesSame(distance, threshold float64) bool {
 	return distance+m.margin()*m.spread < threshold && m.floor < threshold
 }
 
+const oneRunCaveat = "Runs of one program can differ too, which one run a side cannot show; record --repeat can."
+
 func (m measurement) judge(threshold float64) Gap {
 	gap := Gap{Spacing: m.spacing(), Verdict: Inconclusive}
 	switch {
@@ -110,6 +112,8 @@ func (m measurement) judge(threshold float64) Gap {
 		gap.Reason = fmt.Sprintf("The distance is above both the noise and the threshold of %g.", threshold)
 		if m.source == Unmeasured {
 			gap.Reason = fmt.Sprintf("The distance is far above the threshold of %g. Weights that are not sample counts cannot show their noise.", threshold)
+		} else if m.source != BetweenRuns {
+			gap.Reason += " " + oneRunCaveat
 		}
 	case m.provesSame(m.high, threshold), m.source == Unmeasured && m.high < roundingError:
 		gap.Verdict = Same

@@ -2,6 +2,8 @@ package compare
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
@@ -16,12 +18,15 @@ func (s *selection) caveats(by Grouping) []string {
 		return nil
 	}
 	// A few samples always fall in code without debug information.
-	if _, share := s.positions(); share >= 0.05 {
+	if _, share := s.positions(); share >= 0.05 && !slices.ContainsFunc(s.Warnings, namesBareFiles) {
 		return []string{fmt.Sprintf("%s of the weight is in functions without source positions, so lines and inlined functions are unknown there; build with -g, or give --debug-dir",
 			words.Percent(share))}
 	}
 	return nil
 }
+
+// namesBareFiles tells the symbolizer's warning, which says more than ours.
+func namesBareFiles(warning string) bool { return strings.Contains(warning, words.NoSourceLines) }
 
 // positions returns the share that has source positions, and the share that has
 // only a function's name. The kernel is not counted as lacking them: few have its debug file.

@@ -108,6 +108,6 @@ func (r *resolution) missingLines() []string {
 	if len(bare) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s of the profile has no source lines or inlined functions, for want of debug information for %s; "+
-		"build with -g, or give the debug files with --debug-dir", words.Percent(float64(float32(total))), words.List(bare, 3))}
+	return []string{fmt.Sprintf("%s of the profile has %s, for want of debug information for %s; "+
+		"build with -g, or give the debug files with --debug-dir", words.Percent(float64(float32(total))), words.NoSourceLines, words.List(bare, 3))}
 }

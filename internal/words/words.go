@@ -52,3 +52,7 @@ func List(items []string, most int) string {
 	}
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
+
+// NoSourceLines is in the symbolizer's warning of missing debug information,
+// and tells later steps that they need not repeat it.
+const NoSourceLines = "no source lines or inlined functions"
