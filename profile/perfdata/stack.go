@@ -1,6 +1,7 @@
 package perfdata
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"github.com/proflens/proflens/internal/perfevent"
@@ -51,13 +52,31 @@ func (r *reader) count(samples []sample, arrays []byte) {
 		context := r.contexts.current + tally.Context(s.mode)
 		switch {
 		case s.counted:
-		case s.chainSize != 0 || s.lbrSize != 0 || r.options.Branches != nil:
+		case s.lbrSize != 0 || r.options.Branches != nil && r.file.Formats[s.event].Has(perfevent.SampleBranchStack):
 			own := arrays[s.arrays:]
 			r.resolve(s, own[:s.chainSize], own[s.chainSize:][:s.lbrSize])
+		case s.chainSize != 0:
+			r.countChain(s, context, arrays[s.arrays:][:s.chainSize])
 		case !r.tally.AddAgain(context, s.ip, s.time, s.period):
 			r.resolve(s, nil, nil)
 			r.tally.Remember(context, s.ip)
 		}
+	}
+}
+
+// chainSeed is random, so no file can be made whose chains collide. By chance,
+// that happens in one of a billion recordings of ten billion samples.
+var chainSeed = maphash.MakeSeed()
+
+// countChain knows a call chain again by its hash, which spares a lookup for each frame.
+func (r *reader) countChain(s *sample, context tally.Context, chain []byte) {
+	digest := maphash.Bytes(chainSeed, chain) ^ s.ip
+	if r.tally.AddAgain(context, digest, s.time, s.period) {
+		return
+	}
+	deferred := r.deferred
+	if r.resolve(s, chain, nil); r.deferred == deferred {
+		r.tally.Remember(context, digest)
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-// Most samples without a call chain repeat an earlier one. A memo takes them
-// from their address straight to their sum, past every other lookup.
+// Most samples repeat an earlier one. A memo takes them from their address, or a
+// hash of their call chain, straight to their sum, past every other lookup.
 
 // A Context is the caller's number for all else that decides a sample's sum,
 // such as its thread and what that has mapped. It is never 0.
