@@ -105,8 +105,13 @@ func (v *investigation) recordAll(ctx context.Context) {
 		}
 	}
 	for round := range mostRuns {
+		// The builds of one workload stop together.
+		wanted := map[string]bool{}
 		for _, r := range recorders {
-			if r.Problem != "" || r.runs > round || !r.wantsMore() {
+			wanted[r.Workload] = wanted[r.Workload] || r.Problem == "" && r.wantsMore()
+		}
+		for _, r := range recorders {
+			if r.Problem != "" || r.runs > round || !wanted[r.Workload] || r.isFinished() {
 				continue
 			}
 			if err := v.record(ctx, r); err != nil && (r.runs < leastRuns || ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded)) {
@@ -117,10 +122,12 @@ func (v *investigation) recordAll(ctx context.Context) {
 	}
 }
 
-// wantsMore is false for a pair that an earlier run gave its least runs, since
+// isFinished is true of a pair that an earlier run gave its least runs, since
 // that run went on for as long as it was worth it.
+func (r *recorder) isFinished() bool { return r.runs >= leastRuns && r.each == 0 }
+
 func (r *recorder) wantsMore() bool {
-	return r.runs < leastRuns || r.each > 0 && time.Duration(r.runs)*r.each < enoughTime
+	return !r.isFinished() && (r.runs < leastRuns || time.Duration(r.runs)*r.each < enoughTime)
 }
 
 func (v *investigation) record(ctx context.Context, r *recorder) error {
