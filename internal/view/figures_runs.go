@@ -46,7 +46,7 @@ func runsFigure(result *scores.Result) []render.Block {
 }
 
 func panelTitle(s scores.Subject) string {
-	title := strings.TrimPrefix(s.Benchmark+": "+s.Metric, ": ")
+	title := strings.TrimPrefix(givenName(s.Benchmark)+": "+s.Metric, ": ")
 	if s.Better == "" || s.BetterAssumed {
 		return title
 	}

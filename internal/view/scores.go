@@ -90,7 +90,7 @@ func scoreTable(result *scores.Result) *render.Table {
 		table.Add(row...)
 	}
 	if !slices.ContainsFunc(result.Samples, func(s scores.Sample) bool { return s.Benchmark != previous.Benchmark }) {
-		table.Title, table.Columns = previous.Benchmark, table.Columns[1:]
+		table.Title, table.Columns = givenName(previous.Benchmark), table.Columns[1:]
 		for i, row := range table.Rows {
 			table.Rows[i] = row[1:]
 		}
@@ -166,7 +166,7 @@ func scoreFindings(result *scores.Result) render.List {
 }
 
 func finding(c *scores.Comparison) string {
-	sentence := fmt.Sprintf("%s, %s: ", c.Benchmark, c.Metric)
+	sentence := subjectText(c.Subject) + ": "
 	switch c.Verdict {
 	case scores.Improved, scores.Worsened:
 		sentence += fmt.Sprintf("%s is %s than %s, with a change of %s", c.Test.Label, c.Verdict, c.Base.Label, changeCell(c, quantityFor(c.Unit, c.Base.Mean)).Text)
@@ -181,5 +181,17 @@ func finding(c *scores.Comparison) string {
 	default:
 		sentence += fmt.Sprintf("%s against %s: %s", c.Test.Label, c.Base.Label, c.Verdict)
 	}
-	return strings.TrimPrefix(sentence, ", ") + "."
+	return sentence + "."
+}
+
+// givenName is empty for the name that stands in where commands are compared.
+func givenName(benchmark string) string {
+	if benchmark == "command" {
+		return ""
+	}
+	return benchmark
+}
+
+func subjectText(s scores.Subject) string {
+	return strings.TrimPrefix(givenName(s.Benchmark)+", "+s.Metric, ", ")
 }

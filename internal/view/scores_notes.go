@@ -56,7 +56,7 @@ func scoreNotes(result *scores.Result) render.List {
 			limits.add("Counted for part of the time, and scaled to the whole", s.Metric)
 		}
 		if len(s.Outliers) > 0 && !s.Secondary {
-			limits.add("Outliers, which are kept", fmt.Sprintf("%d of %d in %s (%s, %s)", len(s.Outliers), s.N, shortLabel(s.Label, result.Labels), s.Benchmark, s.Metric))
+			limits.add("Outliers, which are kept", fmt.Sprintf("%d of %d in %s (%s)", len(s.Outliers), s.N, shortLabel(s.Label, result.Labels), subjectText(s.Subject)))
 		}
 	}
 	for _, c := range result.Comparisons {
