@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/proflens/proflens/internal/fixture"
 	"github.com/proflens/proflens/internal/record/soft"
 )
@@ -14,7 +16,7 @@ import (
 func branchCost(s *session) {
 	program := fieldRun(must(fixture.Duktape()), 60)
 	var branches, cpu, stopped float64
-	times := s.interleave(30, []command{{args: program}, s.recordBranches(program)}, func(i int) {
+	times := s.interleave(90, []command{{args: program}, s.recordBranches(program)}, func(i int) {
 		if i == 0 {
 			return
 		}
@@ -28,6 +30,8 @@ func branchCost(s *session) {
 	slowdown := pairedRatio(times[0], times[1])
 	figure("wall time, recorded over unrecorded", slowdown.String(), "≤ 1.05×", slowdown.mean <= 1.05)
 	figure("branches per CPU-second", fmt.Sprintf("%.0f", branches/cpu), "≥ 30000", branches/cpu >= 30000)
+	// This leaves out the colder caches, but also the noise in the machine's speed.
+	note("recorded wall time, over its own CPU time", fmt.Sprintf("%.3f×", floats.Sum(times[1])/cpu))
 	note("time stopped, over CPU time", fmt.Sprintf("%.2f%%", 100*stopped/cpu))
 }
 

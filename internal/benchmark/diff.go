@@ -99,8 +99,12 @@ func diffOfPlantedChange(s *session) {
 	}
 	// The odds of a share grow in step with the time behind it.
 	odds := func(share float64) float64 { return share / (1 - share) }
-	pilot, _, _ := diff(pilotSpins, runs)
-	spins := pilotSpins * (odds(*pilot.BaseShare+gain) - odds(*pilot.BaseShare)) / (odds(*pilot.TestShare) - odds(*pilot.BaseShare))
+	// A second pilot allows for the part of a spin's cost that is fixed.
+	spins := float64(pilotSpins)
+	for range 2 {
+		pilot, _, _ := diff(int(spins), runs)
+		spins *= (odds(*pilot.BaseShare+gain) - odds(*pilot.BaseShare)) / (odds(*pilot.TestShare) - odds(*pilot.BaseShare))
+	}
 	for range trials {
 		planted, others, rows := diff(int(spins), runs)
 		figure(fmt.Sprintf("planted gain of %.1f points, five runs a side", 100**planted.Delta),

@@ -2,7 +2,9 @@ package main
 
 import (
 	"encoding/binary"
+	"math"
 	"os"
+	"time"
 
 	"github.com/proflens/proflens/internal/fixture"
 	"github.com/proflens/proflens/internal/perfevent"
@@ -47,14 +49,15 @@ func lengthen(from, to string, times int) {
 	var file perffile.File
 	var setup []byte
 	rounds := [][]byte{nil}
-	var last uint64
+	first, last := uint64(math.MaxUint64), uint64(0)
 	check(perffile.Scan(in, &file, perffile.Visitor{Record: func(t perfevent.Type, record []byte) error {
 		switch t {
 		case perffile.TypeFinishedRound:
 			rounds = append(rounds, nil)
 		case perfevent.TypeSample:
 			rounds[len(rounds)-1] = append(rounds[len(rounds)-1], record...)
-			last = max(last, binary.LittleEndian.Uint64(record[timeAt:]))
+			at := binary.LittleEndian.Uint64(record[timeAt:])
+			first, last = min(first, at), max(last, at)
 		case perfevent.TypeMmap, perfevent.TypeMmap2, perfevent.TypeComm:
 			setup = append(setup, record...)
 		}
@@ -68,7 +71,7 @@ func lengthen(from, to string, times int) {
 			must(w.Write(round))
 			check(w.FinishRound())
 			for ; len(round) > 0; round = round[perfevent.LittleEndian.Header(round).Size:] {
-				binary.LittleEndian.PutUint64(round[timeAt:], binary.LittleEndian.Uint64(round[timeAt:])+last)
+				binary.LittleEndian.PutUint64(round[timeAt:], binary.LittleEndian.Uint64(round[timeAt:])+last-first+1)
 			}
 		}
 	}
@@ -76,4 +79,6 @@ func lengthen(from, to string, times int) {
 		w.AddBuildID(id)
 	}
 	check(w.Close())
+	// The file's time is when the recording ended. Else it would have begun before its program was built.
+	check(os.Chtimes(to, time.Time{}, time.Now().Add(time.Duration(times)*time.Duration(last-first))))
 }

@@ -5,7 +5,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/fixture"
+	"github.com/proflens/proflens/profile"
 )
 
 func init() {
@@ -44,14 +46,17 @@ func topOnHugeRecording(s *session) {
 	s.output(tool("perf", "record", "-q", "-N", "-g", "-e", "cpu-clock:u", "-F", "20000", "-o", short, engine, fixture.Workload("field.js"), "200"))
 	lengthen(short, huge, int(2<<30/must(os.Stat(short)).Size())+1)
 	note("top on the recording that is repeated, memory", fmt.Sprintf("%.0f MB", s.peakMB(s.ours("top", short))))
+	if hottest := resultOf[compare.TopResult](s, "top", huge).Rows[0]; hottest.Confidence != profile.Exact {
+		check(fmt.Errorf("the hottest function was not named: %s", hottest.Reason))
+	}
 	s.outrun("top on 2 GB against perf report", s.ours("top", huge), perfReport(huge), 10)
 }
 
 // outrun is race against a peer that is too slow to run twice, or to its end.
 // If it is stopped, the speed-up is a lower bound.
 func (s *session) outrun(name string, ours, peer command, want float64) {
-	const patience = 60 * time.Second
 	our := s.costs(3, ours)[0]
+	patience := max(time.Minute, time.Duration(2*want*our.seconds)*time.Second)
 	peer.args = append([]string{"sh", "-c", `timeout -k 1 "$0" "$@"; case $? in 0 | 124 | 137) ;; *) exit 1 ;; esac`, fmt.Sprint(patience.Seconds())}, peer.args...)
 	took := s.execute(peer, nil)
 	speedup := took.Seconds() / our.seconds
