@@ -146,17 +146,19 @@ func (c *changes) p(row int) float64 {
 }
 
 // adjust applies Benjamini and Hochberg's procedure with weights. Hot rows get
-// more of the error budget, so that a long tail of rare ones cannot mask them.
+// more of the error budget, so that a long tail of rare ones cannot mask them:
+// half of it goes by share, and half by the share's root.
 func (c *changes) adjust() {
-	weights, ps := make([]float64, len(c.rows)), make([]float64, len(c.rows))
+	shares, roots, ps := make([]float64, len(c.rows)), make([]float64, len(c.rows)), make([]float64, len(c.rows))
 	for row := range c.rows {
-		weights[row] = math.Sqrt(c.base.shares[row] + c.test.shares[row])
+		shares[row] = c.base.shares[row] + c.test.shares[row]
+		roots[row] = math.Sqrt(shares[row])
 	}
-	meanWeight := mean(weights)
-	for row, weight := range weights {
+	meanShare, meanRoot := mean(shares), mean(roots)
+	for row, share := range shares {
 		ps[row] = 1
-		if weight > 0 {
-			ps[row] = min(c.p(row)*meanWeight/weight, 1)
+		if share > 0 {
+			ps[row] = min(c.p(row)*2/(share/meanShare+roots[row]/meanRoot), 1)
 		}
 	}
 	c.adjusted = stats.BenjaminiHochberg(ps)

@@ -1,5 +1,7 @@
 package profile
 
+import "fmt"
+
 // A Location is a place in the code. A reader fills in what the file holds,
 // and package symbolize the rest.
 type Location struct {
@@ -77,3 +79,14 @@ func (c Confidence) String() string {
 
 // MarshalText writes the confidence as its name.
 func (c Confidence) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote, so that a stored result can be decoded.
+func (c *Confidence) UnmarshalText(text []byte) error {
+	for _, known := range []Confidence{Unknown, Inferred, Exact} {
+		if string(text) == known.String() {
+			*c = known
+			return nil
+		}
+	}
+	return fmt.Errorf("no such confidence: %q", text)
+}

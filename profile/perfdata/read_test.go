@@ -215,6 +215,26 @@ func TestRepeatedSamplesCostNoAllocation(t *testing.T) {
 	}
 }
 
+func TestNoSampleIsLostAmongManyStacks(t *testing.T) {
+	const stacks, samples = 50_000, 200_000
+	random, r, want := rand.New(rand.NewPCG(1, 2)), newRecording(plainFields|perfevent.SampleCallchain), map[uint64]int64{}
+	for i := range uint64(samples) {
+		caller := 2 + random.Uint64N(stacks)
+		r.sample(1+i, 7, 1, perfevent.ContextUser, 1, caller)
+		want[caller]++
+	}
+	content := r.finish()
+	for _, blocks := range []bool{false, true} {
+		p, got := read(t, content, profile.ReadOptions{TimeBlocks: blocks}), map[uint64]int64{}
+		for _, s := range p.Samples {
+			got[p.Locations[s.Stack[1]].Address] += s.Count
+		}
+		if !maps.Equal(got, want) {
+			t.Errorf("blocks %v: the counts differ, and add up to %d of %d", blocks, total(p), samples)
+		}
+	}
+}
+
 func TestSymbolsThatSimpleperfStored(t *testing.T) {
 	for name, want := range map[string]string{"simpleperf-symbols.data": "map[_Z5func2ii:360 main:572]", "simpleperf-lbr.data": "map[main:19]"} {
 		p, counts := read(t, corpusFile(t, name), profile.ReadOptions{}), map[string]int64{}
