@@ -44,6 +44,8 @@ type reader struct {
 	counters  []perfevent.Counter
 	locations []int32
 	branches  profile.BranchStack
+	// sink keeps the compiler from dropping the reads that warm the cache.
+	sink uint32
 }
 
 type counts struct {

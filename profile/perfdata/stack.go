@@ -44,6 +44,18 @@ func (c *contexts) forget() { c.current, c.known = 0, nil }
 
 // count adds samples to the tally. The tracker is at their time.
 func (r *reader) count(samples []sample, arrays []byte) {
+	const warmed = 128
+	for chunk := range slices.Chunk(samples, warmed) {
+		var sink uint32
+		for i := range chunk {
+			sink += r.tally.Warm(r.contexts.current+tally.Context(chunk[i].mode), chunk[i].ip)
+		}
+		r.sink = sink
+		r.countEach(chunk, arrays)
+	}
+}
+
+func (r *reader) countEach(samples []sample, arrays []byte) {
 	for i := range samples {
 		s := &samples[i]
 		if source := (source{s.pid, s.tid, uint32(s.event)}); source != r.contexts.source || r.contexts.current == 0 {

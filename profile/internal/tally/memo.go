@@ -60,6 +60,15 @@ func (t *Tally) forgetMemos() {
 	}
 }
 
+// Warm reads what AddAgain will need, and returns a number of no meaning. In a
+// loop without stores, the processor waits for many such reads at once.
+func (t *Tally) Warm(context Context, address uint64) uint32 {
+	if t.memos == nil {
+		return 0
+	}
+	return t.memosOf(context, address)[0].count
+}
+
 // AddAgain counts one more of a remembered sample, and reports whether it could.
 func (t *Tally) AddAgain(context Context, address, time uint64, value int64) bool {
 	if t.memos == nil {
