@@ -107,6 +107,8 @@ func TestPairsAreUsedWhereTheDataHaveThem(t *testing.T) {
 	const table = "pair,a,b\n1,10,11\n2,20,21.1\n3,40,40.9\n4,80,81\n"
 	if c := compareTexts(t, Options{}, table).Comparisons[0]; c.Method != Paired || !c.Significant {
 		t.Errorf("paired: %+v", c)
+	} else if !c.RatioCI.Contains(1) || len(c.Notes) != 1 {
+		t.Errorf("no note that p and the interval %v disagree: %q", c.RatioCI, c.Notes)
 	}
 	if c := compareTexts(t, Options{Test: Welch}, table).Comparisons[0]; c.Significant {
 		t.Errorf("unpaired: %+v", c)

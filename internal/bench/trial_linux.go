@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"time"
 
@@ -111,7 +110,9 @@ func (t *trial) block(ctx context.Context, firstRound, rounds int) ([]scores.Run
 					return nil, err
 				}
 				if run.Failure != "" && !t.IgnoreFailure {
-					return nil, t.failed(run.Label, run.Failure+"; --ignore-failure would count it and go on", t.stderr)
+					failure := t.failed(run.Label, run.Failure, t.stderr)
+					failure.ignorable = true
+					return nil, failure
 				}
 				run.Block = firstRound/2 + 1
 				runs = append(runs, run)
@@ -123,12 +124,9 @@ func (t *trial) block(ctx context.Context, firstRound, rounds int) ([]scores.Run
 }
 
 // failed is the error for the process that has just run.
-func (t *trial) failed(what, how string, log *os.File) error {
+func (t *trial) failed(what, how string, log *os.File) *Failure {
 	if len(t.params) > 0 {
 		what += " (" + t.name + ")"
 	}
-	if stderr := tail(log, 4<<10); stderr != "" {
-		return fmt.Errorf("%s failed: %s. Its stderr ends:\n%s", what, how, stderr)
-	}
-	return fmt.Errorf("%s failed: %s", what, how)
+	return &Failure{Summary: what + " failed: " + how, Stderr: tail(log, 4<<10)}
 }

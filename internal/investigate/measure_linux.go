@@ -1,7 +1,6 @@
 package investigate
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -73,7 +72,9 @@ func (v *investigation) bench(ctx context.Context, m *measurement, share time.Du
 		options.Commands = append(options.Commands, bench.Command{Name: build.Name, Args: v.plan.workload(m.Workload).args(build.Binary)})
 	}
 	result, err := bench.Run(ctx, options)
-	if err != nil {
+	if failure, ok := errors.AsType[*bench.Failure](err); ok {
+		return withStderr(failure.Summary, failure.Stderr)
+	} else if err != nil {
 		return err
 	}
 	if len(result.Runs) == 0 {
@@ -151,13 +152,20 @@ func (v *investigation) record(ctx context.Context, r *recorder) error {
 	if err != nil {
 		return err
 	} else if result.ExitStatus != 0 {
-		return errors.New(strings.TrimSuffix(fmt.Sprintf("the command exited with status %d: %s", result.ExitStatus, bytes.TrimSpace(stderr)), ": "))
+		return withStderr(fmt.Sprintf("the command exited with status %d", result.ExitStatus), string(stderr))
 	}
 	for _, warning := range result.Warnings {
 		r.Warnings = appendNew(r.Warnings, warning)
 	}
 	r.runs, r.each = r.runs+1, time.Since(start)
 	return os.Rename(unfinished, filepath.Join(v.path(r.Path), fmt.Sprintf("run-%03d.data", r.runs)))
+}
+
+// withStderr is an error of one line, which can stand in a sentence.
+func withStderr(summary, stderr string) error {
+	var end lastBytes
+	_, _ = end.Write([]byte(strings.Join(strings.Fields(stderr), " ")))
+	return errors.New(strings.TrimSuffix(summary+": "+strings.ToValidUTF8(string(end), ""), ": "))
 }
 
 // lastBytes keeps the end of what is written to it.
