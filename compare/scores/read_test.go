@@ -36,6 +36,7 @@ const twoSides = "/value/a [1.5 2.5]; /value/b [3 4]"
 // formats holds, for each format, inputs with their digests or the start of their errors.
 var formats = map[string][][2]string{
 	"table": {
+		{"1.5; 2.5;; 3.5;\n", "/value/f1 [1.5 2.5 3.5]"},
 		{"a,b\n1.5,3\n2.5,4\n", twoSides},
 		{"\ufeffResults of run 7\r\n\r\nlabel;value\r\na;1,5\r\nb;3\r\na;2,5\r\nb;4\r\n", twoSides},
 		{"Exported,2024\nrun,a,b\n1,1.5,3\n2,2.5,4\nTotal,4,7\n", twoSides},

@@ -59,7 +59,9 @@ func (s *source) nameColumns(rows []row) ([]string, []row, error) {
 	case texts == 0 && len(rows) == 1: // a list on one line
 		rows = nil
 		for _, cell := range first.cells {
-			rows = append(rows, row{first.line, []string{cell}})
+			if isFilled(cell) {
+				rows = append(rows, row{first.line, []string{cell}})
+			}
 		}
 	case texts == 0 && first.count(isFilled) > 1, texts > 3:
 		return nil, nil, fmt.Errorf("line %d: the columns have no names; add a header such as base,test or label,value", first.line)
