@@ -78,7 +78,7 @@ func (p pair) fit(threshold float64) BenchmarkFit {
 	case apart && low >= leastCoverage:
 		fit.Verdict = FitDrifted
 		fit.Reason = fmt.Sprintf("The benchmark's hot code holds %s of the field's weight, but in other proportions.", words.Percent(coverage))
-		if measured.source != BetweenRuns && measured.source != Unmeasured {
+		if gap.NoiseIsLowerBound {
 			fit.Reason += " " + oneRunCaveat
 		}
 	case apart:

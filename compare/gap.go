@@ -112,7 +112,7 @@ func (m measurement) judge(threshold float64) Gap {
 		gap.Reason = fmt.Sprintf("The distance is above both the noise and the threshold of %g.", threshold)
 		if m.source == Unmeasured {
 			gap.Reason = fmt.Sprintf("The distance is far above the threshold of %g. Weights that are not sample counts cannot show their noise.", threshold)
-		} else if m.source != BetweenRuns {
+		} else if gap.NoiseIsLowerBound {
 			gap.Reason += " " + oneRunCaveat
 		}
 	case m.provesSame(m.high, threshold), m.source == Unmeasured && m.high < roundingError:
