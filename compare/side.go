@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -137,9 +138,7 @@ func (c *comparison) branches(base, test Side) *BranchResult {
 }
 
 func (c *comparison) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, warning) {
-		c.warnings = append(c.warnings, warning)
-	}
+	c.warnings = words.AppendNew(c.warnings, fmt.Sprintf(format, args...))
 }
 
 func (c *comparison) hasInlineFrames() bool {

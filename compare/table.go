@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -104,10 +105,10 @@ func (t *table) add(key rowKey, side int, n int32) int32 {
 }
 
 func appendNew(list []string, item string) []string {
-	if item == "" || slices.Contains(list, item) {
+	if item == "" {
 		return list
 	}
-	return append(list, item)
+	return words.AppendNew(list, item)
 }
 
 // sum turns the runs' places into rows, and adds up their samples.

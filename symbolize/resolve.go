@@ -10,6 +10,7 @@ import (
 	"github.com/proflens/proflens/internal/elffile"
 	"github.com/proflens/proflens/internal/module"
 	"github.com/proflens/proflens/internal/symtab"
+	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -67,11 +68,7 @@ func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 		})
 	}
 	_ = workers.Wait() // a failure is in its locations
-	for _, warning := range slices.Concat(r.warnings(), s.finder.Warnings()) {
-		if !slices.Contains(p.Warnings, warning) {
-			p.Warnings = append(p.Warnings, warning)
-		}
-	}
+	p.Warnings = words.AppendNew(p.Warnings, slices.Concat(r.warnings(), s.finder.Warnings())...)
 }
 
 // place finds each location's module and link-time address.

@@ -44,9 +44,7 @@ func Compare(data *Data, options Options) (*Result, error) {
 }
 
 func (r *Result) warnf(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
-		r.Warnings = append(r.Warnings, warning)
-	}
+	r.Warnings = words.AppendNew(r.Warnings, fmt.Sprintf(format, args...))
 }
 
 // maxSides bounds the work, which grows with sides × benchmarks.

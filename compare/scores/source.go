@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/proflens/proflens/compare/stats"
+	"github.com/proflens/proflens/internal/words"
 )
 
 // A source is what one input holds. Its labels are empty if it names none.
@@ -22,9 +22,7 @@ type source struct {
 }
 
 func (s *source) warnf(format string, args ...any) {
-	if warning := s.Path + ": " + fmt.Sprintf(format, args...); !slices.Contains(s.warnings, warning) {
-		s.warnings = append(s.warnings, warning)
-	}
+	s.warnings = words.AppendNew(s.warnings, s.Path+": "+fmt.Sprintf(format, args...))
 }
 
 func (s *source) at(key seriesKey) *Series {

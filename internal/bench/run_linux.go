@@ -144,7 +144,5 @@ func (r *runner) checkComparison() error {
 }
 
 func (r *runner) warnf(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.warnings, warning) {
-		r.warnings = append(r.warnings, warning)
-	}
+	r.warnings = words.AppendNew(r.warnings, fmt.Sprintf(format, args...))
 }

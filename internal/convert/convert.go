@@ -11,6 +11,7 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -91,7 +92,7 @@ func Run(options Options) (*Result, error) {
 	if result.Samples.Total > 0 {
 		result.UsedShare = float64(result.Samples.Used) / float64(result.Samples.Total)
 	}
-	result.Warnings = unique(result.Warnings)
+	result.Warnings = words.AppendNew(nil, result.Warnings...)
 	return result, nil
 }
 
@@ -107,15 +108,6 @@ func expand(names []string) (paths []string, err error) {
 		return nil, errors.New("there is no recording to convert")
 	}
 	return paths, nil
-}
-
-func unique(warnings []string) (kept []string) {
-	for _, warning := range warnings {
-		if !slices.Contains(kept, warning) {
-			kept = append(kept, warning)
-		}
-	}
-	return kept
 }
 
 // CheckOutput refuses a path that would replace one of the inputs.

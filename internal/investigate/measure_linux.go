@@ -14,6 +14,7 @@ import (
 	"github.com/proflens/proflens/internal/bench"
 	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/record"
+	"github.com/proflens/proflens/internal/words"
 )
 
 const (
@@ -154,9 +155,7 @@ func (v *investigation) record(ctx context.Context, r *recorder) error {
 	} else if result.ExitStatus != 0 {
 		return withStderr(fmt.Sprintf("the command exited with status %d", result.ExitStatus), string(stderr))
 	}
-	for _, warning := range result.Warnings {
-		r.Warnings = appendNew(r.Warnings, warning)
-	}
+	r.Warnings = words.AppendNew(r.Warnings, result.Warnings...)
 	r.runs, r.each = r.runs+1, time.Since(start)
 	return os.Rename(unfinished, filepath.Join(v.path(r.Path), fmt.Sprintf("run-%03d.data", r.runs)))
 }

@@ -1,11 +1,10 @@
 package investigate
 
 import (
-	"slices"
-
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/compare/size"
+	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
 
@@ -104,19 +103,10 @@ func (r *Result) skip(step Step, subject, reason string) {
 }
 
 func (r *Result) warn(warnings ...string) {
-	for _, warning := range warnings {
-		r.Warnings = appendNew(r.Warnings, warning)
-	}
+	r.Warnings = words.AppendNew(r.Warnings, warnings...)
 }
 
 // Empty reports whether nothing was measured or given that could be analysed.
 func (r *Result) Empty() bool {
 	return r.Bench == nil && len(r.Crosschecks)+len(r.Diffs) == 0 && r.Overfit == nil && r.ProfileOverfit == nil
-}
-
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/internal/words"
 )
 
 // compareScores tests all the workloads together, so that one correction for
@@ -15,7 +16,7 @@ func (v *investigation) compareScores() {
 	all := &scores.Data{}
 	var workloads []string
 	for _, m := range v.plan.Scores {
-		workloads = appendNew(workloads, m.Workload)
+		workloads = words.AppendNew(workloads, m.Workload)
 	}
 	for _, workload := range workloads {
 		if data := v.readScores(workload); data != nil {

@@ -7,8 +7,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/proflens/proflens/internal/words"
 )
 
 const maxRepeats = 999
@@ -102,9 +103,5 @@ func (r *Result) add(run Result) {
 		}
 		r.Events[i].Samples += event.Samples
 	}
-	for _, warning := range run.Warnings {
-		if !slices.Contains(r.Warnings, warning) {
-			r.Warnings = append(r.Warnings, warning)
-		}
-	}
+	r.Warnings = words.AppendNew(r.Warnings, run.Warnings...)
 }

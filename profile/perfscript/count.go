@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/addrspace"
 	"github.com/proflens/proflens/profile/internal/tally"
@@ -173,9 +174,7 @@ func (r *reader) describe(p place, frames []frame) profile.Location {
 
 // warn gives a warning once, and returns it.
 func (r *reader) warn(warning string) string {
-	if !slices.Contains(r.profile.Warnings, warning) {
-		r.profile.Warnings = append(r.profile.Warnings, warning)
-	}
+	r.profile.Warnings = words.AppendNew(r.profile.Warnings, warning)
 	return warning
 }
 

@@ -6,12 +6,11 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/internal/record/soft/emulate"
+	"github.com/proflens/proflens/internal/words"
 )
 
 func (tr *tracer) warn(warning string) {
-	if !slices.Contains(tr.result.Warnings, warning) {
-		tr.result.Warnings = append(tr.result.Warnings, warning)
-	}
+	tr.result.Warnings = words.AppendNew(tr.result.Warnings, warning)
 }
 
 func (tr *tracer) summarize() {
