@@ -3,7 +3,7 @@ import js from "@eslint/js";
 export default [
   { ignores: ["**/third_party/", "testdata/", "**/testdata/", "dist/"] },
   {
-    files: ["internal/render/page/script/*.js"],
+    files: ["internal/report/render/page/script/*.js"],
     // The files are joined into one script. tsc checks the names that they share.
     languageOptions: { sourceType: "script" },
     rules: {

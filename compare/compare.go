@@ -8,7 +8,7 @@ package compare
 import (
 	"cmp"
 
-	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 )

@@ -3,7 +3,7 @@ package compare
 import (
 	"fmt"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // The limits of a benchmark's fit. docs/overfit.md has their calibration.

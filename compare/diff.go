@@ -4,7 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // A DiffResult says how far two sides are apart, and what moved.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 

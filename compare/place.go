@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 

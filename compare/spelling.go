@@ -6,8 +6,8 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/internal/symname"
 )
 
 func isMangled(name string) bool {

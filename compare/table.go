@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 

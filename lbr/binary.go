@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/proflens/proflens/internal/elffile"
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/lbr/internal/machine"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/machine"
+	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -3,8 +3,8 @@ package lbr
 import (
 	"slices"
 
-	"github.com/proflens/proflens/internal/x86"
-	"github.com/proflens/proflens/lbr/internal/machine"
+	"github.com/proflens/proflens/internal/binary/machine"
+	"github.com/proflens/proflens/internal/binary/x86"
 )
 
 // A callerFinder mends call chains that were walked by frame pointers. While a

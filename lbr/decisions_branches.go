@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/profile"
 )
 

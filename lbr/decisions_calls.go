@@ -1,8 +1,8 @@
 package lbr
 
 import (
-	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/profile"
 )
 

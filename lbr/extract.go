@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 

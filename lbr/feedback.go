@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/proflens/proflens/internal/words"
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/x86"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -6,9 +6,9 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/x86"
-	"github.com/proflens/proflens/lbr/internal/machine"
+	"github.com/proflens/proflens/internal/binary/machine"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/profile"
 )
 

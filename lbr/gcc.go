@@ -3,7 +3,7 @@ package lbr
 import (
 	"strings"
 
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/x86"
-	"github.com/proflens/proflens/lbr/internal/machine"
+	"github.com/proflens/proflens/internal/binary/machine"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/profile"
 )
 

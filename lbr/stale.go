@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/elffile"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/symname"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/bolt"
 	"github.com/proflens/proflens/symbolize"

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 

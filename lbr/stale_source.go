@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/internal/symname"
 	"github.com/proflens/proflens/profile"
 )
 

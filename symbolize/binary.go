@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/proflens/proflens/internal/elffile"
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/symtab"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/symtab"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/symcase"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/symcase"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )

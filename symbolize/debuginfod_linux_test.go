@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/symcase"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/symcase"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/symbolize"
 )
 

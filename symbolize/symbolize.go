@@ -7,8 +7,8 @@
 package symbolize
 
 import (
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/symname"
 )
 
 // Options say where to look for binaries and their debug information, besides

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/bench"
-	"github.com/proflens/proflens/internal/progress"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/command/bench"
+	"github.com/proflens/proflens/internal/report/progress"
+	"github.com/proflens/proflens/internal/report/view"
 )
 
 func init() { commands = append(commands, newBenchCommand) }

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/render"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/report/view"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
 

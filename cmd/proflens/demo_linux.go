@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/demo"
-	"github.com/proflens/proflens/internal/investigate"
-	"github.com/proflens/proflens/internal/view"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/command/demo"
+	"github.com/proflens/proflens/internal/command/investigate"
+	"github.com/proflens/proflens/internal/report/view"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 func init() { commands = append(commands, newDemoCommand) }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/hugeheap"
-	"github.com/proflens/proflens/internal/render"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/report/view"
 )
 
 func init() { commands = append(commands, newDiffCommand) }

@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/doctor"
-	"github.com/proflens/proflens/internal/pmu"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/command/doctor"
+	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/report/view"
 )
 
 func init() { commands = append(commands, newDoctorCommand) }

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/proflens/proflens/internal/atomicfile"
-	"github.com/proflens/proflens/internal/render"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/stream/atomicfile"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // output is where a command's result goes, and in which format.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/input"
-	"github.com/proflens/proflens/internal/progress"
+	"github.com/proflens/proflens/internal/report/progress"
 	"github.com/proflens/proflens/profile"
 )
 

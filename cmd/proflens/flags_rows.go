@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/binary/sourcetext"
 	"github.com/proflens/proflens/internal/input"
-	"github.com/proflens/proflens/internal/sourcetext"
 	"github.com/proflens/proflens/profile"
 )
 

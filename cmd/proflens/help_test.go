@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/proflens/proflens/internal/bench"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/command/bench"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 // everyCommand returns the root and the commands that this platform has.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/info"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/command/info"
+	"github.com/proflens/proflens/internal/report/view"
 	"github.com/proflens/proflens/symbolize"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/atomicfile"
-	"github.com/proflens/proflens/internal/investigate"
-	"github.com/proflens/proflens/internal/progress"
-	"github.com/proflens/proflens/internal/render"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/command/investigate"
+	"github.com/proflens/proflens/internal/report/progress"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/report/view"
+	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
 func init() { commands = append(commands, newInvestigateCommand) }

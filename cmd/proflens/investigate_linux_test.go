@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 type investigationJSON struct {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/render"
+	"github.com/proflens/proflens/internal/report/render"
 )
 
 // heapFloor is never touched, so it takes no memory. It counts as live heap,

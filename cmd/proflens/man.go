@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/atomicfile"
-	"github.com/proflens/proflens/internal/manpage"
+	"github.com/proflens/proflens/internal/report/manpage"
+	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
 func init() { commands = append(commands, newManCommand) }

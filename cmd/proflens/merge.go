@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/atomicfile"
-	"github.com/proflens/proflens/internal/progress"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/report/progress"
+	"github.com/proflens/proflens/internal/report/view"
+	"github.com/proflens/proflens/internal/stream/atomicfile"
 	"github.com/proflens/proflens/profile/merge"
 )
 

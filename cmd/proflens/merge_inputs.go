@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 	"github.com/proflens/proflens/profile/merge"
 )
 

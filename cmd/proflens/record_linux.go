@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/internal/record"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/report/view"
 )
 
 func init() { commands = append(commands, newRecordCommand) }

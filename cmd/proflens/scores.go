@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare/scores"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/report/view"
 )
 
 func init() { commands = append(commands, newScoresCommand) }

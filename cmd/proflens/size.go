@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/compare/size"
-	"github.com/proflens/proflens/internal/render"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/report/view"
 	"github.com/proflens/proflens/symbolize"
 )
 

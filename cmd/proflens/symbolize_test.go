@@ -6,7 +6,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 func TestSymbolizeAnswersBeforeTheNextQuestion(t *testing.T) {

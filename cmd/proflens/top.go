@@ -9,8 +9,8 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/hugeheap"
 	"github.com/proflens/proflens/internal/input"
-	"github.com/proflens/proflens/internal/render"
-	"github.com/proflens/proflens/internal/view"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/report/view"
 	"github.com/proflens/proflens/symbolize"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/fixture"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/fixture"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 // TestTutorial runs the page's sh blocks as they are written, in one shell.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/fixture"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/fixture"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 type topJSON struct {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 func compareTexts(t *testing.T, options Options, texts ...string) *Result {

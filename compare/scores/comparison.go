@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/proflens/proflens/compare/stats"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // run fills in all that does not depend on the other comparisons.

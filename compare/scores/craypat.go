@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 func isCrayPatBanner(line string) bool {

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 // A crosperfExperiment is the input of crosperf's generate_report. For each

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 func isJSON(lines []string) bool {

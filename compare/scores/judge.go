@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/compare/stats"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // judge corrects the p-values and gives the verdicts. Secondary metrics are a

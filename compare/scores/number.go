@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 // cutUnit splits a cell such as "12.5 ms".

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 // An Input is one file of scores, in any format that the package knows.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/proflens/proflens/compare/stats"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // A source is what one input holds. Its labels are empty if it names none.

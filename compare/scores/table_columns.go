@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // The roles of columns.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/elffile"
+	"github.com/proflens/proflens/internal/binary/elffile"
 )
 
 // The reasons for which a file is no unit of code.

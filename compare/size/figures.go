@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/compare/size/internal/figures"
-	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // applyFigures compares the figures of two CSV files. The binaries, if there

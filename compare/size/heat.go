@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 

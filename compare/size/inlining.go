@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/dwarf"
-	"github.com/proflens/proflens/internal/elffile"
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/binary/dwarf"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // explain fills in the inlining of the rows that changed, and returns warnings.

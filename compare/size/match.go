@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/internal/binary/symname"
 )
 
 // match makes a row of each function. As in a diff of profiles, a source file

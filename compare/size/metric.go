@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/elffile"
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/x86"
 )
 
 // count sets the value of each function.

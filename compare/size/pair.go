@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/proflens/proflens/internal/elffile"
+	"github.com/proflens/proflens/internal/binary/elffile"
 )
 
 // A pair is a unit of code that was measured on both sides.

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )

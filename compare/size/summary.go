@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 func summarize(found *findings, metric Metric) *Result {

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/internal/binary/module"
 )
 
 // trees are the two builds on disk.

@@ -8,11 +8,11 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/proflens/proflens/internal/elffile"
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/symname"
-	"github.com/proflens/proflens/internal/symtab"
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/binary/symtab"
+	"github.com/proflens/proflens/internal/binary/x86"
 )
 
 var errStripped = errors.New("stripped")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 // Addresses passes hexadecimal addresses to use, in batches: the arguments, or

@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/buildcache"
-	"github.com/proflens/proflens/internal/perfevent"
-	"github.com/proflens/proflens/internal/perffile"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/binary/buildcache"
+	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // maxHeld bounds the files that are held open in case they get a sample.

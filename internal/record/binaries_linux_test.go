@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/buildcache"
+	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 )

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
-	"github.com/proflens/proflens/internal/perfevent"
-	"github.com/proflens/proflens/internal/perffile"
-	"github.com/proflens/proflens/internal/pmu"
-	"github.com/proflens/proflens/internal/pmu/pmutest"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/testing/pmutest"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 )

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/proflens/proflens/internal/fixture"
 	"github.com/proflens/proflens/internal/record"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/fixture"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 // A workspace is a folder, also used as HOME, that holds testdata/program.c as ./prog.

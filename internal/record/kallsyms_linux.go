@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/buildcache"
-	"github.com/proflens/proflens/internal/elffile"
-	"github.com/proflens/proflens/internal/perfevent"
-	"github.com/proflens/proflens/internal/perffile"
-	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/binary/buildcache"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/perf/pmu"
 )
 
 // A kernelImage is the running kernel, and whether it was sampled.

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/pmu"
-	"github.com/proflens/proflens/internal/proctree"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/record/proctree"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // sampleInKernel records through perf_event_open. After a [*pmu.Refusal]

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/buildcache"
-	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/binary/buildcache"
+	"github.com/proflens/proflens/internal/perf/perfevent"
 )
 
 const deletedSuffix = " (deleted)"

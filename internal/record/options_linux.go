@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/perf/pmu"
 )
 
 // A BranchSource says where branch stacks come from.

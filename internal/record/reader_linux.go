@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/perf/perfevent"
 )
 
 // A reader moves records from the rings to the recording.

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/proflens/proflens/internal/perffile"
-	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/perf/pmu"
 )
 
 // A run is one recording in progress.

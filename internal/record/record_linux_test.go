@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/perf/pmu"
 	"github.com/proflens/proflens/internal/record"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 func TestThreadsForksAndExecsAreFollowed(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/buildcache"
-	"github.com/proflens/proflens/internal/perffile"
-	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/binary/buildcache"
+	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/perf/pmu"
 	"github.com/proflens/proflens/internal/record/soft"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // A Result sums up a recording.

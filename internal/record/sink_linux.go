@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/perfevent"
-	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/record/sampler"
 )
 

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/perf/pmu"
 	"github.com/proflens/proflens/internal/record"
 )
 

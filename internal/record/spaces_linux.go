@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/perf/perfevent"
 )
 
 // addressSpaces knows just enough to tell which binaries were sampled. Only a

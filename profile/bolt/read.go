@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/timespan"
 )

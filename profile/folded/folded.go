@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
 	"github.com/proflens/proflens/profile/internal/tally"

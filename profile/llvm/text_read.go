@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 )

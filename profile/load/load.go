@@ -11,8 +11,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/proflens/proflens/internal/inflate"
-	"github.com/proflens/proflens/internal/spool"
+	"github.com/proflens/proflens/internal/stream/inflate"
+	"github.com/proflens/proflens/internal/stream/spool"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
 )

@@ -16,8 +16,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
-	"github.com/proflens/proflens/internal/inflate"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/stream/inflate"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 )

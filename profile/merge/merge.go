@@ -10,7 +10,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // An Input is a profile and its weight.

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/internal/feedback/feedbacktest"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/feedbacktest"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/llvm"
 	"github.com/proflens/proflens/profile/load"

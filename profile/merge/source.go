@@ -11,7 +11,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/proflens/proflens/internal/inflate"
+	"github.com/proflens/proflens/internal/stream/inflate"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/gcc"
 	"github.com/proflens/proflens/profile/internal/pproffile"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/perfdata"
 )

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/fixture"
-	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/testing/fixture"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/perfdata"
 )

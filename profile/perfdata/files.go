@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/profile"
 )
 

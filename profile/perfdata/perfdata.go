@@ -5,7 +5,7 @@ package perfdata
 import (
 	"io"
 
-	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
 	"github.com/proflens/proflens/profile/internal/tally"

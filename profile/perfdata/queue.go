@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/perf/perfevent"
 )
 
 // A recorder drains each processor's buffer in turn, so a sample may stand in

@@ -5,8 +5,8 @@ import (
 	"io"
 	"math"
 
-	"github.com/proflens/proflens/internal/perfevent"
-	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/addrspace"
 	"github.com/proflens/proflens/profile/internal/tally"

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/perfevent"
-	"github.com/proflens/proflens/internal/perffile"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/tally"
 	"github.com/proflens/proflens/profile/internal/timespan"

@@ -4,7 +4,7 @@ import (
 	"encoding/hex"
 	"math"
 
-	"github.com/proflens/proflens/internal/perfevent"
+	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/addrspace"
 )

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/proflens/proflens/internal/perfevent"
-	"github.com/proflens/proflens/internal/perffile"
+	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/profile"
 )
 

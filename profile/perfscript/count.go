@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/addrspace"
 	"github.com/proflens/proflens/profile/internal/tally"

@@ -9,8 +9,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/proflens/proflens/internal/textin"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
 	"github.com/proflens/proflens/profile/internal/tally"

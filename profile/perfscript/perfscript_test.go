@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/perfdata"
 	"github.com/proflens/proflens/profile/perfscript"

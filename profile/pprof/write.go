@@ -7,7 +7,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // A dispute is a claim about one site that differs from our answer.

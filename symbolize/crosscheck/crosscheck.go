@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/proflens/proflens/internal/elffile"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/input"
-	"github.com/proflens/proflens/internal/module"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )

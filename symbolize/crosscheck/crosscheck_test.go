@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proflens/proflens/internal/fixture"
-	"github.com/proflens/proflens/internal/symcase"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/fixture"
+	"github.com/proflens/proflens/internal/testing/symcase"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )

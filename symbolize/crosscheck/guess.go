@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/profile"
 )
 

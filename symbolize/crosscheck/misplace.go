@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/buildcache"
-	"github.com/proflens/proflens/internal/elffile"
-	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/internal/binary/buildcache"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // missing reports whether the listing lacks a site's share where we would put it.

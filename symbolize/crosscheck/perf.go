@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/perfreport"
 	"github.com/proflens/proflens/symbolize/crosscheck/internal/witness"

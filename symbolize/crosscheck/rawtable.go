@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/proflens/proflens/internal/elffile"
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/symtab"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/symtab"
 )
 
 // A rawTable holds a binary's symbols as a credulous tool sees them: labels and

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/dwarf"
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/words"
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/dwarf"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/x86"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 

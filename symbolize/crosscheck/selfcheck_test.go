@@ -3,8 +3,8 @@ package crosscheck
 import (
 	"testing"
 
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/symcase"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/testing/symcase"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/module"
+	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 	"github.com/proflens/proflens/symbolize/crosscheck/internal/witness"

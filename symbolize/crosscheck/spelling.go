@@ -9,7 +9,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/proflens/proflens/internal/symname"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/profile"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/proflens/proflens/internal/inflate"
 	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/stream/inflate"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/proflens/proflens/internal/module"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize/crosscheck/internal/witness"
 )

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/pmu"
+	"github.com/proflens/proflens/internal/perf/pmu"
 )
 
 // start runs the command, traced from its first instruction.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/record/sampler"
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 // A bench runs commands in a folder that is also their HOME.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/proctree"
+	"github.com/proflens/proflens/internal/record/proctree"
 	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/record/soft/emulate"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/internal/record/soft/emulate"
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 func (tr *tracer) warn(warning string) {

@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/fixture"
+	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/record/soft/emulate"
-	"github.com/proflens/proflens/internal/testenv"
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/testing/fixture"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 var bursts = flag.Int("bursts", 2, "how many bursts of each program TestTruth checks")

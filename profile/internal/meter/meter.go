@@ -4,7 +4,7 @@ package meter
 import (
 	"io"
 
-	"github.com/proflens/proflens/internal/spool"
+	"github.com/proflens/proflens/internal/stream/spool"
 )
 
 // New returns a reader like r, seekable if r is, that calls progress as it goes.

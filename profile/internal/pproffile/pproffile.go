@@ -12,8 +12,8 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/proflens/proflens/internal/feedback"
-	"github.com/proflens/proflens/internal/inflate"
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/inflate"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 const gzipMagic = "\x1f\x8b"

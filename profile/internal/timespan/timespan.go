@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/proflens/proflens/internal/spool"
+	"github.com/proflens/proflens/internal/stream/spool"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/tally"
 )

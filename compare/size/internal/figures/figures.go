@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/textin"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 // A Figure is one row. Its Value is nil where the cell is blank or says "n/a".

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proflens/proflens/internal/words"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // A layout says where a table's parts are.

@@ -3,7 +3,7 @@ package emulate
 import (
 	"bytes"
 
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/x86"
 )
 
 const (

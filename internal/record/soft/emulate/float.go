@@ -3,7 +3,7 @@ package emulate
 import (
 	"math"
 
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/x86"
 )
 
 // Single precision is computed in double, which rounds to the same result.

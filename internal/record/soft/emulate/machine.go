@@ -7,8 +7,8 @@
 package emulate
 
 import (
+	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/internal/record/sampler"
-	"github.com/proflens/proflens/internal/x86"
 )
 
 // A Thread gives the state that is fetched only when a burst needs it.

@@ -1,6 +1,6 @@
 package emulate
 
-import "github.com/proflens/proflens/internal/x86"
+import "github.com/proflens/proflens/internal/binary/x86"
 
 func (m *Machine) mask(register, size uint8) uint64 {
 	return m.control(m.vectorState().masks[register&7]) & ones(size)

@@ -1,6 +1,6 @@
 package emulate
 
-import "github.com/proflens/proflens/internal/x86"
+import "github.com/proflens/proflens/internal/binary/x86"
 
 // addOpaque adds the vector instructions that are not computed but are known to
 // write one register only. A burst goes on past them. They come last, so that

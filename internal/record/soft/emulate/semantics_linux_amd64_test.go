@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/x86"
 )
 
 var cases = flag.Int("cases", 40, "how many random cases to try for each form of instruction")

@@ -1,6 +1,6 @@
 package emulate
 
-import "github.com/proflens/proflens/internal/x86"
+import "github.com/proflens/proflens/internal/binary/x86"
 
 // bytesPerInstruction is how much a fast rep movs or rep stos does in the time
 // of one ordinary instruction.

@@ -3,7 +3,7 @@ package emulate
 import (
 	"sync"
 
-	"github.com/proflens/proflens/internal/x86"
+	"github.com/proflens/proflens/internal/binary/x86"
 )
 
 // A form describes instructions as the manuals do: the opcode, after its escape

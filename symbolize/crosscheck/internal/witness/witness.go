@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/proflens/proflens/internal/toolpath"
+	"github.com/proflens/proflens/internal/binary/toolpath"
 )
 
 // A Frame is a source position as a tool gave it. What it did not know is zero.

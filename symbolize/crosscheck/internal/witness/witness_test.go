@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/proflens/proflens/internal/testenv"
+	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
 func TestParseAnswer(t *testing.T) {

@@ -1,0 +1,150 @@
+// Package module finds the binary that ran, proves that it is the one, and
+// joins it with its symbols and its debug information.
+//
+// Start with [NewFinder]. [Finder.Open] takes a path, and [Recording.Find] a
+// mapping. The files are mapped into memory, so call under elffile.Guard.
+package module
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/proflens/proflens/internal/binary/buildcache"
+	"github.com/proflens/proflens/internal/binary/debuginfod"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/profile"
+)
+
+// Options say where to look. They mirror symbolize.Options, which documents them.
+type Options struct {
+	Binaries    []string
+	DebugDirs   []string
+	SymFS       []string
+	BuildIDDirs []string
+}
+
+// A Finder opens each file once. It is safe for concurrent use.
+type Finder struct {
+	options Options
+	servers *debuginfod.Client
+	// root stands for "/" when asking about this machine's kernel.
+	root string
+
+	files     memo[string, opened]
+	modules   memo[moduleKey, *Module]
+	facts     memo[*elffile.File, *fileFacts]
+	listings  memo[listingKey, *listing]
+	mappedIDs memo[*elffile.File, profile.FileID]
+	fetched   memo[fetchKey, string]
+	kallsyms  memo[string, *kallsyms]
+	jitMaps   memo[string, *Module]
+	vdso      func() *elffile.File
+
+	warnings memo[string, bool]
+}
+
+type opened struct {
+	file *elffile.File
+	err  error
+}
+
+type moduleKey struct {
+	file *elffile.File
+	home string
+}
+
+type fetchKey struct {
+	buildID string
+	kind    debuginfod.Kind
+}
+
+// NewFinder opens nothing yet.
+func NewFinder(options Options) *Finder {
+	if len(options.BuildIDDirs) == 0 {
+		options.BuildIDDirs = []string{buildcache.Default()}
+	}
+	return &Finder{options: options, servers: debuginfod.FromEnvironment(), root: "/", vdso: sync.OnceValue(ownVDSO)}
+}
+
+// Close releases every file. Modules must not be used afterwards.
+func (f *Finder) Close() error {
+	var errs []error
+	for _, o := range f.files.all() {
+		if o.file != nil {
+			errs = append(errs, o.file.Close())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Open returns the binary at a path. Its debug file is found on first use.
+func (f *Finder) Open(path string) (*Module, error) {
+	file, err := f.open(path)
+	if err != nil {
+		return nil, err
+	}
+	return f.module(file, path), nil
+}
+
+func (f *Finder) open(path string) (*elffile.File, error) {
+	o := f.files.get(path, func() opened {
+		file, err := elffile.Open(path)
+		return opened{file, err}
+	})
+	return o.file, o.err
+}
+
+// fetch asks the debuginfod servers, and returns a path or "".
+func (f *Finder) fetch(buildID string, kind debuginfod.Kind) string {
+	if f.servers == nil {
+		return ""
+	}
+	return f.fetched.get(fetchKey{buildID, kind}, func() string {
+		path, err := f.servers.Fetch(buildID, kind)
+		if failures, ok := err.(interface{ Unwrap() []error }); ok {
+			for _, failure := range failures.Unwrap() {
+				f.warn(failure.Error())
+			}
+		}
+		return path
+	})
+}
+
+func (f *Finder) warn(warning string) { f.warnings.get(warning, func() bool { return true }) }
+
+// Warnings lists the trouble so far that belongs to no one module, such as a
+// server that did not answer.
+func (f *Finder) Warnings() []string { return slices.Sorted(maps.Keys(f.warnings.all())) }
+
+// A memo computes the value for each key once. The zero value is ready for use.
+type memo[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]func() V
+}
+
+func (m *memo[K, V]) get(key K, compute func() V) V {
+	m.mu.Lock()
+	value, known := m.values[key]
+	if !known {
+		if m.values == nil {
+			m.values = map[K]func() V{}
+		}
+		value = sync.OnceValue(compute)
+		m.values[key] = value
+	}
+	m.mu.Unlock()
+	return value()
+}
+
+func (m *memo[K, V]) all() map[K]V {
+	m.mu.Lock()
+	pending := maps.Clone(m.values)
+	m.mu.Unlock()
+	values := make(map[K]V, len(pending))
+	for key, value := range pending {
+		values[key] = value()
+	}
+	return values
+}

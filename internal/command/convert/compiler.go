@@ -1,0 +1,199 @@
+package convert
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/lbr"
+	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/gcc"
+	"github.com/proflens/proflens/profile/llvm"
+	"github.com/proflens/proflens/profile/pprof"
+)
+
+// The reasons for leaving out a sample before it is counted.
+const (
+	filteredOut = "left out by the filters"
+	otherEvent  = "of another event"
+)
+
+// recordings are the sum of the inputs.
+type recordings struct {
+	counts                lbr.Counts
+	plain                 bool
+	filtered, otherEvents int64
+	warnings              []string
+}
+
+func forCompiler(options *Options) (*Result, error) {
+	if len(options.Filter.DSOs)+len(options.Filter.Symbols) > 0 {
+		return nil, fmt.Errorf("--to %s covers all of the one --binary, so --dsos and --symbols do not apply; 'proflens merge' can trim a profile", options.To)
+	}
+	all := &recordings{}
+	for _, path := range options.Recordings {
+		if err := all.read(path, options); err != nil {
+			return nil, err
+		}
+	}
+	if options.Binary == "" {
+		return nil, fmt.Errorf("--to %s needs --binary; %s", options.To, all.counts.Whereabouts())
+	}
+	result := &Result{Binary: options.Binary, MadeFrom: strings.TrimSpace(string(all.counts.Source) + " branches"), Warnings: all.warnings}
+	switch {
+	case all.plain && options.To == Go:
+		result.MadeFrom = "call chains"
+	case all.plain:
+		result.MadeFrom = "samples"
+		result.Warnings = append(result.Warnings, "there are no branch stacks, so the counts are estimated from plain samples and the profile is cruder; 'proflens record -b' gives a better one")
+	}
+	if err := result.fill(&all.counts, options); err != nil {
+		return nil, err
+	}
+	result.Samples.Drop(filteredOut, all.filtered)
+	result.Samples.Drop(otherEvent, all.otherEvents)
+	return result, nil
+}
+
+func (r *recordings) read(path string, options *Options) error {
+	var counter lbr.Counter
+	options.Reader.Options.LeafOnly = options.To != Go
+	options.Reader.Options.Branches = options.Filter.Counting(&counter)
+	p, err := options.Reader.File(path)
+	if err != nil {
+		return err
+	}
+	if err := r.add(p, &counter, options); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Options) error {
+	event, err := options.Filter.EventIndex(p)
+	switch {
+	case err != nil:
+		return err
+	case p.Feedback != nil:
+		return errors.New("it is a compiler's profile, not a recording; 'proflens merge' rewrites those")
+	case p.Format == pprof.Format && options.To == Go:
+		return errors.New("it is a pprof profile, which go build -pgo reads as it is")
+	case p.Events[event].Weighted || !hasAddresses(p):
+		return fmt.Errorf("this %s profile has no sampled addresses; convert the perf.data that it was made from", p.Format)
+	}
+	all := records(p, event)
+	if err := keepOnEveryEvent(p, options.Filter); err != nil {
+		return err
+	}
+	kept := min(all, records(p, event))
+	r.filtered += all - kept
+
+	counts, err := options.Filter.Counts(counter, p)
+	if errors.Is(err, lbr.ErrNoBranches) {
+		if counts, err = lbr.FromSamples(p, event), nil; counts.Samples() == 0 && len(options.Recordings) > 1 {
+			r.warnings = append(r.warnings, "a recording has no samples to use")
+			r.otherEvents += kept
+			return nil
+		}
+		r.plain = true
+	}
+	if err != nil {
+		return err
+	}
+	r.otherEvents += max(kept-counts.Samples(), 0)
+	r.warnings = append(r.warnings, p.Warnings...)
+	return r.counts.Merge(counts)
+}
+
+func hasAddresses(p *profile.Profile) bool {
+	for i := range p.Locations {
+		if p.Locations[i].Address != 0 {
+			return true
+		}
+	}
+	return len(p.Locations) == 0 || p.BranchEntries > 0
+}
+
+// records counts a profile's samples. In a pprof file each event has them all.
+func records(p *profile.Profile, event int) (count int64) {
+	for _, sample := range p.Samples {
+		if p.Format != pprof.Format || sample.Event == event {
+			count += sample.Count
+		}
+	}
+	return max(count-p.SharedSamples, 0)
+}
+
+func keepOnEveryEvent(p *profile.Profile, filter compare.Filter) error {
+	filter.Event = ""
+	return filter.Keep(p)
+}
+
+func (r *Result) fill(counts *lbr.Counts, options *Options) error {
+	var out bytes.Buffer
+	defer func() { r.Profile = out.Bytes() }()
+	if _, missing := os.Stat(options.Binary); options.To == Ranges && missing != nil {
+		return r.writeNamedRanges(&out, counts)
+	}
+	execution, err := counts.In(options.Binary, options.Symbols)
+	if options.To == Ranges && errors.Is(err, lbr.ErrUndecodable) {
+		return r.writeNamedRanges(&out, counts)
+	}
+	if err != nil {
+		return err
+	}
+	defer execution.Close()
+	r.Ledger, r.Functions, r.Warnings = execution.Ledger, new(execution.Functions()), append(r.Warnings, execution.Warnings...)
+	return elffile.Guard(func() error { return r.write(&out, execution, counts.Event, options) })
+}
+
+func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, options *Options) error {
+	byLines, write := execution.LLVM, llvm.WriteText
+	switch options.To {
+	case BOLT:
+		r.setDensity(execution.Density(nil))
+		return execution.WriteBOLT(w, event)
+	case Ranges:
+		r.setDensity(execution.Density(nil))
+		_, err := execution.Ranges().WriteTo(w)
+		return err
+	case Go:
+		calls, warnings, err := execution.Go()
+		if err != nil {
+			return err
+		}
+		r.Warnings = append(r.Warnings, warnings...)
+		r.setDensity(lbr.CallDensity(calls))
+		return pprof.Write(w, calls)
+	case LLVMBinary:
+		write = llvm.WriteBinary
+	case GCC:
+		byLines = execution.GCC
+		write = func(w io.Writer, f *profile.Feedback) error {
+			return gcc.Write(w, f, cmp.Or(options.GCOVVersion, gcc.DefaultVersion))
+		}
+	}
+	feedback, warnings, err := byLines()
+	if err != nil {
+		return err
+	}
+	r.Functions, r.Warnings = new(len(feedback.Functions)), append(r.Warnings, warnings...)
+	r.setDensity(execution.Density(feedback))
+	return write(w, feedback)
+}
+
+func (r *Result) writeNamedRanges(w io.Writer, counts *lbr.Counts) error {
+	ranges, err := counts.Ranges(r.Binary)
+	if err != nil {
+		return err
+	}
+	r.Ledger = ranges.Ledger
+	_, err = ranges.WriteTo(w)
+	return err
+}

@@ -1,0 +1,135 @@
+// Package convert turns recordings into a compiler's profile or a viewer's, and
+// says what became of each sample. Start with [Run].
+package convert
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/lbr"
+	"github.com/proflens/proflens/symbolize"
+)
+
+// A Target is a format to write.
+type Target string
+
+// The targets.
+const (
+	LLVM       Target = "llvm"
+	LLVMBinary Target = "llvm-binary"
+	GCC        Target = "gcc"
+	BOLT       Target = "bolt"
+	Go         Target = "go"
+	Ranges     Target = "ranges"
+	Pprof      Target = "pprof"
+	Folded     Target = "folded"
+)
+
+// Targets lists them all.
+func Targets() []Target { return []Target{LLVM, LLVMBinary, GCC, BOLT, Go, Ranges, Pprof, Folded} }
+
+// Options say what to convert. Recordings and To are required, and Binary unless
+// To is for a viewer.
+type Options struct {
+	// Recordings are files, or directories of them.
+	Recordings []string
+	Binary     string
+	To         Target
+	// GCOVVersion is the version of GCC's format, or 0 for the default.
+	GCOVVersion int
+	Filter      compare.Filter
+	Symbols     symbolize.Options
+	Reader      input.Reader
+	NoDemangle  bool
+}
+
+// A Result is a converted profile and its summary.
+type Result struct {
+	To     Target `json:"to"`
+	Binary string `json:"binary,omitempty"`
+	// MadeFrom is "hardware branches", "software branches", "branches", "call chains" or "samples".
+	MadeFrom string `json:"made_from"`
+	// Functions is nil where there is no binary to name them.
+	Functions *int    `json:"functions"`
+	UsedShare float64 `json:"used_share"`
+	// Density is nil for a viewer, and without a binary. RecordLonger is how many
+	// times as long a recording would reach lbr.GoodDensity, or 1 if this one does.
+	Density      *float64 `json:"density"`
+	RecordLonger *float64 `json:"record_longer"`
+	lbr.Ledger
+	Warnings []string `json:"-"`
+
+	// Profile is the contents of the file.
+	Profile []byte `json:"-"`
+}
+
+// Run reads and converts the recordings. It fails rather than return an empty profile.
+func Run(options Options) (*Result, error) {
+	if !slices.Contains(Targets(), options.To) {
+		return nil, fmt.Errorf("no such format: %q", options.To)
+	}
+	paths, err := expand(options.Recordings)
+	if err != nil {
+		return nil, err
+	}
+	options.Recordings = paths
+	convert := forCompiler
+	if options.To == Pprof || options.To == Folded {
+		convert = forViewer
+	}
+	result, err := convert(&options)
+	if err != nil {
+		return nil, err
+	}
+	result.To = options.To
+	result.UsedShare = 1 // of a profile that has weights and no samples
+	if result.Samples.Total > 0 {
+		result.UsedShare = float64(result.Samples.Used) / float64(result.Samples.Total)
+	}
+	result.Warnings = words.AppendNew(nil, result.Warnings...)
+	return result, nil
+}
+
+func expand(names []string) (paths []string, err error) {
+	for _, name := range names {
+		runs, err := input.Runs(name)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, runs...)
+	}
+	if len(paths) == 0 {
+		return nil, errors.New("there is no recording to convert")
+	}
+	return paths, nil
+}
+
+// CheckOutput refuses a path that would replace one of the inputs.
+func (o *Options) CheckOutput(path string) error {
+	output, err := os.Stat(path)
+	if err != nil || !output.Mode().IsRegular() {
+		return nil //nolint:nilerr // nothing is there to lose
+	}
+	paths, _ := expand(o.Recordings)
+	for _, name := range append(paths, o.Binary) {
+		if info, err := os.Stat(name); err == nil && os.SameFile(info, output) {
+			return fmt.Errorf("%s is an input; give -o another name", path)
+		}
+	}
+	return nil
+}
+
+func (r *Result) setDensity(density float64) {
+	longer := 1.0
+	if density < lbr.GoodDensity {
+		longer = math.Ceil(10*lbr.GoodDensity/density) / 10
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the profile is thin: its density is %.3g, and %d is enough; record %g times as long", density, lbr.GoodDensity, longer))
+	}
+	r.Density, r.RecordLonger = &density, &longer
+}

@@ -1,0 +1,76 @@
+package convert_test
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/proflens/proflens/internal/command/convert"
+	"github.com/proflens/proflens/internal/testing/testenv"
+	"github.com/proflens/proflens/lbr"
+)
+
+func checkBalance(t *testing.T, account lbr.Account) {
+	t.Helper()
+	sum := account.Used
+	for _, part := range slices.Concat(account.Elsewhere, account.Dropped) {
+		sum += part.Count
+	}
+	if sum != account.Total || account.Used < 0 {
+		t.Errorf("the parts add up to %d: %+v", sum, account)
+	}
+}
+
+func TestRangesOfRealHardwareAreThoseOfLLVMProfgen(t *testing.T) {
+	for _, c := range []struct {
+		recording, ranges, binary string
+		samples                   int64
+	}{
+		{"perfdata/autofdo-hierarchical_discriminator.data", "autofdo-hierarchical_discriminator", "hierarchical_discriminator_test", 145},
+		{"perfscript/autofdo-hierarchical_discriminator.brstack.txt", "autofdo-hierarchical_discriminator", "hierarchical_discriminator_test", 145},
+		{"perfdata/autofdo-propeller_sample_1.data", "autofdo-propeller_sample_1", "propeller_sample_1.bin.gen", 3740},
+		{"perfdata/autofdo-test-lbr.data", "autofdo-test-lbr", "/export/hda3/tmp/test.binary", 9232},
+		{"perfdata/simpleperf-lbr.data", "simpleperf-lbr", "lbr_test_loop", 19},
+		{"perfscript/simpleperf-lbr.brstack.txt", "simpleperf-lbr", "lbr_test_loop", 19},
+	} {
+		t.Run(c.recording, func(t *testing.T) {
+			result, err := convert.Run(convert.Options{Recordings: []string{testenv.Shared(t, "corpus", c.recording)}, Binary: c.binary, To: convert.Ranges})
+			if err != nil {
+				t.Fatal(err)
+			}
+			want, err := os.ReadFile(testenv.Shared(t, "corpus", "llvmprof", c.ranges+".ranges.txt"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := strings.Fields(string(result.Profile))
+			for _, line := range strings.Fields(string(want)) {
+				if strings.Contains(line, "-") && !strings.Contains(line, ">") && !slices.Contains(got, line) {
+					t.Errorf("no range %s", line)
+				}
+			}
+			if result.Samples.Total != c.samples {
+				t.Errorf("%d samples, want %d", result.Samples.Total, c.samples)
+			}
+			for _, account := range []lbr.Account{result.Samples, result.Branches, result.Ranges} {
+				checkBalance(t, account)
+			}
+		})
+	}
+}
+
+func TestCallStackModeIsRefused(t *testing.T) {
+	recording := testenv.Shared(t, "corpus", "perfdata", "perfparser-vector-gcc-lbr-callstack.data")
+	if _, err := convert.Run(convert.Options{Recordings: []string{recording}, Binary: "vector", To: convert.Ranges}); !errors.Is(err, lbr.ErrCallStacks) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnotherBinaryIsRefusedWithTheOnesThatRan(t *testing.T) {
+	recording := testenv.Shared(t, "corpus", "perfdata", "autofdo-test-lbr.data")
+	_, err := convert.Run(convert.Options{Recordings: []string{recording}, Binary: "nothing", To: convert.Ranges})
+	if err == nil || !strings.Contains(err.Error(), "9,189 in test.binary") {
+		t.Errorf("got %v", err)
+	}
+}

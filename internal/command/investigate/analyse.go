@@ -1,0 +1,173 @@
+package investigate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/compare/size"
+	"github.com/proflens/proflens/internal/binary/buildcache"
+	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/symbolize"
+	"github.com/proflens/proflens/symbolize/crosscheck"
+)
+
+// leastCrosscheckTime is granted even when the budget is spent, because a
+// report on unchecked names is worth little.
+const leastCrosscheckTime = 10 * time.Second
+
+// sizeRows is how many functions a report lists by their change in size.
+const sizeRows = 15
+
+// A cell is one build on one workload.
+type cell struct {
+	build, workload string
+}
+
+func (c cell) String() string { return c.build + " on " + c.workload }
+
+func (v *investigation) analyse(ctx context.Context) {
+	v.result = &Result{
+		Builds: append([]Build{}, v.plan.Builds...), Workloads: append([]Workload{}, v.plan.Workloads...),
+		Crosschecks: []Crosscheck{}, Diffs: []Diff{}, Sizes: []Size{}, NotRun: []NotRun{},
+	}
+	v.compareScores()
+	sides := v.readRecordings()
+	v.diff(sides)
+	v.judgeRecordings(sides)
+	v.judgeProfiles()
+	v.compareSizes()
+	ctx, cancel := context.WithTimeout(ctx, max(v.MaxTime-time.Since(v.start), leastCrosscheckTime))
+	defer cancel()
+	v.crosscheck(ctx, sides)
+}
+
+// symbols says where a build's binaries are: in the folder, or where the user says.
+func (v *investigation) symbols(build string) symbolize.Options {
+	options := v.Symbols
+	options.BuildIDDirs = slices.Concat([]string{v.path(cacheDir)}, options.BuildIDDirs)
+	if len(v.Symbols.BuildIDDirs) == 0 {
+		options.BuildIDDirs = append(options.BuildIDDirs, buildcache.Default())
+	}
+	if b := v.plan.build(build); b != nil && b.Copy != "" {
+		options.Binaries = slices.Concat(options.Binaries, []string{v.binary(*b)})
+	}
+	return options
+}
+
+// binary is the build's own file while that is unchanged, since its debug files
+// may lie beside it, and else our copy.
+func (v *investigation) binary(build Build) string {
+	original, _ := fileDigest(build.Binary)
+	if kept, err := fileDigest(v.path(build.Copy)); err != nil || kept == original {
+		return build.Binary
+	}
+	return v.path(build.Copy)
+}
+
+func (v *investigation) compareOptions(by compare.Grouping) compare.Options {
+	return compare.Options{By: by, Filter: v.Filter, NoDemangle: v.NoDemangle, Pictures: true, Quote: v.Quote}
+}
+
+func (v *investigation) readRecordings() map[cell]compare.Side {
+	sides := map[cell]compare.Side{}
+	for _, m := range v.plan.Recordings {
+		c := cell{m.Build, m.Workload}
+		v.progress("reading " + c.String())
+		v.result.warn(m.Warnings...)
+		if entries, err := os.ReadDir(v.path(m.Path)); m.Origin == "" && (err != nil || len(entries) == 0) {
+			v.result.skip(RecordStep, c.String(), cmp.Or(m.Problem, "its files are missing from "+v.path(m.Path)))
+			continue
+		}
+		read, err := (&input.Reader{}).Sides(v.Filter, input.Source{Path: v.path(m.Path), Symbols: v.symbols(m.Build)})
+		if err != nil {
+			v.result.skip(RecordStep, c.String(), err.Error())
+			continue
+		}
+		if m.Problem != "" {
+			v.result.warn(fmt.Sprintf("%s has only %s: %s", c, words.Count(len(read[0].Runs), "recording"), m.Problem))
+		}
+		read[0].Name = c.String()
+		sides[c] = read[0]
+	}
+	if len(v.plan.Recordings) == 0 {
+		v.result.skip(RecordStep, "", "there is no command to run, and no --recording")
+	}
+	return sides
+}
+
+func (v *investigation) diff(sides map[cell]compare.Side) {
+	if len(v.plan.Builds) < 2 || len(v.plan.Workloads) == 0 {
+		v.result.skip(DiffStep, "", "it needs recordings of two builds on one workload")
+		return
+	}
+	for _, workload := range v.plan.Workloads {
+		for _, build := range v.plan.Builds[1:] {
+			base, test := cell{v.plan.Builds[0].Name, workload.Name}, cell{build.Name, workload.Name}
+			v.progress("comparing " + test.String())
+			if sides[base].Runs == nil || sides[test].Runs == nil {
+				v.result.skip(DiffStep, test.String(), fmt.Sprintf("it needs recordings of both %s and %s", base.build, test.build))
+				continue
+			}
+			d := Diff{Workload: workload.Name, Base: base.build, Test: test.build}
+			var err error
+			if d.ByFunction, err = compare.Diff(sides[base], sides[test], v.compareOptions(compare.ByFunction)); err == nil && d.ByFunction.Inlining != nil {
+				d.ByInline, err = compare.Diff(sides[base], sides[test], v.compareOptions(compare.ByInline))
+			}
+			if err != nil {
+				v.result.skip(DiffStep, test.String(), err.Error())
+				continue
+			}
+			v.result.Diffs = append(v.result.Diffs, d)
+			v.result.warn(d.ByFunction.Warnings...)
+		}
+	}
+}
+
+func (v *investigation) compareSizes() {
+	builds := v.plan.runnable()
+	if len(builds) < 2 {
+		v.result.skip(SizeStep, "", "it needs two binaries, given with --build")
+		return
+	}
+	for _, build := range builds[1:] {
+		v.progress("sizing " + build.Name)
+		result, err := size.Compare(size.Side{Path: v.binary(builds[0])}, size.Side{Path: v.binary(build)}, size.Options{Limit: sizeRows, NoDemangle: v.NoDemangle})
+		if err != nil {
+			v.result.skip(SizeStep, build.Name, err.Error())
+			continue
+		}
+		v.result.Sizes = append(v.result.Sizes, Size{builds[0].Name, build.Name, result})
+		v.result.warn(result.Warnings...)
+	}
+}
+
+// crosscheck checks the first recording of each pair. The others ran the same files.
+func (v *investigation) crosscheck(ctx context.Context, sides map[cell]compare.Side) {
+	if len(sides) == 0 {
+		v.result.skip(CrosscheckStep, "", "there are no recordings")
+	}
+	for _, m := range v.plan.Recordings {
+		c := cell{m.Build, m.Workload}
+		runs, err := input.Runs(v.path(m.Path))
+		if err != nil || sides[c].Runs == nil {
+			continue
+		}
+		v.progress("checking " + c.String())
+		paths := v.symbols(m.Build)
+		if m.Origin != "" {
+			paths.BuildIDDirs = paths.BuildIDDirs[1:] // perf takes one cache, and ours has nothing for it
+		}
+		result, err := crosscheck.Run(ctx, runs[0], crosscheck.Options{Paths: paths, NoDemangle: v.NoDemangle, Select: v.Filter.Keep})
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			v.result.skip(CrosscheckStep, c.String(), problem(ctx, err))
+			continue
+		}
+		v.result.Crosschecks = append(v.result.Crosschecks, Crosscheck{m.Build, m.Workload, result})
+	}
+}

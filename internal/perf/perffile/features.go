@@ -1,0 +1,149 @@
+package perffile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/proflens/proflens/internal/perf/perfevent"
+)
+
+// readFeatures reads the sections that follow the records.
+func (f *File) readFeatures(h *header, in *input) {
+	type entry struct {
+		number int
+		section
+	}
+	table, whole := in.take(uint64(sectionSize * len(h.features)))
+	c := f.cursor(table)
+	var entries []entry
+	for _, number := range h.features {
+		entries = append(entries, entry{number, readSection(c)})
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.offset, b.offset) })
+	for _, e := range entries {
+		if e.size == 0 {
+			continue
+		}
+		var content []byte
+		found := e.offset >= in.offset && e.size <= maxSection && in.skip(e.offset-in.offset)
+		if found {
+			content, found = in.take(e.size)
+		}
+		if whole = whole && found; found {
+			f.addFeature(e.number, content)
+		}
+	}
+	if !whole {
+		f.warn("the recording is cut short or damaged after its last record, at offset %d; build IDs and event names may be missing", h.data.end())
+	}
+}
+
+func (f *File) addFeature(number int, content []byte) {
+	c := f.cursor(content)
+	switch number {
+	case featureTracingData:
+		f.addTracepoints(c)
+	case featureBuildID:
+		f.addBuildIDs(c)
+	case featureHostname:
+		f.Host.Name = readText(c)
+	case featureRelease:
+		f.Host.Release = readText(c)
+	case featureArch:
+		f.Host.Arch = readText(c)
+	case featureCPU:
+		f.Host.CPU = readText(c)
+	case featureCommand:
+		f.Command = nil
+		for count := c.Uint32(); count > 0 && !c.Short; count-- {
+			f.Command = append(f.Command, readText(c))
+		}
+	case featureEventDesc:
+		f.addEventNames(c)
+	case featureSimpleperfInfo:
+		f.addSimpleperfInfo(content)
+	case featureSimpleperfFiles, featureSimpleperfFiles2:
+		f.addSymbolTables(c, number)
+	default:
+		if number > lastPerfFeature && number < featureSimpleperfFiles || number > lastSimpleperfFeature {
+			f.unknownFeatures[number]++
+		}
+	}
+	if warning := fmt.Sprintf("feature section %d is damaged, and was read only in part", number); c.Short && len(content) > 0 && !slices.Contains(f.Warnings, warning) {
+		f.Warnings = append(f.Warnings, warning)
+	}
+}
+
+// readText reads a string that follows its padded length.
+func readText(c *perfevent.Cursor) string { return perfevent.CString(c.Bytes(uint64(c.Uint32()))) }
+
+// readCString reads a string that ends in a zero byte.
+func readCString(c *perfevent.Cursor) string {
+	text := perfevent.CString(c.Rest)
+	c.Bytes(uint64(len(text)) + 1)
+	return text
+}
+
+func (f *File) addEventNames(c *perfevent.Cursor) {
+	count, attrSize := int(c.Uint32()), uint64(c.Uint32())
+	for i := 0; i < count; i++ {
+		c.Bytes(attrSize)
+		idCount, name := uint64(c.Uint32()), readText(c)
+		ids := f.cursor(c.Array(idCount, 8))
+		if c.Short {
+			return
+		}
+		if event, known := f.eventByID[ids.Uint64()]; known && !ids.Short {
+			f.Events[event].Name = name
+		} else if count == len(f.Events) {
+			f.Events[i].Name = name
+		}
+	}
+}
+
+func (f *File) addBuildIDs(c *perfevent.Cursor) {
+	for len(c.Rest) >= perfevent.HeaderSize {
+		h := f.Order.Header(c.Rest)
+		entry := f.cursor(c.Bytes(uint64(h.Size)))
+		entry.Bytes(perfevent.HeaderSize + 4) // and a process ID
+		id := entry.Bytes(perfevent.MaxBuildID + 4)
+		if entry.Short {
+			c.Short = true
+			return
+		}
+		size := byte(perfevent.MaxBuildID)
+		if h.Misc&miscBuildIDSize != 0 {
+			size = min(size, id[perfevent.MaxBuildID])
+		}
+		mode := h.Misc & perfevent.MiscModeMask
+		if mode < perfevent.MiscGuestKernel && len(bytes.Trim(id[:size], "\x00")) > 0 {
+			f.BuildIDs = append(f.BuildIDs, BuildID{Path: perfevent.CString(entry.Rest), ID: bytes.Clone(id[:size]), Kernel: mode == perfevent.MiscKernel})
+		}
+	}
+}
+
+// addTracepoints finds the tracepoints' names among the formats of their payloads.
+func (f *File) addTracepoints(c *perfevent.Cursor) {
+	c.Bytes(10)    // magic
+	readCString(c) // version
+	c.Bytes(6)     // byte order, size of a long, size of a page
+	for range 2 {  // the layouts of a page and of an event
+		readCString(c)
+		c.Bytes(c.Uint64())
+	}
+	readSystem := func(system string) {
+		for count := c.Uint32(); count > 0 && !c.Short; count-- {
+			var name string
+			var id uint64
+			if _, err := fmt.Fscanf(bytes.NewReader(c.Bytes(c.Uint64())), "name: %s\nID: %d", &name, &id); err == nil {
+				f.names[eventKind{perfevent.EventTracepoint, id}] = system + ":" + name
+			}
+		}
+	}
+	readSystem("ftrace")
+	for count := c.Uint32(); count > 0 && !c.Short; count-- {
+		readSystem(readCString(c))
+	}
+}

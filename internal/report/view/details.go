@@ -1,0 +1,58 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/profile"
+)
+
+// lineColumns heads the rows of lineDetail.
+func lineColumns(sides ...string) []string {
+	return slices.Concat(sides, []string{"hot line", "inlined function", "source, as found on disk"})
+}
+
+// lineDetail lists the hot lines of the named function.
+func lineDetail(name string, lines []compare.HotLine) render.Detail {
+	var detail render.Detail
+	for _, line := range lines {
+		var row []render.Cell
+		for _, share := range line.Shares {
+			row = append(row, render.Percent(share))
+		}
+		if line.Function == name {
+			line.Function = ""
+		}
+		detail.Rows = append(detail.Rows, append(row, render.Text(line.Name), render.Text(line.Function), render.Text(line.Text)))
+	}
+	return detail
+}
+
+func labelDetail(label compare.Label, explanation string) render.Detail {
+	detail := lineDetail(label.Name, label.HotLines)
+	if explanation != "" {
+		detail.Notes = append(detail.Notes, explanation+".")
+	}
+	detail.Notes = append(detail.Notes, aliasNote(label.Aliases)...)
+	return detail
+}
+
+func topDetail(row compare.TopRow) render.Detail {
+	detail := lineDetail(row.Name, row.HotLines)
+	if row.Confidence == profile.Inferred {
+		detail.Notes = append(detail.Notes, "The name is inferred from "+row.Reason+".")
+	} else if row.Reason != "" {
+		detail.Notes = append(detail.Notes, "There is no name: "+row.Reason+".")
+	}
+	detail.Notes = append(detail.Notes, aliasNote(row.Aliases)...)
+	return detail
+}
+
+func aliasNote(aliases []string) render.List {
+	if len(aliases) == 0 {
+		return nil
+	}
+	return render.List{"The same code is also named " + words.List(aliases, 50) + "."}
+}

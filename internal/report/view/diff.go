@@ -1,0 +1,202 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/stream/words"
+)
+
+// Diff describes how two profiles differ.
+func Diff(result *compare.DiffResult) render.Report {
+	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
+		doc := render.Document{}
+		doc.Add(diffFacts(result), render.Paragraph(result.Reason))
+		doc.Add(pairFigures(result.Pictures, result.By, "base", "test")...)
+		doc.Add(diffTable(result), diffCSV(result))
+		doc.Add(cutRows(result.Pictures, len(result.Rows), result.RowCount)...)
+		if notes := diffNotes(result); len(notes) > 0 {
+			doc.Add(notes)
+		}
+		var explanations render.List
+		for _, row := range result.Rows {
+			if row.Explanation != "" {
+				explanations = append(explanations, row.Explanation+".")
+			}
+		}
+		if len(explanations) > 0 {
+			doc.Add(render.Heading("Explained by inlining"), explanations)
+		}
+		doc.Add(branchBlocks(result.Branches, "base", "test")...)
+		if facts := measureFacts(result.Measures); len(facts) > 0 {
+			doc.Add(render.Heading("Other measures"), facts)
+		}
+		return doc
+	}}
+}
+
+func diffFacts(result *compare.DiffResult) render.Facts {
+	facts := render.Facts{
+		{Name: "base", Value: render.Text(sideText(result.Base))},
+		{Name: "test", Value: render.Text(sideText(result.Test))},
+		{Name: "distance", Value: render.Text(spacingText(result.Spacing, result.By))},
+	}
+	if inlining := result.Inlining; inlining != nil && result.By == compare.ByFunction {
+		facts = append(facts, render.Fact{Name: "without inlining", Value: render.Text(spacingText(inlining.ByInline, compare.ByInline))})
+	} else if inlining != nil {
+		facts = append(facts, render.Fact{Name: "with inlining", Value: render.Text(spacingText(inlining.ByFunction, compare.ByFunction))})
+	}
+	return append(facts, render.Fact{Name: "verdict", Value: render.Text(string(result.Verdict))})
+}
+
+func sideText(side compare.SideSummary) string {
+	parts := []string{side.Event}
+	if side.Samples != nil {
+		parts = append(parts, words.Count(*side.Samples, "sample"))
+	}
+	if side.Runs > 1 {
+		parts = append(parts, words.Count(side.Runs, "run"))
+	}
+	return fmt.Sprintf("%s (%s)", side.Name, strings.Join(parts, ", "))
+}
+
+var noiseSources = map[compare.NoiseSource]string{
+	compare.BetweenRuns:  "from the variation between runs",
+	compare.WithinRun:    "a lower bound from within one run",
+	compare.SampleCounts: "a lower bound from the sample counts",
+}
+
+func spacingText(s compare.Spacing, by compare.Grouping) string {
+	text := fmt.Sprintf("%s by %s", distanceText(s), groupingNoun(by))
+	if s.Distance != nil && s.Range != nil {
+		text += fmt.Sprintf(" (%.3f to %.3f, given the unnamed samples)", s.Range[0], s.Range[1])
+	}
+	if s.NoiseFloor == nil {
+		return text + "; noise floor n/a"
+	}
+	return fmt.Sprintf("%s; noise floor %.3f, %s", text, *s.NoiseFloor, noiseSources[s.NoiseSource])
+}
+
+func distanceText(s compare.Spacing) string {
+	if s.Distance == nil {
+		return fmt.Sprintf("%.3f to %.3f", s.Range[0], s.Range[1])
+	}
+	return fmt.Sprintf("%.3f", *s.Distance)
+}
+
+func diffTable(result *compare.DiffResult) *render.Table {
+	type row = compare.DiffRow
+	columns := allColumns(result.Rows, result.Pictures)
+	columns.add("base", func(r row) render.Cell { return shareOrBelow(r.BaseShare, r.BaseBelow) })
+	columns.add("test", func(r row) render.Cell { return shareOrBelow(r.TestShare, r.TestBelow) })
+	columns.add("change", func(r row) render.Cell { return toned(render.Optional(r.Delta, render.Change), r) })
+	if slices.ContainsFunc(columns.rows, func(r row) bool { return r.DeltaCI != nil }) {
+		columns.add("±", func(r row) render.Cell { return halfWidth(r.DeltaCI, render.Percent) })
+	}
+	if slices.ContainsFunc(columns.rows, func(r row) bool { return r.ValueDelta != nil }) {
+		inUnit := func(value float64) render.Cell { return amount(value, result.Base.Unit) }
+		columns.add("per run", func(r row) render.Cell { return signed(render.Optional(r.ValueDelta, inUnit)) })
+		columns.add("±", func(r row) render.Cell { return halfWidth(r.ValueDeltaCI, inUnit) })
+	}
+	columns.addUnlessBlank("real", func(r row) string {
+		if r.Significant != nil && *r.Significant {
+			return "yes"
+		}
+		return ""
+	})
+	columns.add(groupingNoun(result.By), func(r row) render.Cell { return labelCell(r.Label, result.By) })
+	if result.Pictures != nil {
+		columns.open(lineColumns("base", "test"), func(r row) render.Detail { return labelDetail(r.Label, r.Explanation) })
+	}
+	return columns.table
+}
+
+func labelCell(label compare.Label, by compare.Grouping) render.Cell {
+	if label.DSO != "" && label.DSO != label.Name && (label.Name == "[unknown]" || by == compare.ByAddress || label.SharesName) {
+		label.Name += " in " + label.DSO
+	}
+	return render.Text(qualified(label.Name, label.Source, label.Aliases))
+}
+
+func shareOrBelow(share, below *float64) render.Cell {
+	if below != nil {
+		return render.Number(*below, "below "+render.Percent(*below).Text)
+	}
+	return render.Optional(share, render.Percent)
+}
+
+func toned(cell render.Cell, row compare.DiffRow) render.Cell {
+	switch {
+	case row.Significant == nil || !*row.Significant:
+		return cell
+	case cell.Value > 0:
+		return cell.In(render.Bad)
+	}
+	return cell.In(render.Good)
+}
+
+func signed(cell render.Cell) render.Cell {
+	if cell.Value > 0 {
+		cell.Text = "+" + cell.Text
+	}
+	return cell
+}
+
+func halfWidth(interval *[2]float64, show func(float64) render.Cell) render.Cell {
+	return render.Optional(interval, func(i [2]float64) render.Cell { return show((i[1] - i[0]) / 2) })
+}
+
+func diffNotes(result *compare.DiffResult) render.List {
+	if !slices.ContainsFunc(result.Rows, func(r compare.DiffRow) bool { return r.Significant != nil }) {
+		return nil
+	}
+	notes := render.List{"± is a 95% interval. Of the changes marked real, 5% at most are expected to be chance."}
+	if result.Base.Runs < 2 || result.Test.Runs < 2 {
+		notes[0] += " One recording cannot show how runs vary, so 10% of each share is assumed; record --repeat measures it."
+	}
+	if result.Drift != nil {
+		notes = append(notes, fmt.Sprintf("The rows that did not change measured %s in test. That is the machine's drift, or a change common to them all; it is taken out of 'per run'.",
+			render.Change(*result.Drift-1).Text))
+	} else if slices.ContainsFunc(result.Rows, func(r compare.DiffRow) bool { return r.ValueDelta != nil }) {
+		notes = append(notes, "Too few rows are unchanged to show the machine's drift, so 'per run' is as measured.")
+	}
+	return notes
+}
+
+func measureFacts(m compare.Measures) render.Facts {
+	var facts render.Facts
+	add := func(name string, value *float64, show func(float64) render.Cell) {
+		if value != nil {
+			facts = append(facts, render.Fact{Name: name, Value: show(*value)})
+		}
+	}
+	add("Jensen-Shannon divergence", m.JensenShannon, threeDecimals)
+	add("hot set overlap", m.HotSetOverlap, render.Percent)
+	add("rank correlation", m.RankCorrelation, threeDecimals)
+	add("llvm-profdata similarity", m.LLVMSimilarity, func(s float64) render.Cell { return render.Number(s, fmt.Sprintf("%.3f%%", 100*s)) })
+	return facts
+}
+
+func threeDecimals(value float64) render.Cell { return render.Float(value, 3) }
+
+func diffCSV(result *compare.DiffResult) *render.Table {
+	table := &render.Table{CSVOnly: true, Columns: []string{
+		"name", "dso", "source", "base_share", "test_share", "delta", "delta_low", "delta_high", "base_value", "test_value", "value_delta",
+		"p", "q", "significant", "base_below", "test_below", "explanation",
+	}}
+	number := func(value *float64) render.Cell { return render.Optional(value, threeDecimals) }
+	for _, r := range result.Rows {
+		var low, high *float64
+		if r.DeltaCI != nil {
+			low, high = &r.DeltaCI[0], &r.DeltaCI[1]
+		}
+		table.Add(render.Text(r.Name), render.Text(r.DSO), render.Text(r.Source), number(r.BaseShare), number(r.TestShare), number(r.Delta),
+			number(low), number(high), number(r.BaseValue), number(r.TestValue), number(r.ValueDelta), number(r.P), number(r.Q),
+			render.Optional(r.Significant, func(b bool) render.Cell { return render.Text(fmt.Sprint(b)) }),
+			number(r.BaseBelow), number(r.TestBelow), render.Text(r.Explanation))
+	}
+	return table
+}

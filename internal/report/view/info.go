@@ -1,0 +1,85 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/proflens/proflens/internal/command/info"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/stream/words"
+)
+
+// Info describes what a profile holds.
+func Info(result *info.Result) render.Report {
+	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
+		events := &render.Table{Columns: []string{"event", "samples", "total"}}
+		for _, e := range result.Events {
+			events.Add(render.Text(e.Name), render.Optional(e.Samples, render.Int), amount(float64(e.Total), e.Unit))
+		}
+		doc := render.Document{Blocks: []render.Block{infoFacts(result), events}}
+		doc.Add(sampledFiles(result)...)
+		doc.Add(staleBlocks(result.Staleness)...)
+		return doc
+	}}
+}
+
+func infoFacts(result *info.Result) (facts render.Facts) {
+	add := func(name string, value render.Cell) {
+		if value.Text != "" {
+			facts = append(facts, render.Fact{Name: name, Value: value})
+		}
+	}
+	add("format", render.Text(result.Format))
+	if c := result.Compiler; c != nil {
+		add("traits", render.Text(strings.Join(c.Traits, ", ")))
+		add("functions", render.Int(c.Functions))
+		add("inlined calls", render.Int(c.InlinedCalls))
+		add("sum of function totals", render.Int(c.TotalSamples))
+		add("sum of line counts", render.Int(c.LineSamples))
+		return facts
+	}
+	add("samples", render.Optional(result.Samples, render.Int))
+	add("lost", render.Optional(result.Lost, render.Int))
+	if result.Throttled != nil && *result.Throttled > 0 {
+		add("throttled", render.Text(words.Count(*result.Throttled, "time")))
+	}
+	if result.BranchSource != nil {
+		add("branch entries", render.Int(result.BranchEntries))
+		add("branch source", render.Text(string(*result.BranchSource)))
+	}
+	if result.Seconds != nil {
+		add("duration", amount(*result.Seconds*1e9, "nanoseconds"))
+	}
+	add("host", render.Text(result.Host.Name))
+	add("kernel", render.Text(result.Host.KernelRelease))
+	add("architecture", render.Text(result.Host.Arch))
+	add("processor", render.Text(result.Host.CPU))
+	add("command", render.Text(strings.Join(result.Command, " ")))
+	return facts
+}
+
+func sampledFiles(result *info.Result) []render.Block {
+	const most = 10
+	if len(result.DSOs) == 0 {
+		return nil
+	}
+	columns := newColumns(result.DSOs[:min(len(result.DSOs), most)])
+	columns.add("share", func(d info.DSO) render.Cell { return render.Percent(d.Share) })
+	columns.addUnlessBlank("build ID", func(d info.DSO) string { return d.BuildID })
+	columns.add("file", func(d info.DSO) render.Cell {
+		if strings.HasPrefix(d.Path, "[") {
+			return render.Text(d.Name)
+		}
+		return render.Text(cmp.Or(d.Path, d.Name))
+	})
+	for _, e := range result.Events {
+		if e.Chosen && len(result.Events) > 1 {
+			columns.table.Title = "Files by " + e.Name
+		}
+	}
+	if more := len(result.DSOs) - most; more > 0 {
+		return []render.Block{columns.table, render.Paragraph(fmt.Sprintf("%s; --format json lists them all.", words.Count(more, "more file")))}
+	}
+	return []render.Block{columns.table}
+}

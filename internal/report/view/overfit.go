@@ -1,0 +1,107 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/stream/words"
+)
+
+// Overfit describes how well benchmarks stand for the field.
+func Overfit(result *compare.OverfitResult) render.Report {
+	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
+		doc := render.Document{}
+		doc.Add(render.Facts{
+			{Name: "field", Value: render.Text(sideText(result.Field))},
+			{Name: "benchmark", Value: render.Text(sideText(result.Benchmark))},
+			{Name: "distance", Value: render.Text(spacingText(result.Spacing, result.By))},
+			{Name: "field coverage", Value: render.Optional(result.FieldCoverage, render.Percent)},
+			{Name: "verdict", Value: render.Text(string(result.Verdict))},
+		}, render.Paragraph(result.Reason+" "+strings.Join(result.Meaning, " ")), overfitCSV(result))
+		if len(result.Ranking) > 1 {
+			doc.Add(rankingTable(result))
+		}
+		if result.Mixture != nil {
+			doc.Add(render.Paragraph(mixtureText(result.Mixture)))
+		}
+		if len(result.Missed) > 0 {
+			doc.Add(fitTable("Hot in the field, cold in the benchmark", result.Missed, result.By))
+		}
+		if len(result.Overweighted) > 0 {
+			doc.Add(fitTable("Overweighted by the benchmark", result.Overweighted, result.By))
+		}
+		if result.Pictures != nil {
+			doc.Add(pairFigures(result.Pictures, result.By, "field", "benchmark")...)
+			doc.Add(render.OnlyHTML(fitTable("", everyFit(result.Pictures.Rows), result.By)))
+		}
+		doc.Add(branchBlocks(result.Branches, "field", "benchmark")...)
+		if len(result.Blends) > 0 {
+			doc.Add(blendTable(result.Blends))
+		}
+		return doc
+	}}
+}
+
+func rankingTable(result *compare.OverfitResult) *render.Table {
+	table := &render.Table{Title: "Benchmarks, closest first", Columns: []string{"distance", "field coverage", "verdict", "benchmark"}}
+	for _, fit := range result.Ranking {
+		table.Add(distanceCell(fit.Spacing), render.Optional(fit.FieldCoverage, render.Percent), render.Text(string(fit.Verdict)), render.Text(fit.Benchmark.Name))
+	}
+	return table
+}
+
+func mixtureText(mixture *compare.Mixture) string {
+	var parts []string
+	for _, part := range mixture.Weights {
+		if part.Weight >= 0.005 {
+			parts = append(parts, fmt.Sprintf("%.0f%% %s", 100*part.Weight, part.Name))
+		}
+	}
+	return fmt.Sprintf("The mixture closest to the field is %s: distance %.3f, field coverage %s.",
+		words.List(parts, len(parts)), mixture.Distance, words.Percent(mixture.FieldCoverage))
+}
+
+func fitTable(title string, rows []compare.FitRow, by compare.Grouping) *render.Table {
+	table := &render.Table{Title: title, Columns: []string{"field", "benchmark", groupingNoun(by)}, DetailColumns: lineColumns("field", "benchmark")}
+	for _, row := range rows {
+		table.Add(render.Optional(row.FieldShare, render.Percent), render.Optional(row.BenchmarkShare, render.Percent), labelCell(row.Label, by))
+		table.Details = append(table.Details, labelDetail(row.Label, ""))
+	}
+	return table
+}
+
+func everyFit(rows []compare.DiffRow) []compare.FitRow {
+	fits := make([]compare.FitRow, len(rows))
+	for i, row := range rows {
+		fits[i] = compare.FitRow{Label: row.Label, FieldShare: row.BaseShare, BenchmarkShare: row.TestShare}
+	}
+	return fits
+}
+
+func blendTable(blends []compare.Blend) *render.Table {
+	table := &render.Table{Title: "Weights for proflens merge", Columns: []string{"field", "benchmark", "field covered", "benchmark covered", "advice"}}
+	for _, blend := range blends {
+		advice := ""
+		if blend.Suggested {
+			advice = "suggested"
+		}
+		table.Add(render.Float(100*blend.FieldWeight, 0), render.Float(100-100*blend.FieldWeight, 0),
+			render.Percent(blend.FieldCoverage), render.Percent(blend.BenchmarkCoverage), render.Text(advice))
+	}
+	return table
+}
+
+func overfitCSV(result *compare.OverfitResult) *render.Table {
+	table := &render.Table{CSVOnly: true, Columns: []string{"name", "dso", "source", "field_share", "benchmark_share", "finding"}}
+	add := func(rows []compare.FitRow, finding string) {
+		for _, r := range rows {
+			table.Add(render.Text(r.Name), render.Text(r.DSO), render.Text(r.Source),
+				render.Optional(r.FieldShare, render.Percent), render.Optional(r.BenchmarkShare, render.Percent), render.Text(finding))
+		}
+	}
+	add(result.Missed, "missed")
+	add(result.Overweighted, "overweighted")
+	return table
+}

@@ -1,0 +1,197 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/stream/words"
+)
+
+// Scores describes a comparison of scores. rows is the shape of its CSV.
+func Scores(result *scores.Result, rows Rows) render.Report {
+	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
+		return scoresDocument(result, rows)
+	}}
+}
+
+func scoresDocument(result *scores.Result, rows Rows) render.Document {
+	var doc render.Document
+	doc.Add(scoreRows(result, rows))
+	findings := scoreFindings(result)
+	if len(findings) > 0 {
+		doc.Add(render.OnlyHTML(findings))
+	}
+	doc.Add(runsFigure(result)...)
+	if len(result.Samples) > 0 {
+		table := scoreTable(result)
+		doc.Add(render.NotHTML(table), render.OnlyHTML(verdictFirst(*table)))
+	}
+	if table := geoMeanTable(result.GeoMeans); len(table.Rows) > 0 {
+		doc.Add(table)
+	}
+	if len(findings) > 0 {
+		doc.Add(render.NotHTML(findings))
+	}
+	if notes := scoreNotes(result); len(notes) > 0 {
+		doc.Add(render.Heading("Notes"), notes)
+	}
+	return doc
+}
+
+type sampleKey struct{ benchmark, metric, label string }
+
+// comparisonOf finds the comparison in which a sample is the test, or nil.
+func comparisonOf(result *scores.Result) func(scores.Sample) *scores.Comparison {
+	index := map[sampleKey]*scores.Comparison{}
+	for i, c := range result.Comparisons {
+		index[sampleKey{c.Benchmark, c.Metric, c.Test.Label}] = &result.Comparisons[i]
+	}
+	return func(s scores.Sample) *scores.Comparison { return index[sampleKey{s.Benchmark, s.Metric, s.Label}] }
+}
+
+// scoreTable has a row for each side of each metric.
+func scoreTable(result *scores.Result) *render.Table {
+	table := &render.Table{Columns: []string{"benchmark", "metric", "side", "mean", "95% interval", "SD", "n"}}
+	if len(result.Comparisons) > 0 {
+		table.Columns = append(table.Columns, "change", "95% interval", "p", "corrected", "verdict")
+	}
+	find := comparisonOf(result)
+	var previous scores.Subject
+	var show quantity
+	for _, s := range result.Samples {
+		row := make([]render.Cell, len(table.Columns))
+		if s.Subject != previous {
+			show = quantityFor(s.Unit, s.Mean)
+		} else if s.Unavailable != "" && s.N == 0 {
+			continue
+		}
+		repeated := s.Subject == previous
+		row[0], row[1] = render.Cell{Text: s.Benchmark, Ditto: repeated}, render.Cell{Text: s.Metric, Ditto: repeated}
+		previous = s.Subject
+		row[2], row[3] = render.Text(shortLabel(s.Label, result.Labels)), show.cell(s.Mean)
+		if s.Unavailable != "" && s.N == 0 {
+			row[2] = render.Cell{}
+			table.Add(row...)
+			continue
+		}
+		row[4], row[5], row[6] = show.interval(s.CI), show.cell(s.SD), render.Int(s.N)
+		if s.UpperBound {
+			row[3].Text, row[4], row[5] = "≤ "+row[3].Text, render.NA(), render.NA()
+		} else if s.Scaled {
+			row[3].Text += " (scaled)"
+		}
+		if c := find(s); c != nil {
+			copy(row[7:], []render.Cell{changeCell(c, show), changeInterval(c.RatioCI), pCell(c.P), pCell(c.PAdjusted), verdictCell(c)})
+		}
+		table.Add(row...)
+	}
+	if !slices.ContainsFunc(result.Samples, func(s scores.Sample) bool { return s.Benchmark != previous.Benchmark }) {
+		table.Title, table.Columns = givenName(previous.Benchmark), table.Columns[1:]
+		for i, row := range table.Rows {
+			table.Rows[i] = row[1:]
+		}
+	}
+	return table
+}
+
+// verdictFirst rearranges scoreTable for a page, on which the last columns may be out of view.
+func verdictFirst(table render.Table) *render.Table {
+	table.Title = cmp.Or(table.Title, "Every metric")
+	from, to := slices.Index(table.Columns, "verdict"), slices.Index(table.Columns, "mean")
+	// What the machine cannot count names no side, and goes last.
+	table.Rows = slices.SortedStableFunc(slices.Values(table.Rows), func(a, b []render.Cell) int {
+		return min(len(b[to-1].Text), 1) - min(len(a[to-1].Text), 1)
+	})
+	if from >= 0 {
+		table.Columns = moved(table.Columns, from, to)
+		for i, row := range table.Rows {
+			table.Rows[i] = moved(row, from, to)
+		}
+	}
+	return &table
+}
+
+// moved is a copy of items in which one has an earlier place.
+func moved[T any](items []T, from, to int) []T {
+	return slices.Concat(items[:to], items[from:from+1], items[to:from], items[from+1:])
+}
+
+// shortLabel keeps long command lines from widening every row. The notes spell them out.
+func shortLabel(label string, labels []string) string {
+	const most = 28
+	if runes := []rune(label); len(runes) > most {
+		return fmt.Sprintf("[%d] %s…", slices.Index(labels, label)+1, string(runes[:most-8]))
+	}
+	return label
+}
+
+func geoMeanTable(means []scores.GeoMean) *render.Table {
+	table := &render.Table{
+		Title:   "Geometric mean over the benchmarks that both sides have",
+		Columns: []string{"metric", "side", "benchmarks", "change", "speedup"},
+	}
+	for _, mean := range means {
+		if mean.Benchmarks < 2 {
+			continue
+		}
+		count := render.Int(mean.Benchmarks)
+		if mean.LeftOut > 0 {
+			count.Text += fmt.Sprintf(" (and %d without a ratio)", mean.LeftOut)
+		}
+		table.Add(render.Text(mean.Metric), render.Text(mean.Label), count, render.Change(mean.Ratio-1), render.Change(mean.Speedup))
+	}
+	return table
+}
+
+// scoreFindings puts the main comparisons into sentences, if they are few, and
+// always those that fail.
+func scoreFindings(result *scores.Result) render.List {
+	var all, regressions render.List
+	for _, c := range result.Comparisons {
+		if !c.Secondary {
+			all = append(all, finding(&c))
+		}
+		if c.Regression {
+			regressions = append(regressions, fmt.Sprintf("Regression beyond %s: %s", words.Percent(*result.Threshold), finding(&c)))
+		}
+	}
+	if len(regressions) > 0 || len(all) > 6 {
+		return regressions
+	}
+	return all
+}
+
+func finding(c *scores.Comparison) string {
+	sentence := subjectText(c.Subject) + ": "
+	switch c.Verdict {
+	case scores.Improved, scores.Worsened:
+		sentence += fmt.Sprintf("%s is %s than %s, with a change of %s", c.Test.Label, c.Verdict, c.Base.Label, changeCell(c, quantityFor(c.Unit, c.Base.Mean)).Text)
+		if c.Speedup != nil {
+			sentence += fmt.Sprintf(" (a speedup of %+.1f%%)", 100**c.Speedup)
+		}
+	case scores.NoDifference:
+		sentence += fmt.Sprintf("no difference found between %s and %s", c.Base.Label, c.Test.Label)
+		if c.Detectable != nil {
+			sentence += "; the smallest change that this many runs could have shown is about " + words.Percent(*c.Detectable)
+		}
+	default:
+		sentence += fmt.Sprintf("%s against %s: %s", c.Test.Label, c.Base.Label, c.Verdict)
+	}
+	return sentence + "."
+}
+
+// givenName is empty for the name that stands in where commands are compared.
+func givenName(benchmark string) string {
+	if benchmark == "command" {
+		return ""
+	}
+	return benchmark
+}
+
+func subjectText(s scores.Subject) string {
+	return strings.TrimPrefix(givenName(s.Benchmark)+", "+s.Metric, ", ")
+}
