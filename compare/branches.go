@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/lbr"
 )
 
@@ -17,9 +18,10 @@ type BranchResult struct {
 	Retargeted []Reversal `json:"retargeted"`
 	// Compared counts the hot conditions that both sides saw often enough. Untold
 	// counts those among them whose code differs too much between builds to tell.
-	Compared int      `json:"compared"`
-	Untold   int      `json:"untold"`
-	Warnings []string `json:"-"`
+	Compared    int             `json:"compared"`
+	Untold      int             `json:"untold"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // A Reversal is a decision whose usual outcome changed.

@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 )
@@ -25,8 +26,9 @@ type TopBranchesResult struct {
 	RowCount int         `json:"row_count"`
 	Rows     []BranchRow `json:"rows"`
 	// Loops are the rows that close a loop; each count is of its repetitions.
-	Loops    []BranchRow `json:"loops"`
-	Warnings []string    `json:"-"`
+	Loops       []BranchRow     `json:"loops"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // A BranchRow is one edge. Samples and Value both count its branch records.

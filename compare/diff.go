@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
 )
 
@@ -28,8 +29,9 @@ type DiffResult struct {
 	// Rows are ordered by the size of their change in share.
 	Rows []DiffRow `json:"rows"`
 	// Pictures is nil without Options.Pictures.
-	Pictures *Pictures[DiffRow] `json:"-"`
-	Warnings []string           `json:"-"`
+	Pictures    *Pictures[DiffRow] `json:"-"`
+	Warnings    []string           `json:"-"`
+	Diagnostics diagnostic.List    `json:"-"`
 }
 
 // Inlining holds the distance with inlining beside the distance without it.

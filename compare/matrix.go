@@ -1,6 +1,10 @@
 package compare
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/proflens/proflens/diagnostic"
+)
 
 // A MatrixResult holds the distances between every two of several sides.
 type MatrixResult struct {
@@ -10,9 +14,10 @@ type MatrixResult struct {
 	// Verdict is Different if any pair is, and Same only if every pair is.
 	Verdict Verdict `json:"verdict"`
 	// Matrix holds the distances in the order of Profiles; see Spacing.Distance.
-	Matrix   [][]*float64 `json:"matrix"`
-	Pairs    []MatrixPair `json:"pairs"`
-	Warnings []string     `json:"-"`
+	Matrix      [][]*float64    `json:"matrix"`
+	Pairs       []MatrixPair    `json:"pairs"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // A MatrixPair is the gap between two profiles, given by their indexes.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+
+	"github.com/proflens/proflens/diagnostic"
 )
 
 // A Fit says how well a benchmark stands for the field.
@@ -46,8 +48,9 @@ type OverfitResult struct {
 	// Mixture is nil unless there are several benchmarks.
 	Mixture *Mixture `json:"mixture"`
 	// Pictures is nil without Options.Pictures. The field is its base.
-	Pictures *Pictures[DiffRow] `json:"-"`
-	Warnings []string           `json:"-"`
+	Pictures    *Pictures[DiffRow] `json:"-"`
+	Warnings    []string           `json:"-"`
+	Diagnostics diagnostic.List    `json:"-"`
 }
 
 // A BenchmarkFit is the verdict on one benchmark.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -21,8 +22,9 @@ type TopResult struct {
 	RowCount int      `json:"row_count"`
 	Rows     []TopRow `json:"rows"`
 	// Pictures is nil without Options.Pictures.
-	Pictures *Pictures[TopRow] `json:"-"`
-	Warnings []string          `json:"-"`
+	Pictures    *Pictures[TopRow] `json:"-"`
+	Warnings    []string          `json:"-"`
+	Diagnostics diagnostic.List   `json:"-"`
 }
 
 // A TopRow is one function, line, address, file or command.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
@@ -16,8 +17,9 @@ type Decisions struct {
 	Conditionals []Conditional
 	// Calls include direct and inlined ones, because a compiler turns the usual
 	// target of an indirect call into those.
-	Calls    []Call
-	Warnings []string
+	Calls       []Call
+	Warnings    []string
+	Diagnostics diagnostic.List
 }
 
 // A Site is a place in the source. Function and Offset are the same in every

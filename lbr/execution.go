@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
@@ -19,8 +20,9 @@ import (
 // An Execution says how often each instruction of one binary ran.
 type Execution struct {
 	// Ledger accounts for all that was recorded.
-	Ledger   Ledger
-	Warnings []string
+	Ledger      Ledger
+	Warnings    []string
+	Diagnostics diagnostic.List
 
 	finder *module.Finder
 	binary *binaryFile

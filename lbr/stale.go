@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
@@ -26,8 +27,9 @@ type Staleness struct {
 	MissingShare float64  `json:"missing_share"`
 	MovedShare   *float64 `json:"moved_share"`
 	// Worst lists the stale functions, the heaviest first.
-	Worst    []StaleFunction `json:"worst"`
-	Warnings []string        `json:"-"`
+	Worst       []StaleFunction `json:"worst"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // A StaleFunction no longer fits. Its share includes what was inlined into it,

@@ -5,7 +5,12 @@
 // package symbolize names its locations.
 package profile
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/proflens/proflens/diagnostic"
+)
 
 // A Profile holds samples, summed by event, task and stack, so that its size
 // follows the number of distinct stacks and not the length of the recording.
@@ -46,7 +51,18 @@ type Profile struct {
 	Feedback *Feedback
 
 	// Warnings are what a user should know before trusting the samples.
-	Warnings []string
+	// Diagnostics are the same, with their codes. [Profile.Warn] adds to both.
+	Warnings    []string
+	Diagnostics diagnostic.List
+}
+
+// Warn adds the diagnostics that the profile does not have yet.
+func (p *Profile) Warn(diagnostics ...diagnostic.Diagnostic) {
+	for _, d := range diagnostics {
+		if !slices.Contains(p.Warnings, d.Message) {
+			p.Warnings, p.Diagnostics = append(p.Warnings, d.Message), append(p.Diagnostics, d)
+		}
+	}
 }
 
 // A Host describes a recorded machine.

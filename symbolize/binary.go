@@ -23,11 +23,11 @@ type Binary struct {
 
 // Open returns the binary at a path. Its debug file is found on first use.
 func (s *Symbolizer) Open(path string) (*Binary, error) {
-	m, err := s.finder.Open(path)
+	m, err := s.finder().Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return &Binary{s.finder, m, sync.OnceValue(func() *symtab.Table { return exportedFunctions(m.File) })}, nil
+	return &Binary{s.finder(), m, sync.OnceValue(func() *symtab.Table { return exportedFunctions(m.File) })}, nil
 }
 
 // Lookup returns a location for each address, with its frames. It is much

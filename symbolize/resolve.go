@@ -53,7 +53,7 @@ type resolution struct {
 // and the Reason for any that is not exact. It adds to the profile's warnings
 // which binaries are missing or untrusted, and how much of the profile they hold.
 func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
-	r := &resolution{profile: p, recording: s.finder.For(p), detail: detail, weights: leafShares(p), sites: map[*module.Module][]site{}}
+	r := &resolution{profile: p, recording: s.finder().For(p), detail: detail, weights: leafShares(p), sites: map[*module.Module][]site{}}
 	r.place()
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -68,7 +68,7 @@ func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 		})
 	}
 	_ = workers.Wait() // a failure is in its locations
-	p.Warnings = words.AppendNew(p.Warnings, slices.Concat(r.warnings(), s.finder.Warnings())...)
+	p.Warnings = words.AppendNew(p.Warnings, slices.Concat(r.warnings(), s.finder().Warnings())...)
 }
 
 // place finds each location's module and link-time address.

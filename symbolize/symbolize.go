@@ -9,6 +9,7 @@ package symbolize
 import (
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/profile"
 )
 
 // Options say where to look for binaries and their debug information, besides
@@ -28,21 +29,32 @@ type Options struct {
 
 // A Symbolizer opens each file once, however many profiles it resolves. It is
 // safe for concurrent use.
-type Symbolizer struct {
-	finder      *module.Finder
-	preparation preparation
-}
+type Symbolizer module.Finder
 
 // New returns a Symbolizer. It opens nothing yet.
 func New(options Options) *Symbolizer {
-	return &Symbolizer{finder: module.NewFinder(module.Options(options))}
+	return (*Symbolizer)(module.NewFinder(module.Options(options)))
+}
+
+func (s *Symbolizer) finder() *module.Finder { return (*module.Finder)(s) }
+
+// With returns a Symbolizer that looks in more places first, as for one side of
+// a comparison. The two share their open files, and closing either closes both.
+func (s *Symbolizer) With(first Options) *Symbolizer {
+	return (*Symbolizer)(s.finder().With(module.Options(first)))
+}
+
+// Prepare starts to read the symbols of a mapping's file in the background, so
+// that Resolve has less to do. It changes no result. Use it as
+// profile.ReadOptions.Sampled.
+func (s *Symbolizer) Prepare(m *profile.Mapping) {
+	if !m.Kernel && !m.Anonymous() {
+		s.finder().Prepare(m.Path)
+	}
 }
 
 // Close releases the files. Symbols and frames stay valid, but a [Binary] does not.
-func (s *Symbolizer) Close() error {
-	s.preparation.stop()
-	return s.finder.Close()
-}
+func (s *Symbolizer) Close() error { return s.finder().Close() }
 
 // Demangle returns a C++ or Rust name as it is written in the source. A suffix
 // such as ".cold" and a version stay at its end. Other names are unchanged.

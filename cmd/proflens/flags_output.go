@@ -62,7 +62,7 @@ func (o *output) emit(cmd *cobra.Command, report render.Report) error {
 	if describe := report.Document; format == render.FormatHTML {
 		report.Document = func() render.Document { return withCommand(describe(), cmd) }
 	}
-	return o.write(cmd, report.Warnings, func(w io.Writer) error { return render.Write(w, format, report) })
+	return o.write(cmd, report.Diagnostics.Messages(), func(w io.Writer) error { return render.Write(w, format, report) })
 }
 
 // withCommand says what made a page, which travels without its command line.

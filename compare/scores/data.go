@@ -2,15 +2,20 @@
 // differences. [Read] gathers the sides, and [Compare] judges each against the first.
 package scores
 
-import "github.com/proflens/proflens/compare/stats"
+import (
+	"github.com/proflens/proflens/compare/stats"
+
+	"github.com/proflens/proflens/diagnostic"
+)
 
 // Data is the scores of every side, in the order in which they were met. The
 // first label is the base.
 type Data struct {
 	Series []*Series
 	// Sweep holds the whole runs, for the sources that have them. It may be nil.
-	Sweep    *Sweep
-	Warnings []string
+	Sweep       *Sweep
+	Warnings    []string
+	Diagnostics diagnostic.List
 }
 
 // A Series is one side's values of one metric of one benchmark.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/proflens/proflens/compare/stats"
+	"github.com/proflens/proflens/diagnostic"
 )
 
 // A Result compares every side with the base. What could not be computed is nil.
@@ -21,7 +22,8 @@ type Result struct {
 	Threshold *float64 `json:"regression_threshold"`
 	// Sweep is the raw runs, for the sources that have them.
 	*Sweep
-	Warnings []string `json:"-"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // Regressed reports whether any comparison is a regression beyond the threshold.

@@ -1,5 +1,9 @@
 package size
 
+import (
+	"github.com/proflens/proflens/diagnostic"
+)
+
 // A Result compares the files that could be measured on both sides. Relative
 // changes are fractions of the base, and nil where that is 0.
 type Result struct {
@@ -36,7 +40,8 @@ type Result struct {
 	// Hot is nil without a profile.
 	Hot *Hot `json:"hot"`
 
-	Warnings []string `json:"-"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // A Verdict says which way the total moved.

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/perf/pmu"
@@ -36,8 +37,9 @@ type Result struct {
 	// Software says what the software sampler cost. It is nil if the kernel sampled.
 	Software *soft.Stats `json:"software"`
 	// Runs holds the single recordings that Repeat adds up.
-	Runs     []Result `json:"runs,omitempty"`
-	Warnings []string `json:"-"`
+	Runs        []Result        `json:"runs,omitempty"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // An EventCount is the number of one event's samples.

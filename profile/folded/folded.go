@@ -6,7 +6,6 @@ package folded
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
 	"github.com/proflens/proflens/profile/internal/tally"
@@ -102,7 +102,7 @@ func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 	}
 	sum(rows, scaled, options.LeafOnly).Fill(p)
 	if step := commonFactor(p.Samples); step >= 1000 && step%1000 != 0 && len(p.Samples) > 1 || step >= 100_000 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("every count is a multiple of %d, so they are probably periods and not samples, and any estimate of noise is too small", step))
+		p.Warn(warn.CountsArePeriods.New(step))
 	}
 	return p, tally.CheckTotals(p)
 }

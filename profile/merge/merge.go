@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
 )
 
@@ -70,7 +71,8 @@ type Result struct {
 	FoldedFunctions *int `json:"dropped_folded_functions"`
 	StrippedTargets *int `json:"stripped_targets"`
 
-	Warnings []string `json:"-"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 
 	write func(io.Writer) error
 }

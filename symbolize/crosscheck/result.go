@@ -1,5 +1,9 @@
 package crosscheck
 
+import (
+	"github.com/proflens/proflens/diagnostic"
+)
+
 // A Verdict sums up a [Result].
 type Verdict string
 
@@ -22,9 +26,10 @@ type Result struct {
 	// Unverified counts the samples whose name could be neither confirmed nor refuted.
 	Unverified int64 `json:"unverified"`
 	// Findings has the disagreements first, and each kind by its samples.
-	Findings []Finding `json:"findings"`
-	Checks   []Check   `json:"checks"`
-	Warnings []string  `json:"-"`
+	Findings    []Finding       `json:"findings"`
+	Checks      []Check         `json:"checks"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // A Finding is one claim that differs from ours.

@@ -7,6 +7,7 @@ package module
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -25,24 +26,38 @@ type Options struct {
 	BuildIDDirs []string
 }
 
-// A Finder opens each file once. It is safe for concurrent use.
+// A Finder opens each file once. It is safe for concurrent use. A
+// *symbolize.Symbolizer converts to a *Finder, which is how other packages
+// share the symbolizer of a run.
 type Finder struct {
-	options Options
+	*scope
+	*openFiles
+}
+
+// A scope holds what depends on where to look.
+type scope struct {
+	options  Options
+	modules  memo[moduleKey, *Module]
+	fetched  memo[fetchKey, string]
+	narrower memo[string, *Finder]
+	warnings memo[string, bool]
+}
+
+// openFiles is shared by a finder and those that [Finder.With] makes of it.
+type openFiles struct {
 	servers *debuginfod.Client
 	// root stands for "/" when asking about this machine's kernel.
 	root string
 
 	files     memo[string, opened]
-	modules   memo[moduleKey, *Module]
 	facts     memo[*elffile.File, *fileFacts]
 	listings  memo[listingKey, *listing]
 	mappedIDs memo[*elffile.File, profile.FileID]
-	fetched   memo[fetchKey, string]
 	kallsyms  memo[string, *kallsyms]
 	jitMaps   memo[string, *Module]
 	vdso      func() *elffile.File
 
-	warnings memo[string, bool]
+	preparation preparation
 }
 
 type opened struct {
@@ -62,14 +77,38 @@ type fetchKey struct {
 
 // NewFinder opens nothing yet.
 func NewFinder(options Options) *Finder {
-	if len(options.BuildIDDirs) == 0 {
-		options.BuildIDDirs = []string{buildcache.Default()}
+	return &Finder{&scope{options: options}, &openFiles{servers: debuginfod.FromEnvironment(), root: "/", vdso: sync.OnceValue(ownVDSO)}}
+}
+
+// With returns a finder that looks in more places first, and shares the open files.
+func (f *Finder) With(first Options) *Finder {
+	if len(first.Binaries)+len(first.DebugDirs)+len(first.SymFS)+len(first.BuildIDDirs) == 0 {
+		return f
 	}
-	return &Finder{options: options, servers: debuginfod.FromEnvironment(), root: "/", vdso: sync.OnceValue(ownVDSO)}
+	return f.narrower.get(fmt.Sprintf("%q", first), func() *Finder {
+		return &Finder{&scope{options: Options{
+			Binaries:    slices.Concat(first.Binaries, f.options.Binaries),
+			DebugDirs:   slices.Concat(first.DebugDirs, f.options.DebugDirs),
+			SymFS:       slices.Concat(first.SymFS, f.options.SymFS),
+			BuildIDDirs: slices.Concat(first.BuildIDDirs, f.options.BuildIDDirs),
+		}}, f.openFiles}
+	})
+}
+
+// Options returns where the finder looks.
+func (f *Finder) Options() Options { return f.options }
+
+func (f *Finder) buildIDDirs() []string {
+	if len(f.options.BuildIDDirs) == 0 {
+		return []string{buildcache.Default()}
+	}
+	return f.options.BuildIDDirs
 }
 
 // Close releases every file. Modules must not be used afterwards.
 func (f *Finder) Close() error {
+	f.preparation.abandoned.Store(true)
+	f.preparation.running.Wait()
 	var errs []error
 	for _, o := range f.files.all() {
 		if o.file != nil {

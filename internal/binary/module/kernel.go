@@ -72,7 +72,7 @@ func symbolValue(file *elffile.File, name string) (uint64, bool) {
 // kallsymsPaths puts kept copies first, because the kernel is slow to list itself.
 func (r *Recording) kallsymsPaths(buildID string) []string {
 	var paths []string
-	for _, dir := range r.finder.options.BuildIDDirs {
+	for _, dir := range r.finder.buildIDDirs() {
 		paths = append(paths, buildcache.Kallsyms(dir, buildID))
 	}
 	if r.isRunningKernel(buildID) {

@@ -55,7 +55,7 @@ func realDir(path string) string {
 // indexed returns the paths that a build ID or a fingerprint leads to directly.
 func (f *Finder) indexed(buildID, fingerprint string) []string {
 	var paths []string
-	for _, dir := range f.options.BuildIDDirs {
+	for _, dir := range f.buildIDDirs() {
 		paths = append(paths, buildcache.Candidates(dir, buildID, fingerprint)...)
 	}
 	if len(buildID) > 2 && filepath.Base(buildID) == buildID {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/lbr"
@@ -63,7 +64,8 @@ type Result struct {
 	Density      *float64 `json:"density"`
 	RecordLonger *float64 `json:"record_longer"`
 	lbr.Ledger
-	Warnings []string `json:"-"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 
 	// Profile is the contents of the file.
 	Profile []byte `json:"-"`

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/lbr"
@@ -33,8 +34,9 @@ type Result struct {
 	DSOs     []DSO     `json:"dsos"`
 	Compiler *Compiler `json:"compiler_profile"`
 	// Staleness is nil unless a compiler's profile was compared with a binary.
-	Staleness *lbr.Staleness `json:"staleness"`
-	Warnings  []string       `json:"-"`
+	Staleness   *lbr.Staleness  `json:"staleness"`
+	Warnings    []string        `json:"-"`
+	Diagnostics diagnostic.List `json:"-"`
 }
 
 // A Host is the recorded machine.

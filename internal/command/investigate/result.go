@@ -4,6 +4,7 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/compare/size"
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
@@ -31,6 +32,7 @@ type Result struct {
 	ProfileOverfit *compare.OverfitResult `json:"profile_overfit"`
 	NotRun         []NotRun               `json:"not_run"`
 	Warnings       []string               `json:"-"`
+	Diagnostics    diagnostic.List        `json:"-"`
 }
 
 // Findings are the sentences of a conclusion, by the question that they answer.

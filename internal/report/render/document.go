@@ -4,14 +4,18 @@
 // All strings in a Document are plain text. Each format escapes them itself.
 package render
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/proflens/proflens/diagnostic"
+)
 
 // A Report is a command's result with its description.
 type Report struct {
-	// Result is written as JSON. It must marshal to an object that has neither
-	// a "schema" nor a "warnings" key.
-	Result   any
-	Warnings []string
+	// Result is written as JSON. It must marshal to an object that has no
+	// "schema", "warnings" or "diagnostics" key.
+	Result      any
+	Diagnostics diagnostic.List
 	// Document is called only for the formats that need it.
 	Document func() Document
 }

@@ -25,11 +25,11 @@ func Write(w io.Writer, format Format, report Report) error {
 	case FormatJSON:
 		return writeJSON(w, report)
 	case FormatMarkdown:
-		return writeMarkdown(w, report.Document(), report.Warnings)
+		return writeMarkdown(w, report.Document(), report.Diagnostics.Messages())
 	case FormatCSV:
 		return writeCSV(w, report.Document())
 	case FormatHTML:
-		return writeHTML(w, report.Document(), report.Warnings)
+		return writeHTML(w, report.Document(), report.Diagnostics.Messages())
 	default:
 		return fmt.Errorf("no such format: %s", format)
 	}

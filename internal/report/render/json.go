@@ -5,18 +5,23 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+
+	"github.com/proflens/proflens/diagnostic"
 )
 
 // Schema is the version of every JSON result. Keys are added, never changed.
 const Schema = 1
 
-// writeJSON writes the result's keys between "schema" and "warnings".
+// writeJSON writes the result's keys between "schema" and "diagnostics".
 func writeJSON(w io.Writer, report Report) error {
 	result, err := marshal(report.Result)
 	if err != nil {
 		return err
 	}
-	warnings, err := marshal(append([]string{}, report.Warnings...))
+	trailer, err := marshal(map[string]any{
+		"diagnostics": append(diagnostic.List{}, report.Diagnostics...),
+		"warnings":    append([]string{}, report.Diagnostics.Messages()...),
+	})
 	if err != nil {
 		return err
 	}
@@ -25,7 +30,7 @@ func writeJSON(w io.Writer, report Report) error {
 		keys = append(keys, ',')
 	}
 	var out bytes.Buffer
-	if err := json.Indent(&out, fmt.Appendf(nil, "{\"schema\":%d,%s\"warnings\":%s}\n", Schema, keys, warnings), "", "  "); err != nil {
+	if err := json.Indent(&out, fmt.Appendf(nil, "{\"schema\":%d,%s%s\n", Schema, keys, trailer[1:]), "", "  "); err != nil {
 		return err
 	}
 	_, err = out.WriteTo(w)

@@ -6,12 +6,13 @@ import (
 	"github.com/proflens/proflens/internal/command/convert"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 )
 
 // Convert describes a converted profile, and what became of what was recorded.
 func Convert(result *convert.Result) render.Report {
-	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
 		facts := render.Facts{{Name: "format", Value: render.Text(string(result.To))}}
 		if result.Binary != "" {
 			facts = append(facts, render.Fact{Name: "binary", Value: render.Text(result.Binary)})

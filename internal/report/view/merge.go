@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile/merge"
 )
 
@@ -14,7 +15,7 @@ func Merge(result *merge.Result, output string) render.Report {
 			Output string `json:"output"`
 			*merge.Result
 		}{output, result},
-		Warnings: result.Warnings,
+		Diagnostics: warn.Of(result.Warnings, result.Diagnostics),
 		Document: func() render.Document {
 			inputs := &render.Table{Columns: []string{"effective share", "weight", "total", "survival", "input"}}
 			for _, input := range result.Inputs {

@@ -9,11 +9,12 @@ import (
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // Scores describes a comparison of scores. rows is the shape of its CSV.
 func Scores(result *scores.Result, rows Rows) render.Report {
-	return render.Report{Result: result, Warnings: result.Warnings, Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
 		return scoresDocument(result, rows)
 	}}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -163,9 +164,9 @@ func (a *Answers) Report(warnings []string) render.Report {
 		}
 	}
 	return render.Report{
-		Result:   map[string][]answer{"results": results},
-		Warnings: a.Warnings(warnings),
-		Document: func() render.Document { return render.Document{Blocks: []render.Block{a.table(results)}} },
+		Result:      map[string][]answer{"results": results},
+		Diagnostics: warn.Of(a.Warnings(warnings), nil),
+		Document:    func() render.Document { return render.Document{Blocks: []render.Block{a.table(results)}} },
 	}
 }
 

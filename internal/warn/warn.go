@@ -1,0 +1,74 @@
+// Package warn is the catalog of diagnostics: each [Kind] has its code, its
+// severity and its sentence here, in the file of its area. Code elsewhere gives
+// only the subject and the figures.
+//
+// A code is part of the command contract: it is never changed or reused, and
+// docs/diagnostics.md lists it.
+package warn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/proflens/proflens/diagnostic"
+)
+
+// A Kind is one sentence. Kinds that word the same trouble differently share a code.
+type Kind struct {
+	code     string
+	severity diagnostic.Severity
+	format   string
+}
+
+func warning(code, format string) Kind { return Kind{code, diagnostic.Warning, format} }
+func note(code, format string) Kind    { return Kind{code, diagnostic.Note, format} }
+
+// Subject marks the argument of [Kind.New] that the diagnostic is about.
+type Subject string
+
+// New words a diagnostic.
+func (k Kind) New(args ...any) diagnostic.Diagnostic {
+	d := diagnostic.Diagnostic{Code: k.code, Severity: k.severity, Message: fmt.Sprintf(k.format, args...)}
+	for _, arg := range args {
+		if subject, ok := arg.(Subject); ok {
+			d.Subject = string(subject)
+		}
+	}
+	return d
+}
+
+// In reports whether the list has a diagnostic with this kind's code.
+func (k Kind) In(list diagnostic.List) bool {
+	return slices.ContainsFunc(list, func(d diagnostic.Diagnostic) bool { return d.Code == k.code })
+}
+
+// About says whose diagnostics these are: "subject: message". One that has a
+// subject of its own keeps it.
+func About(subject string, diagnostics ...diagnostic.Diagnostic) diagnostic.List {
+	list := slices.Clone(diagnostics)
+	for i := range list {
+		list[i].Message = subject + ": " + list[i].Message
+		if list[i].Subject == "" {
+			list[i].Subject = subject
+		}
+	}
+	return list
+}
+
+// Other stands for a sentence that came without a code: from a caller's own
+// Warnings, or from a folder that an earlier release stored.
+var Other = warning("other", "%s")
+
+// Of returns the diagnostics of a value that a caller may have made or edited.
+// Its Warnings decide what is said, and its Diagnostics supply the codes.
+func Of(warnings []string, known diagnostic.List) diagnostic.List {
+	var list diagnostic.List
+	for _, message := range warnings {
+		if i := slices.IndexFunc(known, func(d diagnostic.Diagnostic) bool { return d.Message == message }); i >= 0 {
+			list.Add(known[i])
+		} else {
+			list.Add(Other.New(message))
+		}
+	}
+	return list
+}
