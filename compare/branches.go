@@ -64,7 +64,7 @@ const (
 // observation, however often a branch recurs in it.
 func Branches(base, test *lbr.Decisions, opts Options) *BranchResult {
 	result := &BranchResult{Flipped: []Reversal{}, Retargeted: []Reversal{}, Warnings: slices.Compact(slices.Concat(base.Warnings, test.Warnings))}
-	base, test = opts.keptDecisions(base), opts.keptDecisions(test)
+	base, test = keptDecisions(opts.Filter, base), keptDecisions(opts.Filter, test)
 	result.compareConditions(base.Conditionals, test.Conditionals, opts)
 	result.compareCalls(base.Calls, test.Calls, opts)
 	for _, list := range []*[]Reversal{&result.Flipped, &result.Retargeted} {
@@ -223,4 +223,15 @@ func takenName(w way) string {
 		return "taken"
 	}
 	return "not taken"
+}
+
+func keptDecisions(f Filter, d *lbr.Decisions) *lbr.Decisions {
+	if len(f.DSOs)+len(f.Symbols) == 0 {
+		return d
+	}
+	keeps := f.CodeKeeper()
+	return &lbr.Decisions{
+		Conditionals: slices.DeleteFunc(slices.Clone(d.Conditionals), func(c lbr.Conditional) bool { return !keeps(c.Mapping, c.Symbol) }),
+		Calls:        slices.DeleteFunc(slices.Clone(d.Calls), func(c lbr.Call) bool { return !keeps(c.Mapping, c.Symbol) }),
+	}
 }

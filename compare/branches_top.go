@@ -64,9 +64,9 @@ func TopBranches(counts *lbr.Counts, edges []lbr.Edge, opts Options) *TopBranche
 	}
 	var kept []lbr.Edge
 	var judged, mispredicted int64
-	wanted := map[*profile.Symbol]bool{}
+	keeps := opts.CodeKeeper()
 	for _, edge := range edges {
-		if opts.keepsMapping(edge.From.Mapping) && opts.keepsSymbol(edge.From.Symbol, wanted) {
+		if keeps(edge.From.Mapping, edge.From.Symbol) {
 			kept = append(kept, edge)
 			result.Total, judged, mispredicted = result.Total+edge.Count, judged+edge.Judged, mispredicted+edge.Mispredicted
 		}

@@ -46,17 +46,3 @@ func TestRowsMatchAcrossBuilds(t *testing.T) {
 		near(t, name, *mustDiff(t, side(c.base), side(c.test), Options{By: c.by}).Distance, c.want, 1e-12)
 	}
 }
-
-func TestBareName(t *testing.T) {
-	for name, want := range map[string]string{
-		"_ZNK1A3runEi":                       "A::run",
-		"A::run(std::function<int()>) const": "A::run",
-		"A::operator()":                      "A::operator()",
-		"A::operator()(int)":                 "A::operator()",
-		"main.(*T).run":                      "main.(*T).run",
-	} {
-		if got := bareName(name); got != want {
-			t.Errorf("%s: got %s", name, got)
-		}
-	}
-}

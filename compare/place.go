@@ -10,8 +10,6 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-const unknownName = "[unknown]"
-
 // A place is what a grouping makes of a location, within one build.
 type place struct {
 	// name is empty where it is unknown.
@@ -22,7 +20,7 @@ type place struct {
 	start uint64
 }
 
-func (p place) label() string { return cmp.Or(p.name, unknownName) }
+func (p place) label() string { return cmp.Or(p.name, symname.Unknown) }
 
 // A placeSet numbers the places of one build.
 type placeSet struct {

@@ -104,11 +104,11 @@ func (c *comparison) selectRun(run *profile.Profile) (*selection, error) {
 	if first := c.sides[0]; c.opts.Event == "" && len(first.runs) > 0 {
 		same := c.opts.Filter
 		same.Event = first.event().Name
-		if s, err := same.apply(run); err == nil && s.total > 0 {
+		if s, err := selectSamples(same, run); err == nil && s.total > 0 {
 			return s, s.comparable()
 		}
 	}
-	s, err := c.opts.apply(run)
+	s, err := selectSamples(c.opts.Filter, run)
 	if err != nil {
 		return nil, err
 	}

@@ -4,38 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ianlancetaylor/demangle"
-
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
 )
-
-func isMangled(name string) bool {
-	return strings.HasPrefix(name, "_Z") || strings.HasPrefix(name, "_R")
-}
-
-// bareName spells a function as perf report does: demangled, without parameters.
-func bareName(name string) string {
-	if isMangled(name) {
-		return demangle.Filter(name, demangle.NoParams)
-	}
-	signature := strings.TrimSuffix(strings.TrimRight(name, " &"), " const")
-	if !strings.HasSuffix(signature, ")") || strings.HasSuffix(signature, "operator()") {
-		return name
-	}
-	depth := 0
-	for i := len(signature) - 1; i > 0; i-- {
-		switch signature[i] {
-		case ')':
-			depth++
-		case '(':
-			if depth--; depth == 0 {
-				return signature[:i]
-			}
-		}
-	}
-	return name
-}
 
 // privateSuffix returns the number by which clang made a static function's
 // name unique, or "". It stands in for the source file where that is unknown.
@@ -56,7 +27,7 @@ func commonSpelling(sides []*selectedSide, sets []*placeSet) func(side int, name
 	var mangled, demangled bool
 	for i, side := range sides {
 		hashed[i] = side.runs[0].Feedback != nil && side.runs[0].Feedback.HashedNames
-		sideIsMangled := slices.ContainsFunc(sets[i].places, func(p place) bool { return isMangled(p.name) })
+		sideIsMangled := slices.ContainsFunc(sets[i].places, func(p place) bool { return symname.Mangled(p.name) })
 		mangled = mangled || sideIsMangled
 		demangled = demangled || !sideIsMangled && slices.ContainsFunc(sets[i].places, func(p place) bool { return strings.Contains(p.name, "::") })
 	}
@@ -68,7 +39,7 @@ func commonSpelling(sides []*selectedSide, sets []*placeSet) func(side int, name
 		case anyHashed:
 			return hashedName(name)
 		case mangled && demangled:
-			return symname.Identity(bareName(sets[side].identity(name)))
+			return symname.Identity(symname.Bare(sets[side].identity(name)))
 		}
 		return sets[side].identity(name)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -71,7 +72,7 @@ func top(p *profile.Profile, opts Options, rank func(heat) int64) (*TopResult, e
 	if err := opts.By.check(); err != nil {
 		return nil, err
 	}
-	selected, err := opts.apply(p)
+	selected, err := selectSamples(opts.Filter, p)
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +179,7 @@ func topRow(h heat, places *placeSet, opts Options) TopRow {
 		Confidence: h.weakest.Confidence, Reason: h.weakest.Reason,
 	}
 	if row.DSO == "" && opts.By != ByComm {
-		row.DSO = unknownName
+		row.DSO = symname.Unknown
 	}
 	switch {
 	case p.name == "":

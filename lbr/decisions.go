@@ -6,7 +6,6 @@ import (
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
-	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
@@ -104,8 +103,8 @@ type Call struct {
 // OtherBinary is the Callee of a call that leaves its file.
 const OtherBinary = "[another binary]"
 
-// Decisions returns those of every binary that can be found with its line tables.
-func (c *Counts) Decisions(options symbolize.Options) *Decisions {
+// FindDecisions returns those of every binary that can be found with its line tables.
+func (c *Counts) FindDecisions(symbolizer *symbolize.Symbolizer) *Decisions {
 	d := &Decisions{}
 	if err := c.usable(); err != nil {
 		d.Warnings = append(d.Warnings, "branches are not compared: "+err.Error())
@@ -113,8 +112,7 @@ func (c *Counts) Decisions(options symbolize.Options) *Decisions {
 	if c.plain || c.filter != "" {
 		return d
 	}
-	m := c.newMatcher(module.Options(options))
-	defer m.finder.Close()
+	m := c.newMatcher(symbolizer)
 	err := elffile.Guard(func() error {
 		for e := range m.executions() {
 			if e.locate(e.functions...); e.failure != nil {

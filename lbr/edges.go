@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
-	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/x86"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -23,9 +24,9 @@ type Edge struct {
 	Loop profile.Confidence
 }
 
-// Edges returns every edge of the recording p, the most frequent first, and
-// warnings about their symbols.
-func (c *Counts) Edges(p *profile.Profile, options symbolize.Options) ([]Edge, []string, error) {
+// NamedEdges returns every edge of the recording p, the most frequent first, and
+// diagnostics about their symbols.
+func (c *Counts) NamedEdges(symbolizer *symbolize.Symbolizer, p *profile.Profile) ([]Edge, diagnostic.List, error) {
 	pairs := make([]pair, 0, len(c.edges))
 	for ends := range c.edges {
 		pairs = append(pairs, ends)
@@ -35,7 +36,7 @@ func (c *Counts) Edges(p *profile.Profile, options symbolize.Options) ([]Edge, [
 	})
 	// The symbolizer weighs its warnings by samples, so give it the edges as such.
 	named := *p
-	named.Locations, named.Samples, named.Warnings = nil, nil, nil
+	named.Locations, named.Samples, named.Warnings, named.Diagnostics = nil, nil, nil, nil
 	index := map[place]int32{}
 	for _, edge := range pairs {
 		for _, at := range []place{edge.from, edge.to} {
@@ -47,8 +48,6 @@ func (c *Counts) Edges(p *profile.Profile, options symbolize.Options) ([]Edge, [
 		count := c.edges[edge].count
 		named.Samples = append(named.Samples, profile.Sample{Stack: []int32{index[edge.from]}, Count: count, Value: count})
 	}
-	symbolizer := symbolize.New(options)
-	defer symbolizer.Close()
 	symbolizer.Resolve(&named, symbolize.Lines)
 	edges := make([]Edge, len(pairs))
 	for i, ends := range pairs {
@@ -58,9 +57,8 @@ func (c *Counts) Edges(p *profile.Profile, options symbolize.Options) ([]Edge, [
 			Count: t.count, Judged: t.judged, Mispredicted: t.mispredicted,
 		}
 	}
-	loops := newLoopFinder(c.newMatcher(module.Options(options)))
-	defer loops.finder.Close()
-	return edges, named.Warnings, elffile.Guard(func() error {
+	loops := newLoopFinder(c.newMatcher(symbolizer))
+	return edges, warn.Of(named.Warnings, named.Diagnostics), elffile.Guard(func() error {
 		for i, ends := range pairs {
 			edges[i].Loop = loops.judge(ends, &edges[i])
 		}

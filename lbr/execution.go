@@ -2,7 +2,6 @@ package lbr
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,7 +23,8 @@ type Execution struct {
 	Warnings    []string
 	Diagnostics diagnostic.List
 
-	finder *module.Finder
+	// own is the symbolizer that the deprecated [Counts.In] made.
+	own    *symbolize.Symbolizer
 	binary *binaryFile
 	// failure is set if the binary changed while its lines were read.
 	failure error
@@ -49,15 +49,18 @@ type edge struct {
 	source, target spot
 }
 
-// In lays the counts over the binary at path, which may be stripped or be the
+// Execution lays the counts over the binary at path, which may be stripped or be the
 // debug file alone if the other half can be found. It fails if the recordings
-// are of another build, or if nothing ran in it.
-func (c *Counts) In(path string, options symbolize.Options) (*Execution, error) {
+// are of another build, or if nothing ran in it. The result is valid until the
+// symbolizer is closed.
+func (c *Counts) Execution(symbolizer *symbolize.Symbolizer, path string) (*Execution, error) {
 	if err := c.usable(); err != nil {
 		return nil, err
 	}
-	options.Binaries = append([]string{path}, options.Binaries...)
-	m := c.newMatcher(module.Options(options))
+	if given := (*module.Finder)(symbolizer).Options().Binaries; len(given) == 0 || given[0] != path {
+		symbolizer = symbolizer.With(symbolize.Options{Binaries: []string{path}})
+	}
+	m := c.newMatcher(symbolizer)
 	var e *Execution
 	err := elffile.Guard(func() error {
 		x, binary, err := m.extractNamed(path)
@@ -66,15 +69,8 @@ func (c *Counts) In(path string, options symbolize.Options) (*Execution, error) 
 		}
 		return err
 	})
-	if err != nil {
-		return nil, errors.Join(err, m.finder.Close())
-	}
-	e.finder = m.finder
-	return e, nil
+	return e, err
 }
-
-// Close releases the binary. Profiles that were returned stay valid.
-func (e *Execution) Close() error { return e.finder.Close() }
 
 func newExecution(x *extract, binary *binaryFile) (*Execution, error) {
 	if err := x.emptiness(binary.path); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/symbolize"
 )
 
 // A matcher finds the binaries behind the files of some Counts.
@@ -22,8 +23,8 @@ type matcher struct {
 	searches map[*profile.Profile]*module.Recording
 }
 
-func (c *Counts) newMatcher(options module.Options) *matcher {
-	return &matcher{c, module.NewFinder(options), map[*profile.Profile]*module.Recording{}}
+func (c *Counts) newMatcher(symbolizer *symbolize.Symbolizer) *matcher {
+	return &matcher{c, (*module.Finder)(symbolizer), map[*profile.Profile]*module.Recording{}}
 }
 
 func (m *matcher) search(file int) *module.Recording {

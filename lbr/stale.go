@@ -42,16 +42,14 @@ type StaleFunction struct {
 	Evidence string `json:"evidence"`
 }
 
-// CheckStaleness compares a profile for LLVM, GCC, BOLT or Go with a binary
+// MeasureStaleness compares a profile for LLVM, GCC, BOLT or Go with a binary
 // built from today's source.
-func CheckStaleness(p *profile.Profile, path string, options symbolize.Options) (*Staleness, error) {
+func MeasureStaleness(symbolizer *symbolize.Symbolizer, p *profile.Profile, path string) (*Staleness, error) {
 	f, hasLines := asFeedback(p)
 	if !slices.ContainsFunc(f.Functions, func(function *profile.Function) bool { return function.Total > 0 }) {
 		return nil, errors.New("staleness is for a compiler's profile, and this one names no function with any weight; for a recording, use 'proflens crosscheck'")
 	}
-	finder := module.NewFinder(module.Options(options))
-	defer finder.Close()
-	named, err := finder.Open(path)
+	named, err := (*module.Finder)(symbolizer).Open(path)
 	if err != nil {
 		return nil, err
 	}

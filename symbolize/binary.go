@@ -7,9 +7,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symtab"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -94,5 +96,8 @@ func exportedFunctions(file *elffile.File) *symtab.Table {
 	return symtab.New(nil, []symtab.Input{{File: file, Kind: elf.SHT_DYNSYM}}, nil)
 }
 
-// Warnings lists the damage and the unfit debug files that lookups have met so far.
+// Diagnostics lists the damage and the unfit debug files that lookups have met so far.
+func (b *Binary) Diagnostics() diagnostic.List { return warn.Of(b.Warnings(), nil) }
+
+// Warnings returns the messages of [Binary.Diagnostics].
 func (b *Binary) Warnings() []string { return append(b.module.Warnings(), b.finder.Warnings()...) }

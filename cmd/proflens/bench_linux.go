@@ -12,6 +12,7 @@ import (
 	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/report/progress"
 	"github.com/proflens/proflens/internal/report/view"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 func init() { commands = append(commands, newBenchCommand) }
@@ -147,7 +148,7 @@ func (f *benchFlags) split(cmd *cobra.Command, lines []string) ([][]string, erro
 			return nil, err
 		}
 		if special != 0 {
-			warn(cmd, fmt.Sprintf("without --shell, the %c is plain text in: %s", special, line))
+			tell(cmd, warn.NoShell.New(special, line))
 		}
 		all = append(all, args)
 	}

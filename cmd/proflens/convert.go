@@ -50,10 +50,12 @@ accounts for every sample, and says whether to record for longer.`,
 		case options.GCOVVersion < 1 || options.GCOVVersion > 3:
 			return usageError(cmd, errors.New("--gcov-version is 1, 2 or 3"))
 		}
-		options.Recordings, options.Filter, options.Reader = args, profiles.filter, *profiles.reader(cmd)
-		options.Symbols, options.NoDemangle = symbols.options(""), symbols.noDemangle
-		if len(options.Symbols.Binaries) > 0 {
-			options.Binary = options.Symbols.Binaries[0]
+		symbolizer := symbols.open()
+		defer symbolizer.Close()
+		options.Recordings, options.Filter, options.Reader = args, profiles.filter, *profiles.reader(cmd, symbolizer)
+		options.NoDemangle = symbols.noDemangle
+		if binaries := symbols.options("").Binaries; len(binaries) > 0 {
+			options.Binary = binaries[0]
 		}
 		if err := options.CheckOutput(path); err != nil {
 			return err

@@ -31,8 +31,10 @@ finding, but no disagreement. Without perf or --report, the verdict is unverifia
 	limitFlag(cmd, &limit)
 	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", crosscheck.Disagree, crosscheck.Unverifiable)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		symbolizer := symbols.open()
+		defer symbolizer.Close()
 		result, err := crosscheck.Run(cmd.Context(), args[0], crosscheck.Options{
-			Paths: symbols.options(""), NoDemangle: symbols.noDemangle, Report: *report,
+			Symbolizer: symbolizer, NoDemangle: symbols.noDemangle, Report: *report,
 			Stdin: cmd.InOrStdin(), Time: samples.time, Select: samples.filter.Keep,
 		})
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
 	"github.com/proflens/proflens/internal/stream/words"
@@ -62,7 +63,7 @@ func (o *output) emit(cmd *cobra.Command, report render.Report) error {
 	if describe := report.Document; format == render.FormatHTML {
 		report.Document = func() render.Document { return withCommand(describe(), cmd) }
 	}
-	return o.write(cmd, report.Diagnostics.Messages(), func(w io.Writer) error { return render.Write(w, format, report) })
+	return o.write(cmd, report.Diagnostics, func(w io.Writer) error { return render.Write(w, format, report) })
 }
 
 // withCommand says what made a page, which travels without its command line.
@@ -87,16 +88,17 @@ func withCommand(doc render.Document, cmd *cobra.Command) render.Document {
 }
 
 // write is emit for a result that lays itself out.
-func (o *output) write(cmd *cobra.Command, warnings []string, fill func(io.Writer) error) error {
-	warn(cmd, warnings...)
+func (o *output) write(cmd *cobra.Command, diagnostics diagnostic.List, fill func(io.Writer) error) error {
+	tell(cmd, diagnostics...)
 	if o.path == "" || o.path == "-" {
 		return fill(cmd.OutOrStdout())
 	}
 	return atomicfile.Write(o.path, fill)
 }
 
-func warn(cmd *cobra.Command, warnings ...string) {
-	for _, warning := range warnings {
-		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", render.Printable(warning))
+// tell prints diagnostics on stderr.
+func tell(cmd *cobra.Command, diagnostics ...diagnostic.Diagnostic) {
+	for _, d := range diagnostics {
+		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", render.Printable(d.Message))
 	}
 }

@@ -3,10 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/report/progress"
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/symbolize"
 )
 
 // profileOptions say which samples of a profile a command uses.
@@ -32,10 +33,11 @@ func filterFlags(cmd *cobra.Command, filter *compare.Filter) {
 	flags.StringSliceVar(&filter.Symbols, "symbols", nil, "keep the samples in these `FUNCTIONS`")
 }
 
-func (o *profileOptions) reader(cmd *cobra.Command) *input.Reader {
-	return &input.Reader{
-		Options:  profile.ReadOptions{Time: o.time},
-		Stdin:    cmd.InOrStdin(),
-		Progress: progress.New(cmd.ErrOrStderr()),
+func (o *profileOptions) reader(cmd *cobra.Command, symbolizer *symbolize.Symbolizer) *proflens.Reader {
+	return &proflens.Reader{
+		Symbolizer: symbolizer,
+		Options:    profile.ReadOptions{Time: o.time},
+		Stdin:      cmd.InOrStdin(),
+		Progress:   progress.New(cmd.ErrOrStderr()),
 	}
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/binary/sourcetext"
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -70,13 +70,13 @@ func (o *comparisonOptions) read(cmd *cobra.Command, paths []string) ([]compare.
 	if !(opts.Threshold > 0 && opts.Threshold < 1) {
 		return nil, opts, usageError(cmd, errors.New("--threshold is a distance above 0 and below 1, such as 0.1"))
 	}
-	sources := make([]input.Source, len(paths))
+	symbolizer := o.symbols.open()
+	defer symbolizer.Close()
+	sources := make([]proflens.Source, len(paths))
 	for i, path := range paths {
-		sources[i] = input.Source{Path: path, Symbols: o.symbols.options("test")}
+		sources[i] = proflens.Source{Path: path, Symbolizer: symbolizer.With(o.symbols.options("test"))}
 	}
-	sources[0].Symbols = o.symbols.options("base")
-	reader := o.profiles.reader(cmd)
-	reader.Options.LeafOnly = !opts.Pictures
-	sides, err := reader.Sides(opts.Filter, sources...)
+	sources[0].Symbolizer = symbolizer.With(o.symbols.options("base"))
+	sides, err := o.profiles.reader(cmd, symbolizer).Sides(opts, sources...)
 	return sides, opts, err
 }

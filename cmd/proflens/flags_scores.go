@@ -62,7 +62,7 @@ func parseBetter(texts []string, unnamed string) (map[string]scores.Direction, e
 func (f *verdictFlags) conclude(cmd *cobra.Command, result *scores.Result, report render.Report) error {
 	var err error
 	if f.format == formatCrosperf {
-		err = f.write(cmd, report.Diagnostics.Messages(), func(w io.Writer) error { return view.WriteCrosperf(w, result) })
+		err = f.write(cmd, report.Diagnostics, func(w io.Writer) error { return view.WriteCrosperf(w, result) })
 	} else {
 		err = f.emit(cmd, report)
 	}

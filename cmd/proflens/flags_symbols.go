@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -39,19 +38,11 @@ func symbolFlags(cmd *cobra.Command, sides ...string) *symbolOptions {
 	return o
 }
 
-// options returns the places for a side, its own first. side is "" where there is only one.
-func (o *symbolOptions) options(side string) symbolize.Options {
-	all, own := o.paths[""], o.paths[side]
-	if side == "" {
-		return *all
-	}
-	return symbolize.Options{
-		Binaries:    slices.Concat(own.Binaries, all.Binaries),
-		DebugDirs:   slices.Concat(own.DebugDirs, all.DebugDirs),
-		SymFS:       slices.Concat(own.SymFS, all.SymFS),
-		BuildIDDirs: slices.Concat(own.BuildIDDirs, all.BuildIDDirs),
-	}
-}
+// options returns the places for one side alone, or with "" those for all sides.
+func (o *symbolOptions) options(side string) symbolize.Options { return *o.paths[side] }
+
+// open makes the run's symbolizer, which the caller closes.
+func (o *symbolOptions) open() *symbolize.Symbolizer { return symbolize.New(o.options("")) }
 
 type pathKind uint8
 

@@ -27,23 +27,23 @@ how much of it is stale: in functions that are gone, or whose lines no longer fi
 	}
 	out, profiles, symbols := outputFlags(cmd), profileFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		reader := profiles.reader(cmd)
-		reader.Options.LeafOnly = len(symbols.options("").Binaries) == 0 // staleness needs the callers
-		p, err := reader.File(args[0])
+		symbolizer, binaries := symbols.open(), symbols.options("").Binaries
+		defer symbolizer.Close()
+		reader := profiles.reader(cmd, symbolizer)
+		reader.Options.LeafOnly = len(binaries) == 0 // staleness needs the callers
+		p, err := reader.Read(args[0])
 		if err != nil {
 			return err
 		}
 		if len(profiles.filter.Symbols) > 0 {
-			symbolizer := symbolize.New(symbols.options(""))
-			defer symbolizer.Close()
 			symbolizer.Resolve(p, symbolize.Functions)
 		}
 		result, err := info.Describe(p, profiles.filter)
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
-		if options := symbols.options(""); len(options.Binaries) > 0 {
-			if err := result.AddStaleness(p, options); err != nil {
+		if len(binaries) > 0 {
+			if err := result.AddStaleness(symbolizer, p, binaries[0]); err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 		}

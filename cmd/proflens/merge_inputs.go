@@ -13,6 +13,7 @@ import (
 
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile/merge"
 )
 
@@ -61,7 +62,7 @@ func mergeInputs(cmd *cobra.Command, args []string, list string) ([]merge.Input,
 		}
 	}
 	if weighted != "" && unweighted != "" {
-		warn(cmd, fmt.Sprintf("%s has a weight and %s has none, so it counts as 1", weighted, unweighted))
+		tell(cmd, warn.DefaultWeight.New(weighted, unweighted))
 	}
 	return inputs, nil
 }

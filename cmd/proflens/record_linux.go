@@ -99,7 +99,7 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 		cmd.SetOut(cmd.ErrOrStderr())
 	}
 	if f.quiet && f.summary.path == "" {
-		warn(cmd, result.Warnings...)
+		tell(cmd, view.Record(result).Diagnostics...)
 	} else if err := f.summary.emit(cmd, view.Record(result)); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/symbolize"
 )
 
@@ -50,17 +51,17 @@ traced to the callees that were inlined differently.`,
 		if err != nil {
 			return usageError(cmd, err)
 		}
-		sides[0].Symbols, sides[1].Symbols = symbols.options("base"), symbols.options("test")
-		reader := filters.reader(cmd)
+		symbolizer := symbols.open()
+		defer symbolizer.Close()
+		sides[0].Symbolizer, sides[1].Symbolizer = symbolizer.With(symbols.options("base")), symbolizer.With(symbols.options("test"))
+		reader := filters.reader(cmd, symbolizer)
 		reader.Options.LeafOnly = true
 		for i, path := range profiles {
-			p, err := reader.File(path)
+			reader.Symbolizer = sides[i].Symbolizer
+			p, err := reader.Open(path, symbolize.Functions)
 			if err != nil {
 				return err
 			}
-			symbolizer := symbolize.New(sides[i].Symbols)
-			defer symbolizer.Close()
-			symbolizer.Resolve(p, symbolize.Functions)
 			sides[i].Profile, sides[1].Profile = p, p
 		}
 		options.NoDemangle, options.Filter = symbols.noDemangle, filters.filter
@@ -76,7 +77,7 @@ traced to the callees that were inlined differently.`,
 		if err := out.emit(cmd, view.Size(result)); err != nil || allowed.fraction == nil || !result.GrewBeyond(*allowed.fraction) {
 			return err
 		}
-		warn(cmd, "the total grew by more than the "+allowed.String()+" that --fail-on-growth allows")
+		tell(cmd, warn.GrewBeyond.New(allowed.String()))
 		return exitFinding
 	}
 	return cmd

@@ -5,10 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
-	"github.com/proflens/proflens/symbolize"
 )
 
 func init() { commands = append(commands, newSymbolizeCommand) }
@@ -29,7 +27,7 @@ with an empty line and is written at once, so another program can hold a dialogu
 	}
 	out, symbols := outputFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		symbolizer := symbolize.New(symbols.options(""))
+		symbolizer := symbols.open()
 		defer symbolizer.Close()
 		binary, err := symbolizer.Open(args[0])
 		if err != nil {
@@ -37,7 +35,7 @@ with an empty line and is written at once, so another program can hold a dialogu
 		}
 		answers := view.NewAnswers(!symbols.noDemangle)
 		lookUp := func(batchDone func() error) error {
-			return input.Addresses(args[1:], cmd.InOrStdin(), func(addresses []uint64) error {
+			return readAddresses(args[1:], cmd.InOrStdin(), func(addresses []uint64) error {
 				locations, err := binary.Lookup(addresses...)
 				if err != nil {
 					return err
@@ -49,14 +47,14 @@ with an empty line and is written at once, so another program can hold a dialogu
 		if out.format == render.FormatText && (out.path == "" || out.path == "-" || cmd.Flags().Changed("format")) {
 			return out.write(cmd, nil, func(w io.Writer) error {
 				err := lookUp(func() error { return answers.Flush(w) })
-				warn(cmd, answers.Warnings(binary.Warnings())...)
+				tell(cmd, answers.Diagnostics(binary.Diagnostics())...)
 				return err
 			})
 		}
 		if err := lookUp(func() error { return nil }); err != nil {
 			return err
 		}
-		return out.emit(cmd, answers.Report(binary.Warnings()))
+		return out.emit(cmd, answers.Report(binary.Diagnostics()))
 	}
 	return cmd
 }

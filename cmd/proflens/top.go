@@ -1,17 +1,15 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/hugeheap"
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
-	"github.com/proflens/proflens/symbolize"
 )
 
 func init() { commands = append(commands, newTopCommand) }
@@ -33,32 +31,34 @@ stacks, --by branch lists the most frequent edges and loops.`,
 	cumulative := cmd.Flags().Bool("cumulative", false, "rank the rows by their share with their callees")
 	out, profiles, symbols := outputFlags(cmd, render.FormatHTML), profileFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if opts.By == compare.ByBranch {
-			report, err := topBranches(cmd, args[0], profiles, symbols, opts.Limit)
-			if err != nil {
-				return err
-			}
-			return out.emit(cmd, report)
-		}
 		opts.Filter, opts.NoDemangle, opts.Pictures = profiles.filter, symbols.noDemangle, out.wantsPictures(cmd)
 		hugeheap.Advise()
-		reader, symbolizer := profiles.reader(cmd), symbolize.New(symbols.options(""))
+		symbolizer := symbols.open()
 		defer symbolizer.Close()
-		reader.Options.Sampled = symbolizer.Prepare
-		p, err := reader.File(args[0])
+		report, err := top(profiles.reader(cmd, symbolizer), args[0], opts, *cumulative)
 		if err != nil {
 			return err
 		}
-		symbolizer.Resolve(p, input.DetailFor(opts))
-		rank := compare.Top
-		if *cumulative {
-			rank = compare.TopCumulative
-		}
-		result, err := rank(p, opts)
-		if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
-		}
-		return out.emit(cmd, view.Top(result))
+		return out.emit(cmd, report)
 	}
 	return cmd
+}
+
+func top(reader *proflens.Reader, path string, opts compare.Options, cumulative bool) (render.Report, error) {
+	if opts.By == compare.ByBranch {
+		result, err := reader.TopBranches(path, opts)
+		if err != nil {
+			return render.Report{}, err
+		}
+		return view.TopBranches(result), nil
+	}
+	rank := reader.Top
+	if cumulative {
+		rank = reader.TopCumulative
+	}
+	result, err := rank(path, opts)
+	if err != nil {
+		return render.Report{}, err
+	}
+	return view.Top(result), nil
 }

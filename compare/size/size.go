@@ -33,7 +33,9 @@ type Side struct {
 	// Path is an executable, a library, an object file, an archive, or a
 	// directory of them. It may be empty on both sides if Figures is not.
 	Path string
-	// Symbols says where the debug files of stripped binaries are.
+	// Symbolizer opens the binaries and finds their debug files. It may be nil.
+	Symbolizer *symbolize.Symbolizer
+	// Symbols are places to look in before the symbolizer's own.
 	Symbols symbolize.Options
 	// Figures is the path of a CSV file with a figure for each function, to be
 	// compared instead of a metric. If both sides name one file, its columns

@@ -19,19 +19,21 @@ import (
 type trees struct {
 	roots   [2]string
 	finders [2]*module.Finder
+	release [2]func()
 }
 
 func newTrees(sides [2]Side) *trees {
 	t := &trees{}
 	for side, s := range sides {
-		t.roots[side], t.finders[side] = s.Path, module.NewFinder(module.Options(s.Symbols))
+		t.roots[side] = s.Path
+		t.finders[side], t.release[side] = module.Borrow((*module.Finder)(s.Symbolizer), module.Options(s.Symbols))
 	}
 	return t
 }
 
 func (t *trees) close() {
-	for _, finder := range t.finders {
-		_ = finder.Close() // nothing was written
+	for _, release := range t.release {
+		release()
 	}
 }
 
@@ -128,7 +130,7 @@ func (t *trees) measure(metric Metric) (*findings, error) {
 	for i := range each {
 		all.add(&each[i])
 	}
-	for _, finder := range t.finders {
+	for _, finder := range slices.Compact(slices.Clone(t.finders[:])) {
 		all.warnings = append(all.warnings, finder.Warnings()...)
 	}
 	return all, err

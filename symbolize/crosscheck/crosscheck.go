@@ -13,7 +13,6 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -21,8 +20,10 @@ import (
 // Options say what to check. The zero value checks every sample against the
 // installed perf.
 type Options struct {
-	// Paths say where binaries are. perf is given the first of SymFS and of
-	// BuildIDDirs, and a vmlinux among Binaries.
+	// Symbolizer finds the binaries. It may be nil.
+	Symbolizer *symbolize.Symbolizer
+	// Paths are places to look in before the symbolizer's own. Of them all, perf
+	// is given the first of SymFS and of BuildIDDirs, and a vmlinux among Binaries.
 	Paths symbolize.Options
 	// Report is a saved listing of perf report, to check instead of the installed perf.
 	Report string
@@ -64,16 +65,18 @@ type inquiry struct {
 // Run checks the perf.data file at path. A tool that is missing or fails is no
 // error: the result's Checks say so.
 func Run(ctx context.Context, path string, options Options) (*Result, error) {
-	reader := &input.Reader{Stdin: options.Stdin}
 	var listing *profile.Profile
 	if options.Report != "" {
 		var err error
-		if listing, err = readListing(reader, options.Report); err != nil {
+		if listing, err = readListing(options.Report, options.Stdin); err != nil {
 			return nil, err
+		}
+		if options.Report == stdinPath {
+			options.Stdin = nil
 		}
 	}
 	sources := branchSources{}
-	staged, err := stage(path, reader.Stdin, profile.ReadOptions{Time: options.Time, LeafOnly: true, Branches: sources.add})
+	staged, err := stage(path, options.Stdin, profile.ReadOptions{Time: options.Time, LeafOnly: true, Branches: sources.add})
 	if err != nil {
 		return nil, err
 	}
@@ -81,11 +84,12 @@ func Run(ctx context.Context, path string, options Options) (*Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	finder, release := module.Borrow((*module.Finder)(options.Symbolizer), module.Options(options.Paths))
+	defer release()
 	q := &inquiry{
-		options: options, profile: staged.profile, finder: module.NewFinder(module.Options(options.Paths)),
+		options: options, profile: staged.profile, finder: finder,
 		rawTables: map[*module.Module]*rawTable{}, spellings: map[string]string{}, others: map[*profile.Mapping][]otherFile{},
 	}
-	defer q.finder.Close()
 	var perf *perfRun
 	if listing == nil {
 		perf = q.startPerf(ctx, staged.path)

@@ -1,17 +1,26 @@
 package crosscheck
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"strings"
 
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/load"
 )
 
-func readListing(reader *input.Reader, path string) (*profile.Profile, error) {
-	listing, err := reader.File(path)
+func readListing(path string, stdin io.Reader) (listing *profile.Profile, err error) {
+	switch {
+	case path != stdinPath:
+		listing, err = load.File(path, profile.ReadOptions{})
+	case stdin == nil:
+		err = errors.New("there is no standard input to read the listing from")
+	default:
+		listing, err = load.Read(stdin, "standard input", profile.ReadOptions{})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -187,12 +187,12 @@ func (q *inquiry) placesFor(s *site) (paths []string) {
 			places = append(places, filepath.Join(dir, link), filepath.Join(dir, ".debug", link), filepath.Join(system, dir, link))
 		}
 	}
-	for _, root := range append([]string{"/"}, q.options.Paths.SymFS...) {
+	for _, root := range append([]string{"/"}, q.finder.Options().SymFS...) {
 		for _, place := range places {
 			paths = append(paths, filepath.Join(root, place))
 		}
 	}
-	for _, dir := range append([]string{buildcache.Default()}, q.options.Paths.BuildIDDirs...) {
+	for _, dir := range append([]string{buildcache.Default()}, q.finder.Options().BuildIDDirs...) {
 		paths = append(paths, buildcache.Candidates(dir, m.BuildID, "")...)
 	}
 	return paths

@@ -58,7 +58,7 @@ func (q *inquiry) startPerf(ctx context.Context, recording string) *perfRun {
 		}
 		return absolute(paths[0])
 	}
-	paths := q.options.Paths
+	paths := q.finder.Options()
 	kernels := slices.DeleteFunc(slices.Clone(paths.Binaries), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), "vmlinux") })
 	run := &perfRun{
 		Perf:  witness.Perf{Tool: tool, Recording: recording, Symfs: first(paths.SymFS), BuildIDDir: first(paths.BuildIDDirs), Vmlinux: first(kernels)},

@@ -37,9 +37,7 @@ type vote struct {
 
 func (q *inquiry) resolve() error {
 	p := q.profile
-	symbolizer := symbolize.New(q.options.Paths)
-	defer symbolizer.Close()
-	symbolizer.Resolve(p, symbolize.Functions)
+	(*symbolize.Symbolizer)(q.finder).Resolve(p, symbolize.Functions)
 	q.recording = q.finder.For(p)
 
 	all := len(p.Samples)

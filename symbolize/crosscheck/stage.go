@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/stream/inflate"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
@@ -22,6 +21,8 @@ type staged struct {
 	temporary bool
 }
 
+const stdinPath = "-"
+
 func (s *staged) close() {
 	if s.temporary {
 		os.Remove(s.path)
@@ -31,9 +32,9 @@ func (s *staged) close() {
 func stage(path string, stdin io.Reader, options profile.ReadOptions) (s *staged, err error) {
 	s = &staged{}
 	switch {
-	case path == input.Stdin && stdin == nil:
+	case path == stdinPath && stdin == nil:
 		err = errors.New("standard input can be read only once; name a file for the recording or for --report")
-	case path == input.Stdin:
+	case path == stdinPath:
 		path = "standard input"
 		err = s.copy(stdin, path, options)
 	default:

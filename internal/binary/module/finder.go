@@ -95,6 +95,15 @@ func (f *Finder) With(first Options) *Finder {
 	})
 }
 
+// Borrow is shared.With(first). If shared is nil, it makes a finder, which release closes.
+func Borrow(shared *Finder, first Options) (f *Finder, release func()) {
+	if shared != nil {
+		return shared.With(first), func() {}
+	}
+	f = NewFinder(first)
+	return f, func() { _ = f.Close() } // nothing was written
+}
+
 // Options returns where the finder looks.
 func (f *Finder) Options() Options { return f.options }
 

@@ -65,7 +65,7 @@ func (r *recordings) read(path string, options *Options) error {
 	var counter lbr.Counter
 	options.Reader.Options.LeafOnly = options.To != Go
 	options.Reader.Options.Branches = options.Filter.Counting(&counter)
-	p, err := options.Reader.File(path)
+	p, err := options.Reader.Read(path)
 	if err != nil {
 		return err
 	}
@@ -141,14 +141,13 @@ func (r *Result) fill(counts *lbr.Counts, options *Options) error {
 	if _, missing := os.Stat(options.Binary); options.To == Ranges && missing != nil {
 		return r.writeNamedRanges(&out, counts)
 	}
-	execution, err := counts.In(options.Binary, options.Symbols)
+	execution, err := counts.Execution(options.Reader.Symbolizer, options.Binary)
 	if options.To == Ranges && errors.Is(err, lbr.ErrUndecodable) {
 		return r.writeNamedRanges(&out, counts)
 	}
 	if err != nil {
 		return err
 	}
-	defer execution.Close()
 	r.Ledger, r.Functions, r.Warnings = execution.Ledger, new(execution.Functions()), append(r.Warnings, execution.Warnings...)
 	return elffile.Guard(func() error { return r.write(&out, execution, counts.Event, options) })
 }

@@ -9,12 +9,11 @@ import (
 	"os"
 	"slices"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/diagnostic"
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/lbr"
-	"github.com/proflens/proflens/symbolize"
 )
 
 // A Target is a format to write.
@@ -45,9 +44,9 @@ type Options struct {
 	// GCOVVersion is the version of GCC's format, or 0 for the default.
 	GCOVVersion int
 	Filter      compare.Filter
-	Symbols     symbolize.Options
-	Reader      input.Reader
-	NoDemangle  bool
+	// Reader must have a Symbolizer.
+	Reader     proflens.Reader
+	NoDemangle bool
 }
 
 // A Result is a converted profile and its summary.
@@ -100,7 +99,7 @@ func Run(options Options) (*Result, error) {
 
 func expand(names []string) (paths []string, err error) {
 	for _, name := range names {
-		runs, err := input.Runs(name)
+		runs, err := proflens.Runs(name)
 		if err != nil {
 			return nil, err
 		}

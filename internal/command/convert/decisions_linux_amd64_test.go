@@ -41,7 +41,7 @@ func TestDecisionsAreComparedByWhereTheyLead(t *testing.T) {
 
 	decisions := func(recording string) *lbr.Decisions {
 		_, counts := b.load(recording)
-		return counts.Decisions(b.symbols())
+		return counts.FindDecisions(b.symbolizer())
 	}
 	flip := fmt.Sprintf("program.c:%d: line %d, then line %d", b.lineOf("// biased"), b.lineOf("    right();"), b.lineOf("    left();"))
 	retarget := fmt.Sprintf("program.c:%d: twice, then thrice", b.lineOf("// indirect"))
@@ -72,7 +72,7 @@ func TestOnlyLoopsAreListedAsLoops(t *testing.T) {
 	b := newBench(t)
 	b.clang("program", "-fno-vectorize", "-fno-unroll-loops")
 	p, counts := b.load(b.recordBranches("program"))
-	edges, _, err := counts.Edges(p, b.symbols())
+	edges, _, err := counts.NamedEdges(b.symbolizer(), p)
 	b.check(err)
 	result := compare.TopBranches(counts, edges, compare.Options{Filter: compare.Filter{DSOs: []string{"program"}}})
 	var functions []string
@@ -104,7 +104,7 @@ func TestStalenessFollowsEditsAndNotOptimization(t *testing.T) {
 		var shares []float64
 		for _, name := range []string{"hashed", "llvm"} {
 			p, _ := b.load(name)
-			staleness, err := lbr.CheckStaleness(p, b.path("edited"), b.symbols())
+			staleness, err := lbr.MeasureStaleness(b.symbolizer(), p, b.path("edited"))
 			b.check(err)
 			shares = append(shares, staleness.StaleShare)
 			var got []string

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/internal/command/convert"
 	"github.com/proflens/proflens/internal/record"
 	"github.com/proflens/proflens/internal/testing/testenv"
@@ -84,12 +85,14 @@ func (b bench) recordBranches(command ...string) (name string) {
 	return name
 }
 
-func (b bench) symbols() symbolize.Options {
-	return symbolize.Options{BuildIDDirs: []string{b.path("no-cache")}}
+func (b bench) symbolizer() *symbolize.Symbolizer {
+	symbolizer := symbolize.New(symbolize.Options{BuildIDDirs: []string{b.path("no-cache")}})
+	b.Cleanup(func() { symbolizer.Close() })
+	return symbolizer
 }
 
 func (b bench) try(to convert.Target, binary string, recordings ...string) (*convert.Result, error) {
-	options := convert.Options{To: to, Binary: b.path(binary), Symbols: b.symbols()}
+	options := convert.Options{To: to, Binary: b.path(binary), Reader: proflens.Reader{Symbolizer: b.symbolizer()}}
 	for _, name := range recordings {
 		options.Recordings = append(options.Recordings, b.path(name))
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/internal/command/convert"
 	"github.com/proflens/proflens/internal/record"
 	"github.com/proflens/proflens/internal/testing/symcase"
@@ -128,7 +129,10 @@ func TestCodeOnHugePagesIsStillTheBinarys(t *testing.T) {
 			t.Parallel()
 			c := symcase.Named(t, name)
 			r := c.Record(t)
-			result, err := convert.Run(convert.Options{Recordings: []string{r.Data}, Binary: filepath.Join(r.Dir, "prog"), To: convert.LLVM, Symbols: symbolize.Options(r.Options)})
+			reader := proflens.Reader{Symbolizer: symbolize.New(symbolize.Options(r.Options))}
+			defer reader.Symbolizer.Close()
+			prog := filepath.Join(r.Dir, "prog")
+			result, err := convert.Run(convert.Options{Recordings: []string{r.Data}, Binary: prog, To: convert.LLVM, Reader: reader})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -3,7 +3,6 @@ package convert
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/proflens/proflens/lbr"
@@ -15,21 +14,13 @@ import (
 
 // forViewer names the samples of every binary. Branch stacks play no part.
 func forViewer(options *Options) (*Result, error) {
-	for _, path := range options.Symbols.Binaries {
-		if _, err := os.Stat(path); err != nil {
-			return nil, err
-		}
-	}
-	symbolizer := symbolize.New(options.Symbols)
-	defer symbolizer.Close()
 	result := &Result{MadeFrom: "samples", Ledger: lbr.NewLedger()}
 	sum := &profile.Profile{}
 	for _, path := range options.Recordings {
-		p, err := options.Reader.File(path)
+		p, err := options.Reader.Open(path, symbolize.Lines)
 		if err != nil {
 			return nil, err
 		}
-		symbolizer.Resolve(p, symbolize.Lines)
 		if err := result.choose(p, options); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}

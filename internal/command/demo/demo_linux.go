@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/internal/command/convert"
 	"github.com/proflens/proflens/internal/command/investigate"
 	"github.com/proflens/proflens/internal/record"
@@ -113,9 +114,11 @@ func (d demo) train(workload string) (string, error) {
 		return "", fmt.Errorf("the program exited with status %d", recorded.ExitStatus)
 	}
 	d.announce(words.Shell("proflens", "convert", recording, "--binary", "plain", "--to", "go", "-o", profile))
+	symbolizer := symbolize.New(symbolize.Options{})
+	defer symbolizer.Close()
 	converted, err := convert.Run(convert.Options{
 		Recordings: []string{d.path(recording)}, Binary: d.path("plain"), To: convert.Go,
-		Symbols: symbolize.Options{Binaries: []string{d.path("plain")}},
+		Reader: proflens.Reader{Symbolizer: symbolizer},
 	})
 	if err != nil {
 		return "", err

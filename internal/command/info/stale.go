@@ -8,14 +8,14 @@ import (
 	"github.com/proflens/proflens/symbolize"
 )
 
-// AddStaleness compares a profile with the first of the binaries, if it is of a
+// AddStaleness compares a profile with a binary, if it is of a
 // kind that a compiler reads.
-func (r *Result) AddStaleness(p *profile.Profile, options symbolize.Options) (err error) {
+func (r *Result) AddStaleness(symbolizer *symbolize.Symbolizer, p *profile.Profile, binary string) (err error) {
 	if p.Feedback == nil && p.Format != bolt.Format && p.Format != pprof.Format {
 		r.Warnings = append(r.Warnings, "staleness is measured for a compiler's profile; 'proflens crosscheck' checks a recording against a binary")
 		return nil
 	}
-	if r.Staleness, err = lbr.CheckStaleness(p, options.Binaries[0], options); err != nil {
+	if r.Staleness, err = lbr.MeasureStaleness(symbolizer, p, binary); err != nil {
 		return err
 	}
 	r.Warnings = append(r.Warnings, r.Staleness.Warnings...)

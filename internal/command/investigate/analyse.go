@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/internal/binary/buildcache"
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/symbolize"
 	"github.com/proflens/proflens/symbolize/crosscheck"
@@ -36,6 +36,8 @@ func (v *investigation) analyse(ctx context.Context) {
 		Builds: append([]Build{}, v.plan.Builds...), Workloads: append([]Workload{}, v.plan.Workloads...),
 		Crosschecks: []Crosscheck{}, Diffs: []Diff{}, Sizes: []Size{}, NotRun: []NotRun{},
 	}
+	v.symbolizer = symbolize.New(symbolize.Options{})
+	defer v.symbolizer.Close()
 	v.compareScores()
 	sides := v.readRecordings()
 	v.diff(sides)
@@ -58,6 +60,10 @@ func (v *investigation) symbols(build string) symbolize.Options {
 		options.Binaries = slices.Concat(options.Binaries, []string{v.binary(*b)})
 	}
 	return options
+}
+
+func (v *investigation) source(path, build string) proflens.Source {
+	return proflens.Source{Path: v.path(path), Symbolizer: v.symbolizer.With(v.symbols(build))}
 }
 
 // binary is the build's own file while that is unchanged, since its debug files
@@ -84,7 +90,7 @@ func (v *investigation) readRecordings() map[cell]compare.Side {
 			v.result.skip(RecordStep, c.String(), cmp.Or(m.Problem, "its files are missing from "+v.path(m.Path)))
 			continue
 		}
-		read, err := (&input.Reader{}).Sides(v.Filter, input.Source{Path: v.path(m.Path), Symbols: v.symbols(m.Build)})
+		read, err := new(proflens.Reader).Sides(v.compareOptions(""), v.source(m.Path, m.Build))
 		if err != nil {
 			v.result.skip(RecordStep, c.String(), err.Error())
 			continue
@@ -154,7 +160,7 @@ func (v *investigation) crosscheck(ctx context.Context, sides map[cell]compare.S
 	}
 	for _, m := range v.plan.Recordings {
 		c := cell{m.Build, m.Workload}
-		runs, err := input.Runs(v.path(m.Path))
+		runs, err := proflens.Runs(v.path(m.Path))
 		if err != nil || sides[c].Runs == nil {
 			continue
 		}
@@ -163,7 +169,8 @@ func (v *investigation) crosscheck(ctx context.Context, sides map[cell]compare.S
 		if m.Origin != "" {
 			paths.BuildIDDirs = paths.BuildIDDirs[1:] // perf takes one cache, and ours has nothing for it
 		}
-		result, err := crosscheck.Run(ctx, runs[0], crosscheck.Options{Paths: paths, NoDemangle: v.NoDemangle, Select: v.Filter.Keep})
+		options := crosscheck.Options{Symbolizer: v.symbolizer.With(paths), NoDemangle: v.NoDemangle, Select: v.Filter.Keep}
+		result, err := crosscheck.Run(ctx, runs[0], options)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			v.result.skip(CrosscheckStep, c.String(), problem(ctx, err))
 			continue

@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/proflens/proflens/internal/input"
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
@@ -67,7 +67,7 @@ func (f folder) write(relative string, fill func(io.Writer) error) error {
 
 // keep copies a file, or a directory of recordings, and returns its path in the folder.
 func (f folder) keep(path string) (string, error) {
-	files, err := input.Runs(path)
+	files, err := proflens.Runs(path)
 	if err != nil {
 		return "", err
 	}

@@ -72,6 +72,8 @@ type investigation struct {
 	plan   *plan
 	start  time.Time
 	result *Result
+	// symbolizer is open during the analysis.
+	symbolizer *symbolize.Symbolizer
 }
 
 // Run measures what the folder still lacks, within the time budget, and

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/internal/command/bench"
-	"github.com/proflens/proflens/internal/input"
 	"github.com/proflens/proflens/internal/record"
 	"github.com/proflens/proflens/internal/stream/words"
 )
@@ -102,7 +102,7 @@ func (v *investigation) recordAll(ctx context.Context) {
 	var recorders []*recorder
 	for _, m := range v.plan.Recordings {
 		if m.Origin == "" {
-			runs, _ := input.Runs(v.path(m.Path))
+			runs, _ := proflens.Runs(v.path(m.Path))
 			recorders = append(recorders, &recorder{measurement: m, runs: len(slices.DeleteFunc(runs, func(run string) bool { return run == v.path(m.Path) }))})
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/internal/input"
 )
 
 // fieldAmong picks the name that stands for real use: the chosen one, or the
@@ -56,16 +56,16 @@ func (v *investigation) judgeProfiles() {
 		return
 	}
 	var names []string
-	var sources []input.Source
+	var sources []proflens.Source
 	for _, p := range v.plan.Profiles {
-		names, sources = append(names, p.Workload), append(sources, input.Source{Path: v.path(p.Path), Symbols: v.symbols(p.Workload)})
+		names, sources = append(names, p.Workload), append(sources, v.source(p.Path, p.Workload))
 	}
 	field := slices.Index(names, v.plan.fieldAmong(names))
 	if len(names) < 2 || field < 0 {
 		v.result.skip(OverfitStep, subject, fmt.Sprintf("it needs --profile %s=FILE and a benchmark's", v.plan.Field))
 		return
 	}
-	sides, err := (&input.Reader{}).Sides(compare.Filter{}, sources...)
+	sides, err := new(proflens.Reader).Sides(compare.Options{Pictures: true}, sources...)
 	if err != nil {
 		v.result.skip(OverfitStep, subject, err.Error())
 		return

@@ -13,6 +13,7 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
@@ -144,7 +145,7 @@ func followsColourScheme(b tab) {
 func testOddNames(b tab) {
 	names := []string{`</script><script>document.title="x"</script>`, `<!--<script>`, `<img src=missing.png>&amp"'`, strings.Repeat("std::pair<Key,", 300)}
 	report := diffOf(b.T, sideOf(names[0], 400, names[1], 300, names[2], 200, names[3], 100), sideOf(names[0], 100, names[1], 200, names[2], 250, names[3], 450))
-	report.Warnings = names[:3]
+	report.Diagnostics = warn.Of(names[:3], nil)
 	b.run("odd names", report, func(b tab) {
 		b.shows(".warnings li", names[:3]...)
 		b.shows(".frame", "all", names[3], names[0], names[1], names[2])

@@ -1,12 +1,12 @@
 package view
 
 import (
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strconv"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
@@ -44,13 +44,13 @@ func (a *Answers) Add(locations []profile.Location) {
 	}
 }
 
-// Warnings says why addresses had no name, and then repeats others.
-func (a *Answers) Warnings(others []string) []string {
-	var warnings []string
+// Diagnostics says why addresses had no name, and then repeats others.
+func (a *Answers) Diagnostics(others diagnostic.List) diagnostic.List {
+	var list diagnostic.List
 	for _, reason := range slices.Sorted(maps.Keys(a.unnamed)) {
-		warnings = append(warnings, fmt.Sprintf("no name for %s of %s: %s", words.Number(a.unnamed[reason]), words.Count(a.total, "address"), reason))
+		list.Add(warn.Unnamed.New(words.Number(a.unnamed[reason]), words.Count(a.total, "address"), reason))
 	}
-	return append(warnings, others...)
+	return append(list, others...)
 }
 
 func (a *Answers) name(function string) string {
@@ -148,7 +148,7 @@ type answerFrame struct {
 }
 
 // Report describes the answers that were not flushed.
-func (a *Answers) Report(warnings []string) render.Report {
+func (a *Answers) Report(others diagnostic.List) render.Report {
 	results := make([]answer, len(a.pending))
 	for i := range a.pending {
 		l := &a.pending[i]
@@ -165,7 +165,7 @@ func (a *Answers) Report(warnings []string) render.Report {
 	}
 	return render.Report{
 		Result:      map[string][]answer{"results": results},
-		Diagnostics: warn.Of(a.Warnings(warnings), nil),
+		Diagnostics: a.Diagnostics(others),
 		Document:    func() render.Document { return render.Document{Blocks: []render.Block{a.table(results)}} },
 	}
 }

@@ -1,4 +1,4 @@
-package input
+package main
 
 import (
 	"bytes"
@@ -12,10 +12,10 @@ import (
 	"github.com/proflens/proflens/internal/stream/textin"
 )
 
-// Addresses passes hexadecimal addresses to use, in batches: the arguments, or
+// readAddresses passes hexadecimal addresses to use, in batches: the arguments, or
 // what stdin holds if there are none or only "-". A batch ends wherever reading
 // on might wait, so that a program that asks one by one gets each answer.
-func Addresses(args []string, stdin io.Reader, use func([]uint64) error) error {
+func readAddresses(args []string, stdin io.Reader, use func([]uint64) error) error {
 	if len(args) == 0 || len(args) == 1 && args[0] == "-" {
 		return (&addressReader{stdin: stdin, use: use}).run()
 	}

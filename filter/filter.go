@@ -1,4 +1,6 @@
-package compare
+// Package filter chooses samples and branch stacks by event, file, task and
+// function, as perf report's options do. Start with [Filter].
+package filter
 
 import (
 	"fmt"
@@ -21,18 +23,6 @@ type Filter struct {
 	PIDs  []int
 	// Symbols are function names: mangled, demangled, or without their parameters.
 	Symbols []string
-}
-
-// A selection is the samples of one event that passed a filter.
-type selection struct {
-	*profile.Profile
-	event   profile.Event
-	samples []*profile.Sample
-	// count and total sum the samples' counts and values.
-	count, total int64
-	// unfiltered is total before the filter.
-	unfiltered int64
-	omitted    profile.Omitted
 }
 
 // EventIndex returns the index in p.Events of the event that the filter chooses.
@@ -75,77 +65,44 @@ func eventIsCalled(name, wanted string) bool {
 		strings.Contains(name, "/"+wanted+"/") || strings.Contains(name, "/"+wanted+":")
 }
 
-func (f Filter) apply(p *profile.Profile) (*selection, error) {
+// Keep removes the samples that the filter does not choose. Without an event
+// named, it keeps every event.
+func (f Filter) Keep(p *profile.Profile) error {
 	event, err := f.EventIndex(p)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := &selection{Profile: p, event: p.Events[event], samples: make([]*profile.Sample, 0, len(p.Samples))}
 	keeps := f.Keeper(p)
-	for i := range p.Samples {
-		sample := &p.Samples[i]
-		if sample.Event != event {
-			continue
-		}
-		s.unfiltered += sample.Value
-		if keeps(sample) {
-			s.samples = append(s.samples, sample)
-			s.count += sample.Count
-			s.total += sample.Value
-		}
-	}
-	// Nothing tells whether a filter would keep the rows that a listing left out.
-	if s.event.Omitted != nil && s.total == s.unfiltered {
-		s.omitted = *s.event.Omitted
-	}
-	return s, nil
+	p.Samples = slices.DeleteFunc(p.Samples, func(s profile.Sample) bool { return f.Event != "" && s.Event != event || !keeps(&s) })
+	return nil
 }
 
 // Keeper returns a function that reports whether the filter keeps a sample of
 // p, whatever its event.
 func (f Filter) Keeper(p *profile.Profile) func(*profile.Sample) bool {
-	s, wanted := selection{Profile: p}, map[*profile.Symbol]bool{}
+	keepsCode := f.CodeKeeper()
 	return func(sample *profile.Sample) bool {
-		leaf := s.leaf(sample)
-		return f.KeepsTask(sample.Task) && f.keepsMapping(leaf.Mapping) && f.keepsSymbol(leaf.Symbol, wanted)
+		if len(sample.Stack) == 0 {
+			return f.KeepsTask(sample.Task) && keepsCode(nil, nil)
+		}
+		leaf := &p.Locations[sample.Stack[0]]
+		return f.KeepsTask(sample.Task) && keepsCode(leaf.Mapping, leaf.Symbol)
 	}
-}
-
-var nowhere profile.Location
-
-func (s *selection) leaf(sample *profile.Sample) *profile.Location {
-	if len(sample.Stack) == 0 {
-		return &nowhere
-	}
-	return &s.Locations[sample.Stack[0]]
-}
-
-// whole is the weight that shares are taken of.
-func (s *selection) whole() float64 { return float64(s.total + s.omitted.Value) }
-
-// counted returns n as a number of samples, or nil if the event has only weights.
-func (s *selection) counted(n int64) *int64 {
-	if s.event.Weighted {
-		return nil
-	}
-	return &n
-}
-
-// emptiness says why there are no samples, or is empty if there are some.
-func (s *selection) emptiness() string {
-	switch {
-	case s.total != 0:
-		return ""
-	case s.unfiltered != 0:
-		return "the filters keep no sample; 'proflens top' with --by dso or --by comm lists what there is"
-	}
-	return fmt.Sprintf("event %s has no samples", s.event.Name)
 }
 
 // KeepsTask reports whether the filter keeps the samples of a task, which may be nil.
 func (f Filter) KeepsTask(task *profile.Task) bool {
 	return (len(f.PIDs) == 0 || task != nil && slices.Contains(f.PIDs, task.PID)) &&
 		(len(f.Comms) == 0 || task != nil && slices.Contains(f.Comms, task.Comm))
+}
+
+// CodeKeeper returns a function that reports whether the filter keeps the code
+// of a function in a mapping. Either may be nil.
+func (f Filter) CodeKeeper() func(*profile.Mapping, *profile.Symbol) bool {
+	known := map[*profile.Symbol]bool{}
+	return func(m *profile.Mapping, symbol *profile.Symbol) bool {
+		return f.keepsMapping(m) && f.keepsSymbol(symbol, known)
+	}
 }
 
 func (f Filter) keepsMapping(m *profile.Mapping) bool {
@@ -157,7 +114,7 @@ func (f Filter) keepsSymbol(symbol *profile.Symbol, known map[*profile.Symbol]bo
 		return true
 	}
 	if symbol == nil {
-		return slices.Contains(f.Symbols, unknownName)
+		return slices.Contains(f.Symbols, symname.Unknown)
 	}
 	kept, ok := known[symbol]
 	if !ok {
@@ -169,6 +126,6 @@ func (f Filter) keepsSymbol(symbol *profile.Symbol, known map[*profile.Symbol]bo
 
 func (f Filter) namesFunction(name string) bool {
 	identity := symname.Identity(name)
-	return slices.ContainsFunc([]string{name, identity, symname.Demangle(name), symname.Demangle(identity), bareName(identity)},
+	return slices.ContainsFunc([]string{name, identity, symname.Demangle(name), symname.Demangle(identity), symname.Bare(identity)},
 		func(spelling string) bool { return slices.Contains(f.Symbols, spelling) })
 }

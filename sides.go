@@ -1,0 +1,101 @@
+package proflens
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
+	"github.com/proflens/proflens/lbr"
+	"github.com/proflens/proflens/profile/load"
+	"github.com/proflens/proflens/symbolize"
+)
+
+// A Source is a file or a directory of repeated recordings.
+type Source struct {
+	Path string
+	// Symbolizer is for a build whose binaries lie in places of their own; see
+	// [symbolize.Symbolizer.With]. The default is the Reader's.
+	Symbolizer *symbolize.Symbolizer
+}
+
+// Diff says how far apart two profiles are, and which rows moved.
+func (r *Reader) Diff(base, test Source, options compare.Options) (*compare.DiffResult, error) {
+	sides, err := r.Sides(options, base, test)
+	if err != nil {
+		return nil, err
+	}
+	return compare.Diff(sides[0], sides[1], options)
+}
+
+// Sides reads the sources at once, each with the inline frames, the blocks of
+// time and the branch decisions that a comparison with these options needs.
+// They are the input of compare.Diff, compare.Matrix and compare.Overfit.
+func (r *Reader) Sides(options compare.Options, sources ...Source) ([]compare.Side, error) {
+	symbolizer, release := borrow(r.Symbolizer)
+	defer release()
+	sides, errs := make([]compare.Side, len(sources)), make([]error, len(sources))
+	var group sync.WaitGroup
+	for i, source := range sources {
+		own := *r
+		own.Symbolizer, own.Options.LeafOnly = cmp.Or(source.Symbolizer, symbolizer), !options.Pictures
+		if source.Path == Stdin {
+			r.Stdin = nil
+		}
+		group.Go(func() { sides[i], errs[i] = own.side(options.Filter, source.Path) })
+	}
+	group.Wait()
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return nil, errs[i]
+	}
+	return sides, nil
+}
+
+func (r *Reader) side(filter compare.Filter, source string) (compare.Side, error) {
+	side := compare.Side{Name: source}
+	paths, err := Runs(source)
+	if err != nil {
+		return side, err
+	}
+	// Repeats show their noise themselves, and are smaller without blocks.
+	r.Options.TimeBlocks = len(paths) == 1
+	var skipped diagnostic.List
+	var branches *lbr.Counts
+	for _, path := range paths {
+		var counter lbr.Counter
+		r.Options.Branches = filter.Counting(&counter)
+		p, err := r.Read(path)
+		if errors.Is(err, load.ErrUnknownFormat) && path != source {
+			skipped.Add(warn.NotAProfile.New(warn.Subject(path)))
+			continue
+		} else if err != nil {
+			return side, err
+		}
+		r.Symbolizer.Resolve(p, symbolize.Lines)
+		side.Runs = append(side.Runs, p)
+		// A run without usable branches still has its samples to compare.
+		counts, err := filter.Counts(&counter, p)
+		switch {
+		case err != nil:
+		case branches == nil:
+			branches = counts
+		case branches.Merge(counts) != nil:
+			skipped.Add(warn.UnlikeBranches.New(warn.Subject(path)))
+		}
+	}
+	if len(side.Runs) == 0 {
+		return side, fmt.Errorf("%s holds no profile in a known format", source)
+	}
+	first := side.Runs[0]
+	first.Warn(skipped...)
+	if branches != nil {
+		side.Decisions = branches.FindDecisions(r.Symbolizer)
+	} else if first.Feedback != nil && len(side.Runs) == 1 {
+		side.Decisions = lbr.FeedbackDecisions(first.Feedback)
+	}
+	return side, nil
+}
