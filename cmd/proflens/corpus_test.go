@@ -25,12 +25,12 @@ func TestEveryCorpusProfileRanksAndMatchesItself(t *testing.T) {
 }
 
 func ranksAndMatchesItself(t *testing.T, file string) {
-	top := proflensJSON[struct {
+	top := invokeJSON[struct {
 		OmittedShare float64 `json:"omitted_share"`
 		Rows         []struct{ Share float64 }
 	}](t, 0, "top", file, "-n", "0")
 	if len(top.Rows) == 0 {
-		if got := proflens(t, "", "diff", file, file); got.status != 2 || !strings.Contains(got.stderr, "no samples") {
+		if got := invoke(t, "", "diff", file, file); got.status != 2 || !strings.Contains(got.stderr, "no samples") {
 			t.Errorf("an empty profile: %+v", got)
 		}
 		return
@@ -42,7 +42,7 @@ func ranksAndMatchesItself(t *testing.T, file string) {
 	if math.Abs(sum-1) > 1e-9 {
 		t.Errorf("the shares sum to %g", sum)
 	}
-	diff := proflensJSON[struct {
+	diff := invokeJSON[struct {
 		Distance *float64
 		Verdict  string
 	}](t, 0, "diff", file, file, "--by", "inline")

@@ -39,7 +39,7 @@ func TestAMissingCommandSaysThatItNeedsLinux(t *testing.T) {
 
 func TestEveryHelpHasAnExampleThatParses(t *testing.T) {
 	for _, cmd := range everyCommand() {
-		help := proflens(t, "", append(strings.Fields(cmd.CommandPath())[1:], "--help")...).stdout
+		help := invoke(t, "", append(strings.Fields(cmd.CommandPath())[1:], "--help")...).stdout
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) || !strings.Contains(help, cmd.Example) {
 			t.Errorf("%s shows no example of itself", cmd.Name())
 		}
@@ -94,7 +94,7 @@ func TestFlagsAreDescribedAlike(t *testing.T) {
 
 func TestManPagesHoldTheWholeHelp(t *testing.T) {
 	dir := t.TempDir()
-	if got := proflens(t, "", "man", dir); got.status != 0 {
+	if got := invoke(t, "", "man", dir); got.status != 0 {
 		t.Fatalf("%+v", got)
 	}
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -120,7 +120,7 @@ func TestManPagesHoldTheWholeHelp(t *testing.T) {
 func TestVersion(t *testing.T) {
 	for _, version = range []string{"v1.2.3", ""} {
 		want := "proflens version " + versionName() + " (go"
-		if got := proflens(t, "", "--version"); !strings.HasPrefix(got.stdout, want) || !strings.Contains(got.stdout, version) || versionName() == "" {
+		if got := invoke(t, "", "--version"); !strings.HasPrefix(got.stdout, want) || !strings.Contains(got.stdout, version) || versionName() == "" {
 			t.Errorf("with the version %q: %+v", version, got)
 		}
 	}

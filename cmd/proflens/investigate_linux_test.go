@@ -52,19 +52,19 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 		"investigate", "-o", report, "--max-time", "24s", "--workload", script("field"), "--workload", script("benchmark"),
 		"--build", buildTwoLoops(t, dir, "quick", "10000000"), "--build", buildTwoLoops(t, dir, "slow", "40000000"),
 	}
-	first := proflensJSON[investigationJSON](t, 0, args...)
+	first := invokeJSON[investigationJSON](t, 0, args...)
 	if first.Gap != "real" || !strings.Contains(first.Conclusion, "Build slow is worse in the field too") || first.Overfit.Verdict != "overfit" ||
 		len(first.NotRun) > 0 || len(first.Crosschecks) != 4 || first.Crosschecks[0].Verdict != "agree" || first.Diffs[0].ByFunction.Base.Runs < 5 {
 		t.Fatalf("%+v", first)
 	}
 
 	ran, _ := os.ReadFile(log)
-	if again := proflensJSON[investigationJSON](t, 0, args...); again.Conclusion != first.Conclusion {
+	if again := invokeJSON[investigationJSON](t, 0, args...); again.Conclusion != first.Conclusion {
 		t.Errorf("resumed: %s\nfirst: %s", again.Conclusion, first.Conclusion)
 	}
 	moved := filepath.Join(dir, "moved")
 	testenv.Run(t, dir, "sh", "-c", "mv report moved && rm quick slow moved/report.*")
-	if rebuilt := proflensJSON[investigationJSON](t, 0, "investigate", "-o", moved); rebuilt.Conclusion != first.Conclusion || len(rebuilt.NotRun) > 0 {
+	if rebuilt := invokeJSON[investigationJSON](t, 0, "investigate", "-o", moved); rebuilt.Conclusion != first.Conclusion || len(rebuilt.NotRun) > 0 {
 		t.Errorf("rebuilt: %+v\nfirst: %s", rebuilt, first.Conclusion)
 	}
 	if since, _ := os.ReadFile(log); len(since) != len(ran) {
@@ -80,7 +80,7 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 func TestIdenticalBuildsAndAFailingWorkload(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("HOME", dir)
-	got := proflensJSON[investigationJSON](t, 0, "investigate", "-o", filepath.Join(dir, "report"), "--max-time", "6s",
+	got := invokeJSON[investigationJSON](t, 0, "investigate", "-o", filepath.Join(dir, "report"), "--max-time", "6s",
 		"--build", buildTwoLoops(t, dir, "a", "5000000"), "--build", buildTwoLoops(t, dir, "b", "5000000"),
 		"--workload", "benchmark={} b /dev/null", "--workload", "field={} x /dev/null")
 	if got.Gap != "none" || !strings.HasPrefix(got.Conclusion, "There is no difference") || got.Overfit != nil ||
@@ -91,12 +91,12 @@ func TestIdenticalBuildsAndAFailingWorkload(t *testing.T) {
 
 func TestDemo(t *testing.T) {
 	testenv.Tool(t, "perf")
-	got := proflensJSON[investigationJSON](t, 0, "demo", "-o", filepath.Join(t.TempDir(), "demo"), "--max-time", "15s")
+	got := invokeJSON[investigationJSON](t, 0, "demo", "-o", filepath.Join(t.TempDir(), "demo"), "--max-time", "15s")
 	if got.Gap == "" || got.ProfileOverfit.Verdict != "overfit" || len(got.Diffs) != 2 || got.Crosschecks[0].Verdict != "agree" {
 		t.Errorf("%+v", got)
 	}
 	occupied := filepath.Dir(testenv.WriteFile(t, t.TempDir(), "main.go", "mine"))
-	if got := proflens(t, "", "demo", "-o", occupied); got.status != 2 || !strings.Contains(got.stderr, "not empty") {
+	if got := invoke(t, "", "demo", "-o", occupied); got.status != 2 || !strings.Contains(got.stderr, "not empty") {
 		t.Errorf("among other files: %+v", got)
 	}
 }

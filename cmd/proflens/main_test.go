@@ -45,18 +45,18 @@ type outcome struct {
 	stdout, stderr string
 }
 
-// proflens runs a command in this process.
-func proflens(t *testing.T, stdin string, args ...string) outcome {
+// invoke runs a command in this process.
+func invoke(t *testing.T, stdin string, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	status := run(t.Context(), args, strings.NewReader(stdin), &stdout, &stderr)
 	return outcome{status, stdout.String(), stderr.String()}
 }
 
-// proflensJSON runs a command with --format json, and decodes its result.
-func proflensJSON[T any](t *testing.T, wantStatus int, args ...string) T {
+// invokeJSON runs a command with --format json, and decodes its result.
+func invokeJSON[T any](t *testing.T, wantStatus int, args ...string) T {
 	t.Helper()
-	got := proflens(t, "", append([]string{args[0], "--format=json"}, args[1:]...)...)
+	got := invoke(t, "", append([]string{args[0], "--format=json"}, args[1:]...)...)
 	if got.status != wantStatus {
 		t.Fatalf("proflens %q: exit %d, want %d\n%s%s", args, got.status, wantStatus, got.stdout, got.stderr)
 	}
@@ -69,7 +69,7 @@ func proflensJSON[T any](t *testing.T, wantStatus int, args ...string) T {
 
 func TestBadUsageExitsWithTwo(t *testing.T) {
 	for _, args := range [][]string{{"no-such-command"}, {"--no-such-flag"}} {
-		if got := proflens(t, "", args...); got.status != 2 || !strings.Contains(got.stderr, args[0]) || got.stdout != "" {
+		if got := invoke(t, "", args...); got.status != 2 || !strings.Contains(got.stderr, args[0]) || got.stdout != "" {
 			t.Errorf("%q: %+v", args, got)
 		}
 	}

@@ -53,14 +53,14 @@ func TestTutorial(t *testing.T) {
 		type fit struct {
 			FieldCoverage float64 `json:"field_coverage"`
 		}
-		if got := proflensJSON[fit](t, 0, "overfit", "--field", workload, "--benchmark", "merged.prof"); got.FieldCoverage < 0.9 {
+		if got := invokeJSON[fit](t, 0, "overfit", "--field", workload, "--benchmark", "merged.prof"); got.FieldCoverage < 0.9 {
 			t.Errorf("the merged profile covers %v of %s", got.FieldCoverage, workload)
 		}
 	}
 	// Clang ignores a profile that does not fit, which would leave the code as it was.
 	sizes := map[int64]string{}
 	for _, build := range []string{"with-field", "with-benchmark", "with-merged"} {
-		got := proflensJSON[struct{ Delta int64 }](t, 0, "size", "plain", build)
+		got := invokeJSON[struct{ Delta int64 }](t, 0, "size", "plain", build)
 		if twin, seen := sizes[got.Delta]; seen || got.Delta == 0 {
 			t.Errorf("%s differs from plain by %d bytes, as does %q", build, got.Delta, twin)
 		}

@@ -48,7 +48,7 @@ func TestTwoBuildsOfDuktape(t *testing.T) {
 
 	for _, recording := range []string{base, test} {
 		ours := map[string]int64{}
-		for _, row := range proflensJSON[topJSON](t, 0, "top", recording, "-n", "0", "--dsos", "duk").Rows {
+		for _, row := range invokeJSON[topJSON](t, 0, "top", recording, "-n", "0", "--dsos", "duk").Rows {
 			ours[row.Name] += *row.Samples
 		}
 		perfs := perfCounts(t, recording, "duk")
@@ -63,18 +63,18 @@ func TestTwoBuildsOfDuktape(t *testing.T) {
 		}
 	}
 
-	if got := proflensJSON[diffJSON](t, 0, "diff", base, again, "--fail-on", "different"); got.Distance > 0.15 {
+	if got := invokeJSON[diffJSON](t, 0, "diff", base, again, "--fail-on", "different"); got.Distance > 0.15 {
 		t.Errorf("one build twice: %+v", got)
 	}
-	got := proflensJSON[diffJSON](t, 1, "diff", base, test, "--fail-on", "different")
+	got := invokeJSON[diffJSON](t, 1, "diff", base, test, "--fail-on", "different")
 	if got.Inlining.ByInline.Distance > got.Distance/2 || !strings.Contains(got.Rows[0].Explanation, "no longer inlined") {
 		t.Errorf("two builds: %+v", got)
 	}
 	type fit struct{ Verdict string }
-	if got := proflensJSON[fit](t, 1, "overfit", "--field", base, "--benchmark", narrow, "--fail-on", "overfit"); got.Verdict != "overfit" {
+	if got := invokeJSON[fit](t, 1, "overfit", "--field", base, "--benchmark", narrow, "--fail-on", "overfit"); got.Verdict != "overfit" {
 		t.Errorf("field.js against benchmark.js: %+v", got)
 	}
-	proflensJSON[fit](t, 0, "overfit", "--field", base, "--benchmark", test, "--fail-on", "overfit")
+	invokeJSON[fit](t, 0, "overfit", "--field", base, "--benchmark", test, "--fail-on", "overfit")
 }
 
 func perfCounts(t *testing.T, recording, dso string) map[string]int64 {
