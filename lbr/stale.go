@@ -13,7 +13,6 @@ import (
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/profile"
-	"github.com/proflens/proflens/profile/bolt"
 	"github.com/proflens/proflens/symbolize"
 )
 
@@ -84,7 +83,7 @@ func asFeedback(p *profile.Profile) (f *profile.Feedback, hasLines bool) {
 			l := &p.Locations[i]
 			if len(l.Frames) == 0 && l.Symbol != nil && depth == 0 {
 				name := l.Symbol.Name
-				if p.Format == bolt.Format {
+				if p.Has(profile.BOLTNames) {
 					name, _, _ = strings.Cut(strings.Replace(name, "@PLT", "@plt", 1), "/")
 				}
 				root.callee(profile.Line{}, name).total += weight

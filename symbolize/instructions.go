@@ -42,7 +42,7 @@ func (v *visit) distinctAddresses() []uint64 {
 // is the only sign that other code had taken a mapping's place.
 func (r *resolution) checkInstructions(m *module.Module, sites []site) {
 	// pprof's writers move addresses into the instruction before.
-	if m.File == nil || m.File.Machine != elf.EM_X86_64 || r.profile.Format == "pprof" {
+	if m.File == nil || m.File.Machine != elf.EM_X86_64 || r.profile.Has(profile.InexactAddresses) {
 		return
 	}
 	visits := r.visits(sites)

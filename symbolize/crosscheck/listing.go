@@ -24,7 +24,7 @@ func readListing(path string, stdin io.Reader) (listing *profile.Profile, err er
 	if err != nil {
 		return nil, err
 	}
-	if listing.Format != "perf report" {
+	if !listing.Has(profile.ReportRows) {
 		return nil, fmt.Errorf("%s: its format is %s; --report takes the text that perf report --stdio prints", path, listing.Format)
 	}
 	return listing, nil

@@ -40,7 +40,7 @@ func stage(path string, stdin io.Reader, options profile.ReadOptions) (s *staged
 	default:
 		err = s.open(path, options)
 	}
-	if err == nil && s.profile.Format != "perf.data" {
+	if err == nil && !s.profile.Has(profile.KernelRecords) {
 		err = fmt.Errorf("%s: its format is %s; crosscheck needs the perf.data recording, and takes a listing of it with --report", path, s.profile.Format)
 	}
 	if err != nil {

@@ -105,8 +105,7 @@ func (s *search) candidates() iter.Seq2[string, place] {
 
 // placeOfBinary says whether a --binary is meant for this mapping.
 func (s *search) placeOfBinary(path string) place {
-	// By pprof's convention, the first mapping is the program.
-	program := s.profile.Format == "pprof" && len(s.finder.options.Binaries) == 1 && slices.Index(s.profile.Mappings, s.mapping) == 0
+	program := s.profile.Has(profile.ProgramFirst) && len(s.finder.options.Binaries) == 1 && slices.Index(s.profile.Mappings, s.mapping) == 0
 	if program || filepath.Base(path) == filepath.Base(s.path) {
 		return asserted
 	}

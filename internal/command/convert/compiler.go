@@ -82,7 +82,7 @@ func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Opti
 		return err
 	case p.Feedback != nil:
 		return errors.New("it is a compiler's profile, not a recording; 'proflens merge' rewrites those")
-	case p.Format == pprof.Format && options.To == Go:
+	case p.Has(profile.CompilerInput|profile.EventColumns) && options.To == Go:
 		return errors.New("it is a pprof profile, which go build -pgo reads as it is")
 	case p.Events[event].Weighted || !hasAddresses(p):
 		return fmt.Errorf("this %s profile has no sampled addresses; convert the perf.data that it was made from", p.Format)
@@ -123,7 +123,7 @@ func hasAddresses(p *profile.Profile) bool {
 // records counts a profile's samples. In a pprof file each event has them all.
 func records(p *profile.Profile, event int) (count int64) {
 	for _, sample := range p.Samples {
-		if p.Format != pprof.Format || sample.Event == event {
+		if !p.Has(profile.EventColumns) || sample.Event == event {
 			count += sample.Count
 		}
 	}

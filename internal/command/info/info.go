@@ -14,7 +14,6 @@ import (
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
-	"github.com/proflens/proflens/profile/pprof"
 )
 
 // A Result describes a profile. What its format cannot say is nil.
@@ -123,7 +122,7 @@ func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
 	switch {
 	case filter.Event != "":
 		r.Samples = r.Events[0].Samples
-	case p.Format == pprof.Format, p.SharedSamples > 0 && !whole:
+	case p.Has(profile.EventColumns), p.SharedSamples > 0 && !whole:
 		records = slices.Max(counts) // the events are columns of the same records
 	default:
 		records -= p.SharedSamples

@@ -3,15 +3,13 @@ package info
 import (
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
-	"github.com/proflens/proflens/profile/bolt"
-	"github.com/proflens/proflens/profile/pprof"
 	"github.com/proflens/proflens/symbolize"
 )
 
 // AddStaleness compares a profile with a binary, if it is of a
 // kind that a compiler reads.
 func (r *Result) AddStaleness(symbolizer *symbolize.Symbolizer, p *profile.Profile, binary string) (err error) {
-	if p.Feedback == nil && p.Format != bolt.Format && p.Format != pprof.Format {
+	if !p.Has(profile.CompilerInput) {
 		r.Warnings = append(r.Warnings, "staleness is measured for a compiler's profile; 'proflens crosscheck' checks a recording against a binary")
 		return nil
 	}
