@@ -13,6 +13,7 @@ import (
 	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/symbolize"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
@@ -85,7 +86,7 @@ func (v *investigation) readRecordings() map[cell]compare.Side {
 	for _, m := range v.plan.Recordings {
 		c := cell{m.Build, m.Workload}
 		v.progress("reading " + c.String())
-		v.result.warn(m.Warnings...)
+		v.result.Diagnostics.Add(m.diagnostics()...)
 		if entries, err := os.ReadDir(v.path(m.Path)); m.Origin == "" && (err != nil || len(entries) == 0) {
 			v.result.skip(RecordStep, c.String(), cmp.Or(m.Problem, "its files are missing from "+v.path(m.Path)))
 			continue
@@ -96,7 +97,7 @@ func (v *investigation) readRecordings() map[cell]compare.Side {
 			continue
 		}
 		if m.Problem != "" {
-			v.result.warn(fmt.Sprintf("%s has only %s: %s", c, words.Count(len(read[0].Runs), "recording"), m.Problem))
+			v.result.Diagnostics.Add(warn.FewRecordings.New(warn.Subject(c.String()), words.Count(len(read[0].Runs), "recording"), m.Problem))
 		}
 		read[0].Name = c.String()
 		sides[c] = read[0]
@@ -122,7 +123,8 @@ func (v *investigation) diff(sides map[cell]compare.Side) {
 			}
 			d := Diff{Workload: workload.Name, Base: base.build, Test: test.build}
 			var err error
-			if d.ByFunction, err = compare.Diff(sides[base], sides[test], v.compareOptions(compare.ByFunction)); err == nil && d.ByFunction.Inlining != nil {
+			d.ByFunction, err = compare.Diff(sides[base], sides[test], v.compareOptions(compare.ByFunction))
+			if err == nil && d.ByFunction.Inlining != nil {
 				d.ByInline, err = compare.Diff(sides[base], sides[test], v.compareOptions(compare.ByInline))
 			}
 			if err != nil {
@@ -130,7 +132,7 @@ func (v *investigation) diff(sides map[cell]compare.Side) {
 				continue
 			}
 			v.result.Diffs = append(v.result.Diffs, d)
-			v.result.warn(d.ByFunction.Warnings...)
+			v.result.Diagnostics.Add(warn.Of(d.ByFunction.Warnings, d.ByFunction.Diagnostics)...)
 		}
 	}
 }
@@ -141,15 +143,18 @@ func (v *investigation) compareSizes() {
 		v.result.skip(SizeStep, "", "it needs two binaries, given with --build")
 		return
 	}
+	side := func(b Build) size.Side {
+		return size.Side{Path: v.binary(b), Symbolizer: v.symbolizer.With(v.symbols(b.Name))}
+	}
 	for _, build := range builds[1:] {
 		v.progress("sizing " + build.Name)
-		result, err := size.Compare(size.Side{Path: v.binary(builds[0])}, size.Side{Path: v.binary(build)}, size.Options{Limit: sizeRows, NoDemangle: v.NoDemangle})
+		result, err := size.Compare(side(builds[0]), side(build), size.Options{Limit: sizeRows, NoDemangle: v.NoDemangle})
 		if err != nil {
 			v.result.skip(SizeStep, build.Name, err.Error())
 			continue
 		}
 		v.result.Sizes = append(v.result.Sizes, Size{builds[0].Name, build.Name, result})
-		v.result.warn(result.Warnings...)
+		v.result.Diagnostics.Add(warn.Of(result.Warnings, result.Diagnostics)...)
 	}
 }
 

@@ -31,7 +31,7 @@ func (v *investigation) makePlan() (*plan, error) {
 		for _, m := range slices.Concat(v.plan.Scores, v.plan.Recordings) {
 			for _, earlier := range slices.Concat(old.Scores, old.Recordings) {
 				if earlier.Path == m.Path {
-					m.Warnings = earlier.Warnings
+					m.setDiagnostics(earlier.diagnostics())
 				}
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/record"
-	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 const (
@@ -81,7 +81,7 @@ func (v *investigation) bench(ctx context.Context, m *measurement, share time.Du
 	if len(result.Runs) == 0 {
 		return ctx.Err()
 	}
-	m.Warnings = result.Warnings
+	m.setDiagnostics(warn.Of(result.Warnings, result.Diagnostics))
 	return v.writeJSON(m.Path, struct {
 		Schema int `json:"schema"`
 		*bench.Result
@@ -155,7 +155,9 @@ func (v *investigation) record(ctx context.Context, r *recorder) error {
 	} else if result.ExitStatus != 0 {
 		return withStderr(fmt.Sprintf("the command exited with status %d", result.ExitStatus), string(stderr))
 	}
-	r.Warnings = words.AppendNew(r.Warnings, result.Warnings...)
+	all := r.diagnostics()
+	all.Add(warn.Of(result.Warnings, result.Diagnostics)...)
+	r.setDiagnostics(all)
 	r.runs, r.each = r.runs+1, time.Since(start)
 	return os.Rename(unfinished, filepath.Join(v.path(r.Path), fmt.Sprintf("run-%03d.data", r.runs)))
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // planVersion changes only with a migration: users keep their report folders.
@@ -48,8 +50,15 @@ type measurement struct {
 	Origin string `json:"origin,omitempty"`
 	// Problem says why the file is absent or incomplete.
 	Problem string `json:"problem,omitempty"`
-	// Warnings come from making it.
-	Warnings []string `json:"warnings,omitempty"`
+	// Warnings come from making it. The first release stored them without Diagnostics.
+	Warnings    []string        `json:"warnings,omitempty"`
+	Diagnostics diagnostic.List `json:"diagnostics,omitempty"`
+}
+
+func (m *measurement) diagnostics() diagnostic.List { return warn.Of(m.Warnings, m.Diagnostics) }
+
+func (m *measurement) setDiagnostics(list diagnostic.List) {
+	m.Warnings, m.Diagnostics = list.Messages(), list
 }
 
 func (p *plan) build(name string) *Build {

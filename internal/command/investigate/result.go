@@ -5,7 +5,6 @@ import (
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/diagnostic"
-	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
 
@@ -31,7 +30,6 @@ type Result struct {
 	Overfit        *compare.OverfitResult `json:"overfit"`
 	ProfileOverfit *compare.OverfitResult `json:"profile_overfit"`
 	NotRun         []NotRun               `json:"not_run"`
-	Warnings       []string               `json:"-"`
 	Diagnostics    diagnostic.List        `json:"-"`
 }
 
@@ -102,10 +100,6 @@ const (
 
 func (r *Result) skip(step Step, subject, reason string) {
 	r.NotRun = append(r.NotRun, NotRun{step, subject, reason})
-}
-
-func (r *Result) warn(warnings ...string) {
-	r.Warnings = words.AppendNew(r.Warnings, warnings...)
 }
 
 // Empty reports whether nothing was measured or given that could be analysed.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // compareScores tests all the workloads together, so that one correction for
@@ -21,7 +22,7 @@ func (v *investigation) compareScores() {
 	for _, workload := range workloads {
 		if data := v.readScores(workload); data != nil {
 			all.Series = append(all.Series, data.Series...)
-			v.result.warn(data.Warnings...)
+			v.result.Diagnostics.Add(warn.Of(data.Warnings, data.Diagnostics)...)
 		}
 	}
 	if len(workloads) == 0 {
@@ -39,7 +40,7 @@ func (v *investigation) compareScores() {
 		v.result.skip(BenchStep, "", err.Error())
 		return
 	}
-	v.result.warn(v.result.Bench.Warnings...)
+	v.result.Diagnostics.Add(warn.Of(v.result.Bench.Warnings, v.result.Bench.Diagnostics)...)
 }
 
 // readScores reads the files of one workload, or those that name their own.
@@ -54,7 +55,7 @@ func (v *investigation) readScores(workload string) *scores.Data {
 			v.result.skip(BenchStep, workload, cmp.Or(m.Problem, err.Error()))
 			return nil
 		}
-		v.result.warn(m.Warnings...)
+		v.result.Diagnostics.Add(m.diagnostics()...)
 		inputs = append(inputs, scores.Input{Path: cmp.Or(m.Origin, v.path(m.Path)), Label: m.Build, Reader: bytes.NewReader(content)})
 	}
 	data, err := scores.Read(inputs, scores.ReadOptions{})
