@@ -2,10 +2,9 @@ package compare
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -18,15 +17,12 @@ func (s *selection) caveats(by Grouping) []string {
 		return nil
 	}
 	// A few samples always fall in code without debug information.
-	if _, share := s.positions(); share >= 0.05 && !slices.ContainsFunc(s.Warnings, namesBareFiles) {
+	if _, share := s.positions(); share >= 0.05 && !warn.NoSourceLines.In(warn.Of(s.Warnings, s.Diagnostics)) {
 		return []string{fmt.Sprintf("%s of the weight is in functions without source positions, so lines and inlined functions are unknown there; build with -g, or give --debug-dir",
 			words.Percent(share))}
 	}
 	return nil
 }
-
-// namesBareFiles tells the symbolizer's warning, which says more than ours.
-func namesBareFiles(warning string) bool { return strings.Contains(warning, words.NoSourceLines) }
 
 // positions returns the share that has source positions, and the share that has
 // only a function's name. The kernel is not counted as lacking them: few have its debug file.

@@ -63,7 +63,7 @@ func (e *Execution) feedback(d dialect) (*profile.Feedback, []string, error) {
 	if err = cmp.Or(e.failure, err); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", e.binary.path, e.explained(err))
 	}
-	warnings = append(warnings, e.binary.Warnings()...)
+	warnings = append(warnings, e.binary.Diagnostics().Messages()...)
 	feedback := &profile.Feedback{}
 	for _, function := range b.root.sortedCallees() {
 		d.finish(function.node, b.first[function.node])
@@ -74,7 +74,7 @@ func (e *Execution) feedback(d dialect) (*profile.Feedback, []string, error) {
 
 // explained adds to an error any debug file that was found unfit.
 func (e *Execution) explained(err error) error {
-	if unfit := e.binary.Warnings(); len(unfit) > 0 {
+	if unfit := e.binary.Diagnostics().Messages(); len(unfit) > 0 {
 		return fmt.Errorf("%w (%s)", err, unfit[0])
 	}
 	return err

@@ -11,7 +11,6 @@ import (
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symtab"
-	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -97,7 +96,9 @@ func exportedFunctions(file *elffile.File) *symtab.Table {
 }
 
 // Diagnostics lists the damage and the unfit debug files that lookups have met so far.
-func (b *Binary) Diagnostics() diagnostic.List { return warn.Of(b.Warnings(), nil) }
+func (b *Binary) Diagnostics() diagnostic.List {
+	return append(b.module.Diagnostics(), b.finder.Diagnostics()...)
+}
 
 // Warnings returns the messages of [Binary.Diagnostics].
-func (b *Binary) Warnings() []string { return append(b.module.Warnings(), b.finder.Warnings()...) }
+func (b *Binary) Warnings() []string { return b.Diagnostics().Messages() }

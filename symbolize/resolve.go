@@ -10,7 +10,6 @@ import (
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symtab"
-	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -68,7 +67,7 @@ func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 		})
 	}
 	_ = workers.Wait() // a failure is in its locations
-	p.Warnings = words.AppendNew(p.Warnings, slices.Concat(r.warnings(), s.finder().Warnings())...)
+	p.Warn(slices.Concat(r.diagnostics(), s.finder().Diagnostics())...)
 }
 
 // place finds each location's module and link-time address.

@@ -2,10 +2,11 @@ package symbolize
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -24,39 +25,43 @@ type shortfall struct {
 	share    float64
 }
 
-func (s *shortfall) String() string {
-	where := words.List(s.dsos, 3)
+func (s *shortfall) diagnostic() diagnostic.Diagnostic {
 	switch {
 	case s.inferred:
-		return fmt.Sprintf("the names for %s of the profile, in %s, are inferred from %s", words.Percent(s.share), where, s.reason)
+		return warn.InferredNames.New(words.Percent(s.share), listOf(s.dsos), s.reason)
 	case s.share == 0:
-		return fmt.Sprintf("some addresses in %s have no name: %s", where, s.reason)
+		return warn.UnnamedAddresses.New(listOf(s.dsos), s.reason)
 	}
-	return fmt.Sprintf("%s of the profile, in %s, has no name: %s", words.Percent(s.share), where, s.reason)
+	return warn.UnnamedShare.New(words.Percent(s.share), listOf(s.dsos), s.reason)
 }
 
-func (r *resolution) warnings() []string {
-	var warnings []string
+// listOf words some files for a diagnostic. One alone is its subject.
+func listOf(files []string) any {
+	if len(files) == 1 {
+		return warn.Subject(files[0])
+	}
+	return words.List(files, 3)
+}
+
+func (r *resolution) diagnostics() (list diagnostic.List) {
 	shortfalls := r.shortfalls()
-	for i, s := range shortfalls {
-		if i == maxShortfalls {
-			rest := 0.0
-			for _, s := range shortfalls[i:] {
-				rest += s.share
-			}
-			warnings = append(warnings, fmt.Sprintf("another %s of the profile has no exact name, for %s",
-				words.Percent(rest), words.Count(len(shortfalls)-i, "other reason")))
-			break
+	for _, s := range shortfalls[:min(len(shortfalls), maxShortfalls)] {
+		list.Add(s.diagnostic())
+	}
+	if len(shortfalls) > maxShortfalls {
+		rest := 0.0
+		for _, s := range shortfalls[maxShortfalls:] {
+			rest += s.share
 		}
-		warnings = append(warnings, s.String())
+		list.Add(warn.MoreUnnamed.New(words.Percent(rest), words.Count(len(shortfalls)-maxShortfalls, "other reason")))
 	}
 	for _, m := range r.modules {
-		warnings = append(warnings, m.Warnings()...)
+		list.Add(m.Diagnostics()...)
 	}
 	if r.detail == Lines {
-		warnings = append(warnings, r.missingLines()...)
+		list.Add(r.missingLines()...)
 	}
-	return warnings
+	return list
 }
 
 // shortfalls returns the largest first.
@@ -90,7 +95,7 @@ func (r *resolution) shortfalls() []*shortfall {
 	return all
 }
 
-func (r *resolution) missingLines() []string {
+func (r *resolution) missingLines() diagnostic.List {
 	var bare []string
 	total := 0.0
 	for _, m := range r.modules {
@@ -108,6 +113,5 @@ func (r *resolution) missingLines() []string {
 	if len(bare) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s of the profile has %s, for want of debug information for %s; "+
-		"build with -g, or give the debug files with --debug-dir", words.Percent(float64(float32(total))), words.NoSourceLines, words.List(bare, 3))}
+	return diagnostic.List{warn.NoSourceLines.New(words.Percent(float64(float32(total))), listOf(bare))}
 }

@@ -73,7 +73,7 @@ func (t *trees) calleesOf(p *pair, side int, rows []*Row) (found []callees) {
 		}
 		found = make([]callees, len(rows))
 		err = elffile.InParallel(len(rows), func(i int) { found[i] = sumCallees(m, rows[i].bodies[side]) })
-		if len(m.DWARF().Warnings()) > 0 {
+		if len(m.DWARF().Diagnostics().Messages()) > 0 {
 			found = nil
 		}
 		return err

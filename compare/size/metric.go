@@ -24,7 +24,7 @@ func count(m *module.Module, functions []*function, metric Metric) error {
 	}
 	err := elffile.InParallel(len(functions), func(i int) { functions[i].value = float64(measure(m, functions[i], metric)) })
 	if err == nil && metric == Inlined && m.DWARF() != nil {
-		if faults := m.DWARF().Warnings(); len(faults) > 0 {
+		if faults := m.DWARF().Diagnostics().Messages(); len(faults) > 0 {
 			return errors.New(faults[0])
 		}
 	}

@@ -131,7 +131,7 @@ func (t *trees) measure(metric Metric) (*findings, error) {
 		all.add(&each[i])
 	}
 	for _, finder := range slices.Compact(slices.Clone(t.finders[:])) {
-		all.warnings = append(all.warnings, finder.Warnings()...)
+		all.warnings = append(all.warnings, finder.Diagnostics().Messages()...)
 	}
 	return all, err
 }

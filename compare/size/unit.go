@@ -53,7 +53,7 @@ func measureUnit(m *module.Module, metric Metric) (*unit, error) {
 	if err := count(m, u.functions, metric); err != nil {
 		return nil, err
 	}
-	u.warnings = m.Warnings()
+	u.warnings = m.Diagnostics().Messages()
 	return u, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A dispute is a claim about one site that differs from our answer.
@@ -79,7 +80,8 @@ func (q *inquiry) isSlip(d dispute) bool {
 
 func (q *inquiry) conclude() {
 	r := &q.result
-	r.Findings, r.Warnings = []Finding{}, append(q.profile.Warnings, r.Warnings...)
+	r.Diagnostics = append(warn.Of(q.profile.Warnings, q.profile.Diagnostics), r.Diagnostics...)
+	r.Findings, r.Warnings = []Finding{}, r.Diagnostics.Messages()
 	wrong := map[*site]int64{}
 	for _, group := range q.groupDisputes() {
 		d := group[0]

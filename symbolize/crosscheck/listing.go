@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 )
@@ -105,7 +106,7 @@ func labelOf(l *profile.Location) (label string, isLine bool) {
 }
 
 func (q *inquiry) hearSavedListing(listing *profile.Profile) {
-	q.result.Warnings = append(q.result.Warnings, listing.Warnings...)
+	q.result.Diagnostics.Add(warn.Of(listing.Warnings, listing.Diagnostics)...)
 	t, subject := q.compareListing(perfName, listing, func(*row) bool { return true })
 	if q.heard = t.compared > 0; q.heard {
 		q.checked(perfName, subject+" in the saved listing", "rows", t, "a listing has no addresses, so shares were compared")

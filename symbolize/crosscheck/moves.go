@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // missing reports whether the listing lacks a site's share where we would put it.
@@ -94,8 +95,7 @@ func (c *comparison) forgiveSpelling(suspects []*row) {
 // blame reports the surplus that no fault reproduces, against the function that misses most.
 func (c *comparison) blame(suspects, rows []*row) {
 	if c.isFiltered(rows) {
-		c.result.Warnings = append(c.result.Warnings, "the listing's shares are all larger than ours by one factor, "+
-			"as when it was made with a filter; its names were compared, but give the same filter to compare the shares")
+		c.result.Diagnostics.Add(warn.FilteredListing.New())
 		return
 	}
 	missing := groupBy(c.sitesWhere(c.missing), func(s *site) string { return strings.Join(c.ours(s), " ") })

@@ -13,6 +13,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // Sections returns a file's section by name, decompressed, or nil if there is
@@ -52,17 +55,17 @@ type Data struct {
 	listed, declared func() index[int]
 
 	allowance atomic.Int64
+	faults    warn.Set
 
-	mu       sync.Mutex
-	strings  map[string]string
-	warnings map[string]bool
+	mu      sync.Mutex
+	strings map[string]string
 	// unopened holds the names of the .dwo files that were not found.
 	unopened map[string]bool
 }
 
 // New returns a reader, without reading anything yet.
 func New(source Source) *Data {
-	d := &Data{source: source, strings: map[string]string{}, warnings: map[string]bool{}, unopened: map[string]bool{}}
+	d := &Data{source: source, strings: map[string]string{}, unopened: map[string]bool{}}
 	for _, r := range source.Code {
 		d.code.add(r, struct{}{})
 	}
@@ -76,33 +79,25 @@ func New(source Source) *Data {
 	return d
 }
 
-// maxWarnings keeps a thoroughly damaged file from burying other messages.
-const maxWarnings = 20
+// maxFaults keeps a thoroughly damaged file from burying other messages.
+const maxFaults = 20
 
-// Warnings lists the damage and the missing files that lookups have met so far.
-func (d *Data) Warnings() []string {
+// Diagnostics lists the damage and the missing files that lookups have met so far.
+func (d *Data) Diagnostics() diagnostic.List {
+	list := d.faults.Sorted()
+	if extra := len(list) - maxFaults; extra > 0 {
+		list = append(list[:maxFaults], warn.MoreDamagedDWARF.New(extra))
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	warnings := slices.Sorted(maps.Keys(d.warnings))
-	if extra := len(warnings) - maxWarnings; extra > 0 {
-		warnings = append(warnings[:maxWarnings], fmt.Sprintf("and %d more faults in the DWARF", extra))
-	}
 	if names := slices.Sorted(maps.Keys(d.unopened)); len(names) > 0 {
 		which := names[0]
 		if len(names) > 1 {
 			which += fmt.Sprintf(" and %d more", len(names)-1)
 		}
-		warnings = append(warnings, "split DWARF is missing or from another build ("+which+
-			"), so inlined functions may be missed; put the .dwo files or a .dwp beside the binary")
+		list = append(list, warn.MissingSplitDWARF.New(which))
 	}
-	return warnings
-}
-
-func (d *Data) warn(format string, args ...any) {
-	warning := fmt.Sprintf(format, args...) // naming a unit takes the lock
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.warnings[warning] = true
+	return list
 }
 
 // intern copies text out of a section, once however often it is referred to.
@@ -130,7 +125,7 @@ func (d *Data) spend(bytes int) bool {
 	if d.allowance.Add(-int64(bytes)) >= 0 {
 		return true
 	}
-	d.warn("the DWARF refers to the same tables too many times to be sound; the rest of it is ignored")
+	d.faults.Add(warn.RepetitiveDWARF.New())
 	return false
 }
 

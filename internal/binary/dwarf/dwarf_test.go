@@ -15,7 +15,7 @@ import (
 
 func wantWarning(t *testing.T, d *Data, text string) {
 	t.Helper()
-	if got := d.Warnings(); len(got) != 1 || !strings.Contains(got[0], text) {
+	if got := d.Diagnostics().Messages(); len(got) != 1 || !strings.Contains(got[0], text) {
 		t.Errorf("warnings = %q, want one with %q", got, text)
 	}
 }

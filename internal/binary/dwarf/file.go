@@ -3,6 +3,8 @@ package dwarf
 import (
 	"sort"
 	"sync"
+
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A section is fetched on first use.
@@ -50,7 +52,7 @@ func (f *file) unitOffsets() []int {
 		for c := f.data.cursor(f.info(), 0); c.more(); {
 			start := c.pos
 			if body, _ := c.contribution(); c.failed {
-				f.data.warn("the unit at .debug_info+%#x is cut short or damaged; it and those after it may have no source lines", start)
+				f.data.faults.Add(warn.UnitCutShort.New(start))
 			} else if body.more() {
 				offsets = append(offsets, start)
 			}
@@ -64,7 +66,7 @@ func (f *file) unitAt(offset int) *unit {
 	return f.units.get(offset, func() *unit {
 		u, err := f.readUnit(offset)
 		if err != nil {
-			f.data.warn("the unit at .debug_info+%#x %v; its code has no source lines", offset, err)
+			f.data.faults.Add(warn.UnreadableUnit.New(offset, err))
 		}
 		return u
 	})
@@ -99,6 +101,6 @@ func (d *Data) openAlt() *file {
 			return d.newFile(d.load(source, ""))
 		}
 	}
-	d.warn("the dwz file %q is missing or from another build, so some inlined functions have no name; install the package that holds it", name)
+	d.faults.Add(warn.MissingAltDWARF.New(name))
 	return nil
 }

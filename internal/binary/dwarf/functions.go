@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A Function is a function that has code of its own.
@@ -62,7 +63,7 @@ func (d *Data) Functions() []*Function {
 		}
 	})
 	if err != nil {
-		d.warn("%v", err)
+		d.faults.Add(warn.UnreadableDWARF.New(err))
 	}
 	return slices.Concat(byUnit...)
 }

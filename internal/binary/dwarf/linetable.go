@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A lineTable is the header of a line number program. One that is absent or
@@ -56,7 +58,7 @@ func (u *unit) lineTable() *lineTable {
 }
 
 func (t *lineTable) reject(err error) {
-	t.unit.file.data.warn("the line table of %v is damaged (%v), so its code has no source lines", t.unit, err)
+	t.unit.file.data.faults.Add(warn.DamagedLineTable.New(t.unit, err))
 }
 
 var errCutShort = errors.New("it is cut short")

@@ -43,7 +43,7 @@ func agreeWithLLVM(t *testing.T, p, oracle *program, step uint64) {
 	if wrong > 0 || inlined == 0 {
 		t.Errorf("%d of %d addresses differ; %d inlined frames", wrong, len(queries), inlined)
 	}
-	if warnings := d.Warnings(); len(warnings) > 0 {
+	if warnings := d.Diagnostics().Messages(); len(warnings) > 0 {
 		t.Errorf("warnings: %q", warnings)
 	}
 }

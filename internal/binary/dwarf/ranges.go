@@ -1,5 +1,9 @@
 package dwarf
 
+import (
+	"github.com/proflens/proflens/internal/warn"
+)
+
 // The kinds of entry in .debug_rnglists: DW_RLE_*.
 const (
 	rangeBaseAddressx = 1 + iota
@@ -122,7 +126,7 @@ func (u *unit) appendRnglist(ranges []Range, list value) []Range {
 
 func (u *unit) finishList(c *cursor, first int) {
 	if u.file.data.spend(c.pos-first) && c.failed {
-		u.file.data.warn("an address range list of %v is damaged; some of its functions may be missed", u)
+		u.file.data.faults.Add(warn.DamagedRanges.New(u))
 	}
 }
 

@@ -1,5 +1,9 @@
 package dwarf
 
+import (
+	"github.com/proflens/proflens/internal/warn"
+)
+
 // full returns the unit that holds the entries: for a skeleton its split unit,
 // if that can be found. A skeleton may describe inlined calls by itself.
 func (u *unit) full() *unit {
@@ -74,7 +78,7 @@ func (d *Data) openPack() *pack {
 	c := d.cursor(source(".debug_cu_index"), versionSize)
 	columns, units, slots := c.uint(4), c.uint(4), c.uint(4)
 	if c.failed || columns > maxColumns || 12*slots+4*columns*(1+2*units) > c.left() {
-		d.warn("the .dwp file has no sound .debug_cu_index, and is ignored")
+		d.faults.Add(warn.DamagedPackage.New())
 		return nil
 	}
 	p := &pack{sections: d.load(source, ".dwo"), rows: map[uint64]uint64{}}

@@ -1,6 +1,10 @@
 package dwarf
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/proflens/proflens/internal/warn"
+)
 
 // A scope is the entry of a function, or of a call that was inlined.
 type scope struct {
@@ -56,7 +60,7 @@ func (u *unit) functionTable() *functionTable {
 			}
 		}
 		if c.failed {
-			u.file.data.warn("the entries of %v are damaged; some of its functions may be missed", u)
+			u.file.data.faults.Add(warn.DamagedEntries.New(u))
 		}
 		table.index.sort()
 		return table

@@ -10,8 +10,10 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/symtab"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // errUnrelated is for a file that was not meant as this binary's debug file.
@@ -29,7 +31,7 @@ func (m *Module) findDebugFile() *elffile.File {
 		paths = append(paths, m.near(name)...)
 	}
 	var found *elffile.File
-	var refusals []string
+	var refusals diagnostic.List
 	for file := range m.finder.existing(chain(slices.Values(paths), m.finder.debugFilesByID(m.File.BuildID))) {
 		if file == m.File || !hasDWARF(file) && (found != nil || !file.Has(".symtab") || symtab.HasLocals(m.File)) {
 			continue
@@ -40,11 +42,11 @@ func (m *Module) findDebugFile() *elffile.File {
 		case err == nil:
 			found = file
 		case !errors.Is(err, errUnrelated):
-			refusals = append(refusals, fmt.Sprintf("%s is not used for %s: %v", file.Path, m.home, err))
+			refusals = append(refusals, warn.UnfitDebugFile.New(warn.Subject(file.Path), m.home, err))
 		}
 	}
 	if len(refusals) > 0 {
-		m.warn("%s", refusals[0])
+		m.faults.Add(refusals[0])
 	}
 	return found
 }

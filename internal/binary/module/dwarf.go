@@ -9,6 +9,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/dwarf"
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 func hasDWARF(file *elffile.File) bool { return file.Has(".debug_info") }
@@ -44,7 +45,7 @@ func (m *Module) sections(file *elffile.File) dwarf.Sections {
 func (m *Module) section(file *elffile.File, name string) []byte {
 	data, err := file.Data(name)
 	if err != nil {
-		m.warn("%v", err)
+		m.faults.Add(warn.UnreadableSection.New(err))
 	}
 	return data
 }

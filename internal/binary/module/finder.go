@@ -12,9 +12,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/binary/debuginfod"
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -40,7 +42,7 @@ type scope struct {
 	modules  memo[moduleKey, *Module]
 	fetched  memo[fetchKey, string]
 	narrower memo[string, *Finder]
-	warnings memo[string, bool]
+	faults   warn.Set
 }
 
 // openFiles is shared by a finder and those that [Finder.With] makes of it.
@@ -153,18 +155,16 @@ func (f *Finder) fetch(buildID string, kind debuginfod.Kind) string {
 		path, err := f.servers.Fetch(buildID, kind)
 		if failures, ok := err.(interface{ Unwrap() []error }); ok {
 			for _, failure := range failures.Unwrap() {
-				f.warn(failure.Error())
+				f.faults.Add(warn.DebuginfodFailed.New(failure))
 			}
 		}
 		return path
 	})
 }
 
-func (f *Finder) warn(warning string) { f.warnings.get(warning, func() bool { return true }) }
-
-// Warnings lists the trouble so far that belongs to no one module, such as a
+// Diagnostics lists the trouble so far that belongs to no one module, such as a
 // server that did not answer.
-func (f *Finder) Warnings() []string { return slices.Sorted(maps.Keys(f.warnings.all())) }
+func (f *Finder) Diagnostics() diagnostic.List { return f.faults.Sorted() }
 
 // A memo computes the value for each key once. The zero value is ready for use.
 type memo[K comparable, V any] struct {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/symtab"
 	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -89,7 +90,7 @@ func readJITMap(path string) *Module {
 	module := listModule(path, nil)
 	entries, skipped := parseJITMap(text)
 	if module.jit = entries; skipped > 0 {
-		module.warn("%s: line %d is not \"START SIZE NAME\", and such lines are ignored", path, skipped)
+		module.faults.Add(warn.DamagedJITMap.New(warn.Subject(path), skipped))
 	}
 	return module
 }

@@ -146,7 +146,7 @@ func TestJITMapsAsRuntimesWriteThem(t *testing.T) {
 			t.Errorf("%#x: got %q, want %q", offset, got, want)
 		}
 	}
-	if got := f.For(&profile.Profile{}).Find(&m).Module.Warnings(); len(got) != 1 || !strings.Contains(got[0], "line 3") {
+	if got := f.For(&profile.Profile{}).Find(&m).Module.Diagnostics().Messages(); len(got) != 1 || !strings.Contains(got[0], "line 3") {
 		t.Errorf("warnings: %q", got)
 	}
 }

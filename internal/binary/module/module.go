@@ -3,21 +3,20 @@ package module
 import (
 	"bytes"
 	"debug/elf"
-	"fmt"
 	"io"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/ulikunitz/xz"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/dwarf"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/pclntab"
 	"github.com/proflens/proflens/internal/binary/symtab"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -44,7 +43,7 @@ type Module struct {
 	inUse   atomic.Pointer[dwarf.Data]
 	symbols sync.Map // symtab.Range → *profile.Symbol
 
-	warnings memo[string, bool]
+	faults warn.Set
 }
 
 func (f *Finder) module(file *elffile.File, home string) *Module {
@@ -132,7 +131,7 @@ func (m *Module) miniDebugInfo() *elffile.File {
 		err = checkLayout(m.File, mini)
 	}
 	if err != nil {
-		m.warn("%s: the symbols in .gnu_debugdata are not used: %v", m.Path, err)
+		m.faults.Add(warn.UnfitMiniDebugInfo.New(warn.Subject(m.Path), err))
 		return nil
 	}
 	return mini
@@ -240,17 +239,11 @@ func (m *Module) Frames(address uint64, symbol *profile.Symbol) []profile.Frame 
 	return frames
 }
 
-func (m *Module) warn(format string, args ...any) {
-	m.warnings.get(fmt.Sprintf(format, args...), func() bool { return true })
-}
-
-// Warnings lists the damage and the unfit files that lookups have met so far.
-func (m *Module) Warnings() []string {
-	warnings := slices.Sorted(maps.Keys(m.warnings.all()))
+// Diagnostics lists the damage and the unfit files that lookups have met so far.
+func (m *Module) Diagnostics() diagnostic.List {
+	list := m.faults.Sorted()
 	if data := m.inUse.Load(); data != nil {
-		for _, warning := range data.Warnings() {
-			warnings = append(warnings, m.Path+": "+warning)
-		}
+		list = append(list, warn.About(m.Path, data.Diagnostics()...)...)
 	}
-	return warnings
+	return list
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/binary/debuginfod"
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 const systemDebugDir = "/usr/lib/debug"
@@ -155,7 +156,7 @@ func (f *Finder) walk(dir string, deep bool) (paths []string) {
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch visited++; {
 		case visited > maxListed:
-			f.warn(dir + " holds too many files to search them all; name a smaller directory with --debug-dir")
+			f.faults.Add(warn.TooManyFiles.New(warn.Subject(dir)))
 			return filepath.SkipAll
 		case err != nil:
 		case !entry.IsDir():

@@ -6,7 +6,6 @@ import (
 
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
 
@@ -14,7 +13,7 @@ import (
 // for 0, and the evidence is shown for the largest finding of each cause. In
 // HTML every finding opens to its own.
 func Crosscheck(result *crosscheck.Result, limit int) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		verdict := render.Text(string(result.Verdict))
 		switch result.Verdict {
 		case crosscheck.Agree:

@@ -63,7 +63,3 @@ func AppendNew(list []string, items ...string) []string {
 	}
 	return list
 }
-
-// NoSourceLines is in the symbolizer's warning of missing debug information,
-// and tells later steps that they need not repeat it.
-const NoSourceLines = "no source lines or inlined functions"
