@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 type subjectKey struct{ benchmark, metric string }
@@ -15,7 +16,7 @@ type subjectKey struct{ benchmark, metric string }
 func Compare(data *Data, options Options) (*Result, error) {
 	result := &Result{
 		Correction: cmp.Or(options.Correction, Holm), Threshold: options.Threshold, Sweep: data.Sweep,
-		Comparisons: []Comparison{}, Samples: []Sample{}, Warnings: slices.Clone(data.Warnings),
+		Comparisons: []Comparison{}, Samples: []Sample{}, Diagnostics: warn.Of(data.Warnings, data.Diagnostics),
 	}
 	var err error
 	if result.Labels, err = labels(data.Series, options.Base); err != nil {
@@ -38,13 +39,10 @@ func Compare(data *Data, options Options) (*Result, error) {
 	result.Missing = missing(subjects, result.Labels)
 	result.Outcomes = outcomes(data.Series)
 	if len(result.Labels) > 1 && len(result.Comparisons) == 0 {
-		result.warnf("nothing was compared: no other side has a benchmark and metric that the base, %s, has", result.Labels[0])
+		result.Diagnostics.Add(warn.NoScoresCompared.New(result.Labels[0]))
 	}
+	result.Warnings = result.Diagnostics.Messages()
 	return result, nil
-}
-
-func (r *Result) warnf(format string, args ...any) {
-	r.Warnings = words.AppendNew(r.Warnings, fmt.Sprintf(format, args...))
 }
 
 // maxSides bounds the work, which grows with sides × benchmarks.
@@ -118,8 +116,8 @@ func (r *Result) addSubject(sides []*Series, options Options) error {
 			r.Comparisons = append(r.Comparisons, c)
 		}
 		if (original.Unit == "") != (subject.Unit == "") && side.N > 0 && base.N > 0 {
-			r.warnf("only one of %s and %s gives a unit for %s; both are taken to be in %s",
-				base.Label, side.Label, subject.Metric, subject.Unit+original.Unit)
+			r.Diagnostics.Add(warn.UnitAssumed.New(
+				base.Label, side.Label, warn.Subject(subject.Metric), subject.Unit+original.Unit))
 		}
 	}
 	return nil
@@ -128,8 +126,8 @@ func (r *Result) addSubject(sides []*Series, options Options) error {
 func (r *Result) subject(s *Series, options Options) Subject {
 	override, byUnit := cmp.Or(options.Better[s.Metric], options.Better[""]), unitDirection(s.Unit)
 	if override == "" && byUnit != "" && s.Better != "" && byUnit != s.Better {
-		r.warnf("the input says that %s is better for values in %s; going by the unit, %s is taken as better (--better overrides it)",
-			s.Better, s.Unit, byUnit)
+		r.Diagnostics.Add(warn.DirectionOverruled.New(
+			s.Better, s.Unit, byUnit))
 	}
 	better := cmp.Or(override, byUnit, s.Better, nameDirection(s.Metric))
 	return Subject{

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A crosperfExperiment is the input of crosperf's generate_report. For each
@@ -167,7 +168,7 @@ func (s *source) addCrosperfRow(benchmark string, sides []crosperfSide, columns,
 	isText := func(cell string) bool { return !isNumber(cell) && !isAbsent(cell) }
 	if nameLength < 1 || slices.ContainsFunc(fields[nameLength:], isText) {
 		if slices.ContainsFunc(fields, func(cell string) bool { return strings.HasSuffix(cell, "%") }) {
-			s.warnf("left out %s of %s, whose row lacks some cells", fields[0], benchmark)
+			s.warn(warn.CrosperfRowShort.New(fields[0], benchmark))
 		}
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/perf/benchfmt"
+
+	"github.com/proflens/proflens/internal/warn"
 )
 
 func isGoResult(line string) bool {
@@ -48,7 +50,7 @@ func (s *source) readGo(lines []string) error {
 		}
 	}
 	if len(unread) > 0 {
-		s.warnf("line %d looks like a result but cannot be read (%d such in all)", unread[0], len(unread))
+		s.warn(warn.GoResultUnread.New(unread[0], len(unread)))
 	}
 	for key, series := range s.series.all {
 		series.Better = declared[key.metric]
@@ -71,7 +73,7 @@ func (s *source) addGoResult(name string, result *benchfmt.Result) error {
 			value, unit = measured.OrigValue, measured.OrigUnit
 		}
 		if finite(value) == nil {
-			s.warnf("left out values of %s that are not finite", unit)
+			s.warn(warn.GoValuesNotFinite.New(unit))
 		} else if err := s.add(seriesKey{name, unit, ""}, unit, value); err != nil {
 			return err
 		}

@@ -1,6 +1,10 @@
 package scores
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/proflens/proflens/internal/warn"
+)
 
 type hyperfineFile struct {
 	Results []struct {
@@ -31,7 +35,7 @@ func (s *source) addHyperfine(file hyperfineFile) error {
 		}
 	}
 	if len(file.Results) > 1 {
-		s.warnf("hyperfine runs one command after the other, so a machine's drift can pass for a difference; proflens bench interleaves them")
+		s.warn(warn.NotInterleaved.New())
 	}
 	return nil
 }

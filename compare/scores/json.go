@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 func isJSON(lines []string) bool {
@@ -125,7 +126,7 @@ func (s *source) addJSON(key seriesKey, unit string, value any) error {
 		}
 		return nil
 	}
-	s.warnf("left out values of %s that are not finite numbers", key.metric)
+	s.warn(warn.JSONValuesNotFinite.New(key.metric))
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/proflens/proflens/compare/stats"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // judge corrects the p-values and gives the verdicts. Secondary metrics are a
@@ -67,14 +68,14 @@ func (r *Result) flagRegressions(threshold float64) {
 		}
 	}
 	if len(r.Comparisons) == 0 {
-		r.warnf("--fail-on-regression had no comparison to check")
+		r.Diagnostics.Add(warn.NoRegressionCheck.New())
 	}
 	if len(unchecked) > 0 {
-		r.warnf("--fail-on-regression could not check %s, for want of an interval", words.List(unchecked, 3))
+		r.Diagnostics.Add(warn.RegressionUnchecked.New(words.List(unchecked, 3)))
 	}
 	if len(unconfirmed) > 0 {
-		r.warnf("the interval of %s lies beyond the threshold, but its corrected p is not below %g, so it does not fail",
-			words.List(unconfirmed, 3), alpha)
+		r.Diagnostics.Add(warn.RegressionUnconfirmed.New(
+			words.List(unconfirmed, 3), alpha))
 	}
 }
 

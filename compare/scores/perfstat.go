@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/proflens/proflens/internal/warn"
 )
 
 const perfStatBanner = "Performance counter stats for "
@@ -126,14 +128,14 @@ func (s *source) readPerfStatRecords(lines []string) error {
 		switch {
 		case ok:
 			if count.spread != "" {
-				s.warnf("perf stat -x does not say how many runs -r made, so each mean counts as one value; use --append without -r")
+				s.warn(warn.RepeatsUnknown.New())
 			}
 			count.number = strings.Replace(count.number, ",", ".", 1) // -x never groups thousands
 			err = s.addPerfCount("", count, 1, &notation{given: '.'})
 		case strings.Contains(line, ",msec,"):
 			err = errors.New("its count is not one number; if a decimal comma splits it, run perf stat with -x ';' or under LC_ALL=C")
 		case strings.ContainsAny(line, ",;") && !strings.ContainsAny(line[:1], "#,;"): // those continue a derived metric
-			s.warnf("skipped line %d, which is not a count", i+1)
+			s.warn(warn.NotACount.New(i + 1))
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", i+1, err)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // chooseSides gives every series its final label.
@@ -97,7 +98,7 @@ func merge(sources []*source) (*Data, error) {
 	var merged source
 	spellings := map[[2]string]string{}
 	for i, s := range sources {
-		data.Warnings = append(data.Warnings, s.warnings...)
+		data.Diagnostics.Add(s.diagnostics...)
 		for _, series := range s.all() {
 			name, unit := splitUnit(series.Metric)
 			meaning := [2]string{name, scaleOf(cmp.Or(series.Unit, unit)).dimension}
@@ -115,26 +116,25 @@ func merge(sources []*source) (*Data, error) {
 		}
 	}
 	data.Series = merged.all()
-	data.Warnings = append(data.Warnings, lookalikes(data.Series)...)
+	data.warnOfLookalikes()
+	data.Warnings = data.Diagnostics.Messages()
 	return data, nil
 }
 
-// lookalikes warns of labels that may be one side, typed in two ways.
-func lookalikes(all []*Series) []string {
+// warnOfLookalikes warns of labels that may be one side, typed in two ways.
+func (d *Data) warnOfLookalikes() {
 	var spellings ordered[string, []string]
-	for _, series := range all {
+	for _, series := range d.Series {
 		list := spellings.at(strings.ToLower(strings.TrimRight(norm.NFKC.String(series.Label), ". ")))
 		if quoted := strconv.QuoteToASCII(series.Label); !slices.Contains(*list, quoted) {
 			*list = append(*list, quoted)
 		}
 	}
-	var warnings []string
 	for _, list := range spellings.all {
 		if len(*list) > 1 {
-			warnings = append(warnings, "the labels "+words.List(*list, 4)+" look alike, but are taken as different sides")
+			d.Diagnostics.Add(warn.LabelsAlike.New(words.List(*list, 4)))
 		}
 	}
-	return warnings
 }
 
 // mergeSweeps is nil unless every source holds whole runs.

@@ -6,7 +6,8 @@ import (
 	"math"
 
 	"github.com/proflens/proflens/compare/stats"
-	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A source is what one input holds. Its labels are empty if it names none.
@@ -17,13 +18,11 @@ type source struct {
 	// sweep takes the place of series, for formats that hold whole runs.
 	sweep *Sweep
 	// packages holds the Go package of each benchmark, by its qualified name.
-	packages map[string]string
-	warnings []string
+	packages    map[string]string
+	diagnostics diagnostic.List
 }
 
-func (s *source) warnf(format string, args ...any) {
-	s.warnings = words.AppendNew(s.warnings, s.Path+": "+fmt.Sprintf(format, args...))
-}
+func (s *source) warn(d diagnostic.Diagnostic) { s.diagnostics.Add(warn.About(s.Path, d)...) }
 
 func (s *source) at(key seriesKey) *Series {
 	series := s.series.at(key)
@@ -42,7 +41,7 @@ func (s *source) fail(benchmark, label string) { s.at(seriesKey{benchmark, "", l
 // failWhole makes the input one failed run.
 func (s *source) failWhole(why string) {
 	s.sweep = &Sweep{Runs: []Run{{Benchmark: defaultBenchmark, Failure: why, Values: map[string]*float64{}}}}
-	s.warnf("%s, so it counts as a failed run", why)
+	s.warn(warn.ScoresRunFailed.New(why))
 }
 
 // defaultBenchmark is the name where a format has none.

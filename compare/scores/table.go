@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A table is CSV or one of its kin, on its way into a source.
@@ -76,7 +77,7 @@ func (s *source) nameColumns(rows []row) ([]string, []row, error) {
 		names = append(names, "run"+strconv.Itoa(len(names)-texts+1))
 	}
 	if texts > 0 {
-		s.warnf("it has no header, so its columns are read as %s", words.List(names, 6))
+		s.warn(warn.ColumnsWithoutHeader.New(words.List(names, 6)))
 	}
 	return names, rows, nil
 }
@@ -98,10 +99,10 @@ func (t *table) read(rows []row) error {
 		}
 	}
 	if len(t.absent) > 0 {
-		t.warnf("left out %s that held no finite number, on line %s", words.Count(len(t.absent), "cell"), words.List(slices.Compact(t.absent), 5))
+		t.warn(warn.CellsNotFinite.New(words.Count(len(t.absent), "cell"), words.List(slices.Compact(t.absent), 5)))
 	}
 	if len(t.skipped) > 0 {
-		t.warnf("skipped a remark or a total on line %s", words.List(t.skipped, 5))
+		t.warn(warn.RemarkSkipped.New(words.List(t.skipped, 5)))
 	}
 	return nil
 }

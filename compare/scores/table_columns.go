@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // The roles of columns.
@@ -159,7 +160,7 @@ func (s *source) guessRoles(l *layout, counts []census) {
 			l.roles[i] = roleValue
 		case c.numeric() && (l.has(roleSD) || nameDirection(l.names[i]) != "" && !isOneOf(l.names[i], "size")):
 			l.roles[i] = roleIgnore
-			s.warnf("the column %s is not read; --column %[1]s=value reads it", l.names[i])
+			s.warn(warn.ValueColumnUnread.New(l.names[i]))
 		default:
 			texts = append(texts, i)
 		}
@@ -181,7 +182,7 @@ func (s *source) guessRoles(l *layout, counts []census) {
 		for _, i := range l.with(roleLabel) {
 			if i != named {
 				l.roles[i] = roleIgnore
-				s.warnf("the column %s is not read; --column %[1]s=benchmark keeps its values apart", l.names[i])
+				s.warn(warn.NameColumnUnread.New(l.names[i]))
 			}
 		}
 	}
@@ -196,7 +197,7 @@ func (s *source) chooseMeaning(l *layout) {
 		l.meaning = s.Columns
 	case l.areMetrics():
 		l.meaning = Metrics
-		s.warnf("its columns are read as metrics of one side; --columns sides compares them with each other")
+		s.warn(warn.ColumnsAsMetrics.New())
 	default:
 		l.meaning = Sides
 	}

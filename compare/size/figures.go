@@ -11,6 +11,7 @@ import (
 	"github.com/proflens/proflens/compare/size/internal/figures"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // applyFigures compares the figures of two CSV files. The binaries, if there
@@ -23,7 +24,7 @@ func applyFigures(binaries *findings, paths [2]string, column Metric) (*findings
 	}
 	byFile := map[string]*[2][]figures.Figure{}
 	for side, table := range tables {
-		found.warnings = append(found.warnings, table.Warnings...)
+		found.warnings = append(found.warnings, table.Diagnostics.Messages()...)
 		for _, figure := range table.Figures {
 			if byFile[figure.File] == nil {
 				byFile[figure.File] = &[2][]figures.Figure{}
@@ -68,7 +69,7 @@ func readFigures(paths [2]string, column string) (tables [2]*figures.Table, err 
 		return tables, fmt.Errorf("only one of %s and %s has a column of files; give both the same columns", paths[base], paths[test])
 	}
 	if b, t := tables[base].Column, tables[test].Column; b != "" && t != "" && !strings.EqualFold(b, t) {
-		tables[test].Warnings = append(tables[test].Warnings, fmt.Sprintf("the figures are headed %q in base and %q in test", b, t))
+		tables[test].Diagnostics.Add(warn.FigureHeadingsDiffer.New(b, t))
 	}
 	return tables, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/gcc"
 	"github.com/proflens/proflens/profile/llvm"
@@ -162,22 +163,22 @@ func (b *blend) rescale() {
 
 func (b *blend) explain() {
 	if b.sum.Saturated {
-		b.warn("some counts are too large, and stop at the largest that the format holds; use smaller weights, or leave out --raw")
+		b.result.Diagnostics.Add(warn.CountsSaturated.New())
 	}
 	if b.mismatches > 0 {
-		b.warn("left out %s whose probe checksum differs from that in an earlier input; the profiles are of different sources", words.Count(b.mismatches, "function"))
+		b.result.Diagnostics.Add(warn.MergeChecksumsDiffer.New(words.Count(b.mismatches, "function")))
 	}
 	if b.merged.HashedNames && b.plainNames {
-		b.warn("some inputs have MD5 hashes in place of names, so the result has only hashes")
+		b.result.Diagnostics.Add(warn.MergedNamesHashed.New())
 	}
 	if b.merged.FlowSensitive && b.plainLines {
-		b.warn("only some inputs are marked as having flow-sensitive discriminators; if the others lack them, the blocks within a line may not match")
+		b.result.Diagnostics.Add(warn.MixedDiscriminators.New())
 	}
 	if b.To == LLVMText && (b.merged.FlowSensitive || b.merged.Partial || len(b.symbols) > 0) {
-		b.warn("the text form drops the symbol list and the flow-sensitive and partial flags; --to llvm-binary keeps them")
+		b.result.Diagnostics.Add(warn.TextDropsFlags.New())
 	}
 	if (b.To == GCC) != (b.kind == GCC) {
-		b.warn("GCC and LLVM number the blocks within a line differently, so the other compiler will not match all the counts")
+		b.result.Diagnostics.Add(warn.OtherCompilersDiscriminators.New())
 	}
 	b.explainLineShares()
 }
@@ -196,8 +197,8 @@ func (b *blend) explainLineShares() {
 		}
 	}
 	if !b.Raw && widest > 0.1 {
-		b.warn("shares are of function totals; of the line counts, from which the compiler finds hot code, %s has %s",
-			b.inputs[worst].Path, words.Percent(b.lineWeights[worst]/whole))
+		b.result.Diagnostics.Add(warn.LineSharesDiffer.New(
+			warn.Subject(b.inputs[worst].Path), words.Percent(b.lineWeights[worst]/whole)))
 	}
 }
 

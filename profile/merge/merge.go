@@ -12,6 +12,7 @@ import (
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // An Input is a profile and its weight.
@@ -123,6 +124,7 @@ func Merge(inputs []Input, options Options) (*Result, error) {
 		return nil, errors.New("the result would be empty: the inputs have no weight, or the clean-ups removed it all")
 	}
 	m.account()
+	m.result.Warnings = m.result.Diagnostics.Messages()
 	return m.result, nil
 }
 
@@ -206,12 +208,8 @@ func (m *merger) account() {
 	}
 }
 
-func (m *merger) warn(format string, args ...any) {
-	m.result.Warnings = append(m.result.Warnings, fmt.Sprintf(format, args...))
-}
-
 func (m *merger) warnTooWide(limit float64) {
-	m.warn("the result is held to a total of %s, so the smallest counts of the largest inputs may be rounded to 0", words.Number(toCount(limit)))
+	m.result.Diagnostics.Add(warn.BlendRounded.New(words.Number(toCount(limit))))
 }
 
 // toCount rounds, and stops at the largest count.

@@ -2,13 +2,13 @@ package perfdata
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/tally"
 	"github.com/proflens/proflens/profile/internal/timespan"
@@ -38,7 +38,8 @@ func (r *reader) profile() (*profile.Profile, error) {
 	}
 	r.identifyFiles()
 	r.nameLocations(p)
-	p.Warnings = append(f.Warnings, r.warnings(p)...)
+	p.Warn(f.Diagnostics...)
+	r.diagnose(p)
 	return p, nil
 }
 
@@ -65,10 +66,10 @@ func describeEvent(name string, format *perfevent.Format) profile.Event {
 	return event
 }
 
-func (r *reader) warnings(p *profile.Profile) (warnings []string) {
-	warn := func(when bool, format string, args ...any) {
+func (r *reader) diagnose(p *profile.Profile) {
+	warnIf := func(when bool, kind warn.Kind, args ...any) {
 		if when {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
+			p.Warn(kind.New(args...))
 		}
 	}
 	var kept int64
@@ -79,15 +80,14 @@ func (r *reader) warnings(p *profile.Profile) (warnings []string) {
 	if r.spans == nil {
 		share = " (" + words.Percent(float64(*p.Lost)/float64(max(kept+*p.Lost, 1))) + ")"
 	}
-	warn(*p.Lost > 0, "the kernel lost %s%s while recording; a lower frequency or a larger buffer avoids that", words.Count(*p.Lost, "sample"), share)
-	warn(r.throttled > 0, "the kernel paused sampling %s because the frequency was too high, so busy code may be undercounted", words.Count(r.throttled, "time"))
-	warn(r.strangers > 0, "skipped %s of events that the recording does not describe", words.Count(r.strangers, "sample"))
-	warn(r.late > 0, "%s came too far out of order, so some samples may be charged to the file that was mapped before", words.Count(r.late, "mapping"))
-	warn(r.mapsTimedOut, "perf gave up listing the mappings of a running process, so some samples have none; raise its --proc-map-timeout")
-	warn(r.deferred > 0, "the user-space callers of %s were recorded separately (deferred), and are left out", words.Count(r.deferred, "sample"))
+	warnIf(*p.Lost > 0, warn.RecordingLostSamples, words.Count(*p.Lost, "sample"), share)
+	warnIf(r.throttled > 0, warn.RecordingThrottled, words.Count(r.throttled, "time"))
+	warnIf(r.strangers > 0, warn.UndescribedEvents, words.Count(r.strangers, "sample"))
+	warnIf(r.late > 0, warn.LateMappings, words.Count(r.late, "mapping"))
+	warnIf(r.mapsTimedOut, warn.MappingsTimedOut)
+	warnIf(r.deferred > 0, warn.DeferredCallers, words.Count(r.deferred, "sample"))
 	dumpsStacks := slices.ContainsFunc(r.file.Events, func(e perffile.Event) bool {
 		return e.Attr.SampleType&perfevent.SampleStackUser != 0 && e.Attr.SampleStackUser > 0
 	})
-	warn(dumpsStacks && !r.userCallers && !r.options.LeafOnly, "the stack dumps of --call-graph dwarf are not unwound, so user-space callers are missing; for those, read the output of perf script")
-	return warnings
+	warnIf(dumpsStacks && !r.userCallers && !r.options.LeafOnly, warn.StacksNotUnwound)
 }

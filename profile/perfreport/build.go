@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/tally"
 )
@@ -53,7 +54,7 @@ func (b *builder) add(t *table) error {
 		}
 	}
 	if slices.Contains(t.texts, "Source Symbol") {
-		b.profile.Warnings = []string{"the listing counts branches by their source, and not samples; for those, run perf report --no-branch-stack"}
+		b.profile.Warn(warn.ListingOfBranches.New())
 	}
 	if members > 1 {
 		t.samples, t.weight = 0, 0 // they are the whole group's

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/addrspace"
 	"github.com/proflens/proflens/profile/internal/tally"
@@ -61,7 +63,10 @@ func (r *reader) finish() (*profile.Profile, error) {
 	}
 	p := &r.profile
 	r.tally.Fill(p)
-	p.Mappings, p.Warnings = append(r.tracker.Mappings, r.names.Mappings...), append(p.Warnings, r.warnings()...)
+	p.Mappings = append(r.tracker.Mappings, r.names.Mappings...)
+	if r.skipped > 0 {
+		p.Warn(warn.ScriptLinesSkipped.New(words.Count(r.skipped, "line"), r.firstSkipped))
+	}
 	return p, tally.CheckTotals(p)
 }
 
@@ -160,9 +165,9 @@ func (r *reader) describe(p place, frames []frame) profile.Location {
 	case p.mapping != nil:
 		l.Reason = "" // the symbolizer can look it up
 	case p.dso == "" && r.offsets:
-		l.Reason = r.warn("perf script printed call chains as offsets without their files, so they have no names; add dso to its -F, or pass -G")
+		l.Reason = r.warn(warn.ChainsWithoutFiles.New())
 	case len(r.tracker.Mappings) == 0 && p.symbol == "":
-		l.Reason = r.warn("the text has samples with neither a name nor a mapping; run perf script with --show-mmap-events")
+		l.Reason = r.warn(warn.ScriptWithoutMappings.New())
 	}
 	if l.Symbol != nil && (len(frames) > 1 || p.position != "") {
 		for _, f := range frames {
@@ -172,10 +177,10 @@ func (r *reader) describe(p place, frames []frame) profile.Location {
 	return l
 }
 
-// warn gives a warning once, and returns it.
-func (r *reader) warn(warning string) string {
-	r.profile.Warnings = words.AppendNew(r.profile.Warnings, warning)
-	return warning
+// warn gives a warning once, and returns its sentence.
+func (r *reader) warn(d diagnostic.Diagnostic) string {
+	r.profile.Warn(d)
+	return d.Message
 }
 
 func (r *reader) passBranches(s *sample, key tally.Key) {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/textin"
-	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
 	"github.com/proflens/proflens/profile/internal/tally"
@@ -163,11 +162,4 @@ func (r *reader) comment(text string) {
 	case "cmdline":
 		r.profile.Command = strings.Fields(value)
 	}
-}
-
-func (p *parser) warnings() []string {
-	if p.skipped == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("skipped %s that perf script would not print as a sample, starting with line %d", words.Count(p.skipped, "line"), p.firstSkipped)}
 }

@@ -6,7 +6,6 @@ package pprof
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/pproffile"
 	"github.com/proflens/proflens/profile/internal/timespan"
@@ -42,7 +42,7 @@ func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 		p.RecordedBy = time.Unix(0, source.TimeNanos).Add(p.Duration)
 	}
 	if err := source.RemoveUninteresting(); err != nil {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the frames that the profile asks to drop are kept: %v", err))
+		p.Warn(warn.DropFramesIgnored.New(err))
 	}
 	columns := addEvents(p, source)
 	if len(columns) == 0 {
@@ -63,7 +63,7 @@ func addEvents(p *profile.Profile, source *pprof.Profile) (columns []column) {
 	preferred := pproffile.DefaultType(source)
 	for i, kind := range source.SampleType {
 		if problems[i] != "" {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("the sample type %s is left out: %s", kind.Type, problems[i]))
+			p.Warn(warn.SampleTypeLeftOut.New(warn.Subject(kind.Type), problems[i]))
 			continue
 		}
 		count := countColumn(source, kind.Type)

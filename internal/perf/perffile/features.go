@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // readFeatures reads the sections that follow the records.
@@ -36,7 +37,7 @@ func (f *File) readFeatures(h *header, in *input) {
 		}
 	}
 	if !whole {
-		f.warn("the recording is cut short or damaged after its last record, at offset %d; build IDs and event names may be missing", h.data.end())
+		f.Diagnostics.Add(warn.FeaturesCutShort.New(h.data.end()))
 	}
 }
 
@@ -71,8 +72,8 @@ func (f *File) addFeature(number int, content []byte) {
 			f.unknownFeatures[number]++
 		}
 	}
-	if warning := fmt.Sprintf("feature section %d is damaged, and was read only in part", number); c.Short && len(content) > 0 && !slices.Contains(f.Warnings, warning) {
-		f.Warnings = append(f.Warnings, warning)
+	if c.Short && len(content) > 0 {
+		f.Diagnostics.Add(warn.FeatureDamaged.New(number))
 	}
 }
 

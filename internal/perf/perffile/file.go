@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 )
 
@@ -29,8 +30,8 @@ type File struct {
 	// Ended is when proflens finished the recording, or zero.
 	Ended time.Time
 	// Symbols are the tables that simpleperf stores, by path.
-	Symbols  map[string]*SymbolTable
-	Warnings []string
+	Symbols     map[string]*SymbolTable
+	Diagnostics diagnostic.List
 
 	eventByID map[uint64]int
 	// names holds what the file calls each type and configuration of event.
@@ -47,10 +48,6 @@ type eventKind struct {
 }
 
 func (f *File) cursor(b []byte) *perfevent.Cursor { return &perfevent.Cursor{Rest: b, Order: f.Order} }
-
-func (f *File) warn(format string, args ...any) {
-	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
-}
 
 // EventByID returns the position in Events of the event that has an ID.
 func (f *File) EventByID(id uint64) (event int, known bool) {

@@ -14,6 +14,7 @@ import (
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/stream/spool"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A Visitor is given a recording's records, which are valid only during the call.
@@ -88,11 +89,11 @@ func (f *File) scanData(h *header, in *input, visit Visitor) error {
 	case err != nil && !errors.As(err, &broken):
 		return err
 	case unfinished:
-		f.warn("the recording was never finished, as when the recorder is killed; its whole records were read, up to offset %d", s.wholeTo)
+		f.Diagnostics.Add(warn.RecordingUnfinished.New(s.wholeTo))
 	case err == nil && in.offset < s.end && !h.pipe, err == nil && errors.Is(in.err, io.ErrUnexpectedEOF), err != nil && broken.cutShort:
-		f.warn("the recording is cut short; its whole records were read, up to offset %d", s.wholeTo)
+		f.Diagnostics.Add(warn.RecordingCutShort.New(s.wholeTo))
 	case err != nil && h.pipe && isClosingText(in):
-		f.warn("text follows the last record at offset %d, and was ignored", s.wholeTo)
+		f.Diagnostics.Add(warn.TrailingText.New(s.wholeTo))
 	case err != nil:
 		return err
 	case !h.pipe:
@@ -112,7 +113,7 @@ func isClosingText(in *input) bool {
 
 func (f *File) warnOfSkipped() {
 	if f.traceBytes > 0 {
-		f.warn("skipped %s of hardware trace; to turn it into samples, run: perf inject --itrace -i RECORDING -o decoded.data", words.Count(f.traceBytes, "byte"))
+		f.Diagnostics.Add(warn.HardwareTraceSkipped.New(words.Count(f.traceBytes, "byte")))
 	}
 	summarize := func(counts map[int]int64) (total int64, list string) {
 		var numbers []string
@@ -122,9 +123,9 @@ func (f *File) warnOfSkipped() {
 		return total, words.List(numbers, 8)
 	}
 	if total, list := summarize(f.unknownTypes); total > 0 {
-		f.warn("skipped %s of unknown type (%s)", words.Count(total, "record"), list)
+		f.Diagnostics.Add(warn.UnknownRecords.New(words.Count(total, "record"), list))
 	}
 	if total, list := summarize(f.unknownFeatures); total > 0 {
-		f.warn("skipped %s (%s)", words.Count(total, "unknown feature section"), list)
+		f.Diagnostics.Add(warn.UnknownFeatures.New(words.Count(total, "unknown feature section"), list))
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A Figure is one row. Its Value is nil where the cell is blank or says "n/a".
@@ -25,9 +27,9 @@ type Table struct {
 	// Column is the heading, or "" if there is no header.
 	Column string
 	// Chosen is set if there were several columns to choose from.
-	Chosen   bool
-	HasFiles bool
-	Warnings []string
+	Chosen      bool
+	HasFiles    bool
+	Diagnostics diagnostic.List
 }
 
 // Read takes the figures under a heading, or the first ones if that is "".
@@ -41,9 +43,7 @@ func Read(path, column string) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	for i, warning := range table.Warnings {
-		table.Warnings[i] = path + ": " + warning
-	}
+	table.Diagnostics = warn.About(path, table.Diagnostics...)
 	return table, nil
 }
 
@@ -124,7 +124,7 @@ func (l *layout) read(column string) (*Table, error) {
 		case slices.ContainsFunc(r.cells[min(l.width, len(r.cells)):], func(cell string) bool { return cell != "" }):
 			return nil, fmt.Errorf("line %d has %d cells, not %d; put a name that holds %q in double quotes", r.line, len(r.cells), l.width, l.delimiter)
 		case figure.Function == "" || figure.Function == "Total" || figure.Function == "TOTAL":
-			table.Warnings = append(table.Warnings, fmt.Sprintf("line %d names no function, and is left out", r.line))
+			table.Diagnostics.Add(warn.FigureWithoutFunction.New(r.line))
 			continue
 		case ok:
 			figure.Value = &number

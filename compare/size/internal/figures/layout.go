@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A layout says where a table's parts are.
@@ -119,7 +120,7 @@ func (l *layout) valueColumn(wanted string, table *Table) (int, error) {
 		return 0, fmt.Errorf("line %d has several figures; add a header such as function,cost", l.records[0].line)
 	case len(columns) > 1:
 		table.Chosen = true
-		table.Warnings = append(table.Warnings, fmt.Sprintf("comparing the column %s; --metric can name %s", headings[0], words.List(headings[1:], 10)))
+		table.Diagnostics.Add(warn.FigureColumnChosen.New(headings[0], words.List(headings[1:], 10)))
 	}
 	table.Column = headings[at]
 	return columns[at], nil
