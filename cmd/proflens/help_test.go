@@ -17,7 +17,8 @@ import (
 // everyCommand returns the root and the commands that this platform has.
 func everyCommand() []*cobra.Command {
 	root := newRoot(commands)
-	return slices.DeleteFunc(append([]*cobra.Command{root}, root.Commands()...), func(cmd *cobra.Command) bool { return cmd.Short == linuxOnly })
+	all := append([]*cobra.Command{root}, root.Commands()...)
+	return slices.DeleteFunc(all, func(cmd *cobra.Command) bool { return cmd.Short == linuxOnly })
 }
 
 func TestEveryCommandIsInAGroup(t *testing.T) {

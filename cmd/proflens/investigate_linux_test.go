@@ -84,7 +84,8 @@ func TestIdenticalBuildsAndAFailingWorkload(t *testing.T) {
 		"--build", buildTwoLoops(t, dir, "a", "5000000"), "--build", buildTwoLoops(t, dir, "b", "5000000"),
 		"--workload", "benchmark={} b /dev/null", "--workload", "field={} x /dev/null")
 	if got.Gap != "none" || !strings.HasPrefix(got.Conclusion, "There is no difference") || got.Overfit != nil ||
-		got.NotRun[0].Step != "bench" || !strings.Contains(got.NotRun[0].Reason, "exit status 1") || strings.Contains(got.NotRun[0].Reason, "--ignore-failure") {
+		got.NotRun[0].Step != "bench" || !strings.Contains(got.NotRun[0].Reason, "exit status 1") ||
+		strings.Contains(got.NotRun[0].Reason, "--ignore-failure") {
 		t.Errorf("%+v", got)
 	}
 }

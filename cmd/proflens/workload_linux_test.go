@@ -39,7 +39,8 @@ func TestTwoBuildsOfDuktape(t *testing.T) {
 	record := func(name, binary, script string) string {
 		testenv.Run(t, dir, "cp", binary, program)
 		path := filepath.Join(dir, name)
-		testenv.Run(t, dir, "proflens", "record", "-e", "cpu-clock:u", "-F", "10000", "-o", path, "--", program, fixture.Workload(script), "50")
+		testenv.Run(t, dir, "proflens", "record", "-e", "cpu-clock:u", "-F", "10000",
+			"-o", path, "--", program, fixture.Workload(script), "50")
 		return path
 	}
 	inlined, outlined := testenv.Duktape(t), testenv.Duktape(t, "-fno-inline-functions")

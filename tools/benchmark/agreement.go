@@ -46,7 +46,8 @@ func (s *session) printAgreement(name, binary string) {
 	share := float64(a.counts[identical]) / float64(a.total)
 	figure(name, fmt.Sprintf("%.3f%% of %s identical", 100*share, words.Number(a.total)), "≥ 99.9%", share >= 0.999)
 	if lacking := a.counts[onlyOurs] + a.counts[fileOfSymbol]; lacking > 0 {
-		note("    but for code that DWARF does not describe", fmt.Sprintf("%.3f%% identical", 100*float64(a.counts[identical])/float64(a.total-lacking)))
+		note("    but for code that DWARF does not describe",
+			fmt.Sprintf("%.3f%% identical", 100*float64(a.counts[identical])/float64(a.total-lacking)))
 	}
 	for _, class := range slices.Sorted(maps.Keys(a.examples)) {
 		fmt.Printf("    %6d  %s\n            %s\n", a.counts[class], class, a.examples[class])
@@ -138,7 +139,8 @@ func classify(address uint64, ours, theirs []position, symbols map[string][]elf.
 		return identical
 	}
 	last := len(ours) - 1
-	if len(ours) != len(theirs) || !slices.EqualFunc(ours[:last], theirs[:last], func(a, b position) bool { return a.Function == b.Function }) {
+	if len(ours) != len(theirs) ||
+		!slices.EqualFunc(ours[:last], theirs[:last], func(a, b position) bool { return a.Function == b.Function }) {
 		return otherChain
 	}
 	a, b := ours[last], theirs[last]
@@ -148,7 +150,8 @@ func classify(address uint64, ours, theirs []position, symbols map[string][]elf.
 	switch {
 	case b == position{File: a.File, Line: a.Line} && holds(a.Function):
 		return onlyOurs
-	case a.Function != b.Function && holds(a.Function) && slices.ContainsFunc(symbols[b.Function], func(s elf.Symbol) bool { return s.Size == 0 }):
+	case a.Function != b.Function && holds(a.Function) &&
+		slices.ContainsFunc(symbols[b.Function], func(s elf.Symbol) bool { return s.Size == 0 }):
 		return innerLabel
 	case a.Function != b.Function && (!holds(a.Function) || !holds(b.Function)):
 		return otherFunction

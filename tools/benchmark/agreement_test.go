@@ -13,7 +13,8 @@ func TestAgreementWithLLVMSymbolizer(t *testing.T) {
 		t.Run(binary, func(t *testing.T) {
 			s := &session{dir: t.TempDir(), proflens: testenv.Proflens(t)}
 			a := s.agreement(testenv.File(t, binary), 3000)
-			if a.total < 3000 || float64(a.counts[identical]) < 0.999*float64(a.total-a.counts[onlyOurs]) || a.counts[otherFunction]+a.counts[otherChain]+a.counts[otherLine] > 0 {
+			if a.total < 3000 || float64(a.counts[identical]) < 0.999*float64(a.total-a.counts[onlyOurs]) ||
+				a.counts[otherFunction]+a.counts[otherChain]+a.counts[otherLine] > 0 {
 				t.Errorf("of %d addresses: %v\n%v", a.total, a.counts, a.examples)
 			}
 		})

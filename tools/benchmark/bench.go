@@ -42,7 +42,8 @@ func (s *session) wallTimes(args ...string) scores.Result {
 
 // hyperfine is tested by Welch's test, as its users' scripts do.
 func (s *session) hyperfine(runs int, commands ...string) scores.Result {
-	s.output(tool("hyperfine", append([]string{"-N", "--warmup=5", "--runs=" + strconv.Itoa(runs), "--export-json=hyperfine.json"}, commands...)...))
+	s.output(tool("hyperfine",
+		append([]string{"-N", "--warmup=5", "--runs=" + strconv.Itoa(runs), "--export-json=hyperfine.json"}, commands...)...))
 	return s.wallTimes("scores", "hyperfine.json")
 }
 
@@ -57,7 +58,8 @@ func (s *session) benchOverhead() {
 		ours = append(ours, *s.bench(300, "true").Samples[0].Mean)
 		ratios = append(ratios, ours[i]/theirs[i])
 	}
-	figure("time of true, against hyperfine -N", fmt.Sprintf("%.2f× (%.0f µs against %.0f µs)", median(ratios), 1e6*median(ours), 1e6*median(theirs)),
+	figure("time of true, against hyperfine -N",
+		fmt.Sprintf("%.2f× (%.0f µs against %.0f µs)", median(ratios), 1e6*median(ours), 1e6*median(theirs)),
 		"within 20%", math.Abs(median(ratios)-1) <= 0.2)
 }
 
@@ -73,7 +75,8 @@ func (s *session) benchFalseAlarms() {
 	allowed := math.Floor(0.05*trials + 2*math.Sqrt(0.05*0.95*trials))
 	figure("false alarms, one command against itself", fmt.Sprintf("%g of %d (hyperfine and Welch: %g)", ours, trials, theirs),
 		fmt.Sprintf("5%%, so ≤ %g", allowed), ours <= allowed)
-	figure("intervals that cover a ratio of 1", fmt.Sprintf("%g of %d", covered, trials), fmt.Sprintf("95%%, so ≥ %g", trials-allowed), covered >= trials-allowed)
+	figure("intervals that cover a ratio of 1", fmt.Sprintf("%g of %d", covered, trials),
+		fmt.Sprintf("95%%, so ≥ %g", trials-allowed), covered >= trials-allowed)
 }
 
 func (s *session) benchSlowdown() {
@@ -84,7 +87,8 @@ func (s *session) benchSlowdown() {
 		c := s.bench(100, "./spin 100", "./spin 110").Comparisons[0]
 		found, ratios = found+indicator(c.Verdict == scores.Worsened), append(ratios, *c.Ratio)
 	}
-	figure("10% more work is found", fmt.Sprintf("%g of %d, as %+.1f%% on average", found, trials, 100*(stats.Summarize(ratios).Mean-1)), "≥ 9", found >= 9)
+	figure("10% more work is found",
+		fmt.Sprintf("%g of %d, as %+.1f%% on average", found, trials, 100*(stats.Summarize(ratios).Mean-1)), "≥ 9", found >= 9)
 }
 
 func indicator(holds bool) float64 {

@@ -29,7 +29,8 @@ func fieldRun(duktape string, rounds int) []string {
 }
 
 func (s *session) recordBranches(program []string, flags ...string) command {
-	return s.ours(slices.Concat([]string{"record", "--branch-source", "software", "-o", "branches.data", "--summary", "summary.json"}, flags, []string{"--"}, program)...)
+	return s.ours(slices.Concat([]string{"record", "--branch-source", "software", "-o", "branches.data", "--summary", "summary.json"},
+		flags, []string{"--"}, program)...)
 }
 
 // branchTruth runs the differential test at length.
@@ -37,14 +38,17 @@ func branchTruth(s *session) {
 	test := s.path("soft.test")
 	build := exec.Command("go", "test", "-C", fixture.Root(), "-c", "-o", test, "./internal/record/soft")
 	check(build.Run())
-	printed := s.output(tool("env", "-C", fixture.Root()+"/internal/record/soft", test, "-test.run", "TestTruth", "-test.v", "-bursts", "30"))
+	printed := s.output(tool("env", "-C", fixture.Root()+"/internal/record/soft",
+		test, "-test.run", "TestTruth", "-test.v", "-bursts", "30"))
 	for line := range strings.Lines(printed) {
 		var name string
 		var right, predicted, complete, bursts int
 		_, text, _ := strings.Cut(line, ": ")
-		if _, err := fmt.Sscanf(text, "%s %d of %d branches are real; %d of %d", &name, &right, &predicted, &complete, &bursts); err == nil {
+		_, err := fmt.Sscanf(text, "%s %d of %d branches are real; %d of %d", &name, &right, &predicted, &complete, &bursts)
+		if err == nil {
 			share := float64(right) / float64(predicted)
-			figure("predicted branches that are real, "+name, fmt.Sprintf("%.3f%% of %d (%d/%d bursts complete)", 100*share, predicted, complete, bursts), "≥ 99.9%", share >= 0.999)
+			figure("predicted branches that are real, "+name,
+				fmt.Sprintf("%.3f%% of %d (%d/%d bursts complete)", 100*share, predicted, complete, bursts), "≥ 99.9%", share >= 0.999)
 		}
 	}
 }
@@ -61,7 +65,8 @@ func readText(path string) text {
 	defer file.Close()
 	section := file.Section(".text")
 	t := text{start: section.Addr, code: must(section.Data())}
-	t.functions = slices.DeleteFunc(must(file.Symbols()), func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_FUNC || s.Size == 0 })
+	t.functions = slices.DeleteFunc(must(file.Symbols()),
+		func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_FUNC || s.Size == 0 })
 	sort.Slice(t.functions, func(i, j int) bool { return t.functions[i].Value < t.functions[j].Value })
 	return t
 }
@@ -141,7 +146,8 @@ func branchBias(s *session) {
 			maps.DeleteFunc(sampled, func(function string, _ float64) bool { return exact[function] == 0 })
 			overlaps, uncounted = append(overlaps, overlapOf(exact, sampled)), append(uncounted, 1-total(sampled)/all)
 		}
-		figure(fmt.Sprintf("overlap with exact counts, %d rounds", rounds), fmt.Sprintf("%.3f (of %.3f)", median(overlaps), overlaps), "≥ 0.90", median(overlaps) >= 0.9)
+		figure(fmt.Sprintf("overlap with exact counts, %d rounds", rounds),
+			fmt.Sprintf("%.3f (of %.3f)", median(overlaps), overlaps), "≥ 0.90", median(overlaps) >= 0.9)
 		note("  left out, in functions that BOLT cannot count", fmt.Sprintf("%.1f%% of the sampled branches", 100*median(uncounted)))
 	}
 }

@@ -41,7 +41,8 @@ func branchUse(s *session) {
 	s.output(tool("llvm-profgen", "--binary", plain, "--perfdata", "branches.data", "--output", "sampled.prof"))
 	check(fixture.BuildDuktape(s.path("sampled"), "-fprofile-sample-use="+s.path("sampled.prof")))
 
-	s.output(command{args: slices.Concat([]string{must(fixture.Tool("env")), "LLVM_PROFILE_FILE=exact.profraw"}, fieldRun(must(fixture.Duktape("-fprofile-generate")), 40))})
+	s.output(command{args: slices.Concat([]string{must(fixture.Tool("env")), "LLVM_PROFILE_FILE=exact.profraw"},
+		fieldRun(must(fixture.Duktape("-fprofile-generate")), 40))})
 	s.output(tool("llvm-profdata", "merge", "exact.profraw", "-o", "exact.profdata"))
 	check(fixture.BuildDuktape(s.path("exact"), "-fprofile-use="+s.path("exact.profdata")))
 

@@ -49,7 +49,8 @@ func jsonSubject() subject {
 	source := filepath.Join(fixture.Root(), "tools", "benchmark", "testdata", "json.cc")
 	return subject{"json",
 		func(output string, flags ...string) command {
-			return tool("clang++", append([]string{"-O2", "-gline-tables-only", "-fdebug-info-for-profiling", source, "-o", output}, flags...)...)
+			return tool("clang++",
+				append([]string{"-O2", "-gline-tables-only", "-fdebug-info-for-profiling", source, "-o", output}, flags...)...)
 		},
 		func(workload string, rounds int) []string { return []string{workload, strconv.Itoa(rounds)} }}
 }
@@ -65,7 +66,8 @@ func (s *session) calibrate(program subject) {
 	perRound := map[string]float64{}
 	for _, workload := range []string{"field", "benchmark"} {
 		const rounds = 20
-		timed := resultOf[scores.Result](s, "bench", "--runs", "4", "--metric", "user", words.Shell(append([]string{plain}, program.args(workload, rounds)...)...))
+		timed := resultOf[scores.Result](s, "bench", "--runs", "4", "--metric", "user",
+			words.Shell(append([]string{plain}, program.args(workload, rounds)...)...))
 		perRound[workload] = *timed.Samples[0].Mean / rounds
 	}
 	line := func(binary, workload string, seconds float64) string {
@@ -95,7 +97,8 @@ func (s *session) printCalibration(losses []scores.Comparison) {
 	loss := func(c scores.Comparison) string {
 		return fmt.Sprintf("%+.1f%% (%+.1f to %+.1f)", 100*(*c.Ratio-1), 100*(c.RatioCI[0]-1), 100*(c.RatioCI[1]-1))
 	}
-	fmt.Println("| benchmark's share | loss in the field | distance | Jensen-Shannon | hot set overlap | rank correlation | field coverage | verdict | profile distance | LLVM similarity | profile coverage | profile verdict |")
+	fmt.Println("| benchmark's share | loss in the field | distance | Jensen-Shannon | hot set overlap | rank correlation |" +
+		" field coverage | verdict | profile distance | LLVM similarity | profile coverage | profile verdict |")
 	fmt.Println("|--:|--:|--:|--:|--:|--:|--:|---|--:|--:|--:|---|")
 	for i := 1; i < len(benchmarkShares); i++ {
 		measure := func(extension string) (compare.Measures, compare.OverfitResult) {
@@ -105,7 +108,8 @@ func (s *session) printCalibration(losses []scores.Comparison) {
 		}
 		m, fit := measure(".data")
 		profileMeasures, profileFit := measure(".prof")
-		fmt.Printf("| %.0f%% | %s | %.2f | %.2f | %.2f | %.2f | %.2f | %s | %.2f | %.2f | %.2f | %s |\n", 100*benchmarkShares[i], loss(losses[i-1]),
+		fmt.Printf("| %.0f%% | %s | %.2f | %.2f | %.2f | %.2f | %.2f | %s | %.2f | %.2f | %.2f | %s |\n",
+			100*benchmarkShares[i], loss(losses[i-1]),
 			*fit.Distance, *m.JensenShannon, *m.HotSetOverlap, *m.RankCorrelation, *fit.FieldCoverage, fit.Verdict,
 			*profileFit.Distance, *profileMeasures.LLVMSimilarity, *profileFit.FieldCoverage, profileFit.Verdict)
 	}

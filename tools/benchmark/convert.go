@@ -46,7 +46,8 @@ func convertForBOLT(s *session) {
 	agreement := common / max(ourTotal, theirTotal)
 	figure("edge counts in common with perf2bolt's", fmt.Sprintf("%.2f%%", 100*agreement), "≥ 99%", agreement >= 0.99)
 
-	s.output(tool("llvm-bolt", duktape, "-data", "ours.fdata", "-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-o", "bolted"))
+	s.output(tool("llvm-bolt", duktape, "-data", "ours.fdata", "-reorder-blocks=ext-tsp",
+		"-reorder-functions=cdsort", "-split-functions", "-o", "bolted"))
 	same := s.output(command{args: []string{s.path("bolted"), script}}) == s.output(command{args: []string{duktape, script}})
 	figure("the bolted engine prints the same", fmt.Sprint(same), "true", same)
 }
@@ -66,7 +67,8 @@ func boltEdges(path string) (counts map[string]float64, total float64) {
 // branchRecording records field.js for long enough to hold some number of branches.
 func (s *session) branchRecording(duktape string, least int64) string {
 	for rounds := int64(50); ; {
-		s.output(s.ours("record", "-b", "--overhead", "50", "-o", "branches.data", "--", duktape, fixture.Workload("field.js"), fmt.Sprint(rounds)))
+		s.output(s.ours("record", "-b", "--overhead", "50", "-o", "branches.data",
+			"--", duktape, fixture.Workload("field.js"), fmt.Sprint(rounds)))
 		var info struct {
 			Branches int64 `json:"branch_entries"`
 		}

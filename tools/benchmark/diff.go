@@ -32,7 +32,8 @@ func resultOf[T any](s *session, args ...string) T {
 func (s *session) recordField(name string, rounds int, program ...string) string {
 	path := s.path(name)
 	check(os.MkdirAll(filepath.Dir(path), 0o755))
-	s.output(s.ours(append(append([]string{"record", "-o", path, "--"}, program...), fixture.Workload("field.js"), strconv.Itoa(rounds))...))
+	s.output(s.ours(append(append([]string{"record", "-o", path, "--"}, program...),
+		fixture.Workload("field.js"), strconv.Itoa(rounds))...))
 	return path
 }
 
@@ -52,7 +53,8 @@ func diffOfEqualRuns(s *session) {
 		diff := resultOf[compare.DiffResult](s, "diff", s.recordField("a.data", rounds, duktape), s.recordField("b.data", rounds, duktape))
 		long[diff.Verdict]++
 		distances, floors = append(distances, *diff.Distance), append(floors, *diff.NoiseFloor)
-		short[resultOf[compare.DiffResult](s, "diff", s.recordField("a.data", rounds/12, duktape), s.recordField("b.data", rounds/12, duktape)).Verdict]++
+		short[resultOf[compare.DiffResult](s, "diff", s.recordField("a.data", rounds/12, duktape),
+			s.recordField("b.data", rounds/12, duktape)).Verdict]++
 	}
 	outOf := func(n int) string { return fmt.Sprintf("%d of %d pairs", n, pairs) }
 	figure("one build, 12,000 samples: different", outOf(long[compare.Different]), "≤ 5%", 20*long[compare.Different] <= pairs)
@@ -75,7 +77,8 @@ func (s *session) plantedDuktape() string {
 		check(fmt.Errorf("this Duktape has no %s", start))
 	}
 	check(os.WriteFile(s.path("planted.c"), []byte(strings.Replace(source, start, start+spin, 1)), 0o644))
-	s.output(tool("clang", "-O2", "-gline-tables-only", "-I"+filepath.Dir(fixture.DuktapeSource), "planted.c", fixture.Workload("host.c"), "-lm", "-o", "planted"))
+	s.output(tool("clang", "-O2", "-gline-tables-only", "-I"+filepath.Dir(fixture.DuktapeSource),
+		"planted.c", fixture.Workload("host.c"), "-lm", "-o", "planted"))
 	return s.path("planted")
 }
 
@@ -116,6 +119,7 @@ func diffAgainstProfdata(s *session) {
 	for _, library := range []string{"libutils", "linker_arm64"} {
 		base := fixture.Shared("corpus", "llvmprof", "android-"+library+"-2023-11.afdo")
 		test := fixture.Shared("corpus", "llvmprof", "android-"+library+"-2024-03.afdo")
-		s.race("diff of two "+library+" profiles", 31, s.ours("diff", base, test), tool("llvm-profdata", "overlap", "--sample", base, test), target{speedup: 1})
+		s.race("diff of two "+library+" profiles", 31, s.ours("diff", base, test),
+			tool("llvm-profdata", "overlap", "--sample", base, test), target{speedup: 1})
 	}
 }

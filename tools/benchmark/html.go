@@ -23,9 +23,11 @@ const manyFunctions = 100_000
 func (s *session) largeProfile(name string, seed uint64) string {
 	const lines, fanOut = 3, 7
 	random := rand.New(rand.NewPCG(seed, 0))
-	p := &profile.Profile{Events: []profile.Event{{Name: "cpu-clock", Unit: "nanoseconds"}}, Mappings: []*profile.Mapping{{Path: "/opt/large"}}}
+	p := &profile.Profile{Events: []profile.Event{{Name: "cpu-clock", Unit: "nanoseconds"}},
+		Mappings: []*profile.Mapping{{Path: "/opt/large"}}}
 	for f := range manyFunctions {
-		symbol := &profile.Symbol{Name: fmt.Sprintf("engine::part%d::Table<std::vector<Key%x>>::find%d(std::string_view) const", f%97, f*7919, f)}
+		symbol := &profile.Symbol{Name: fmt.Sprintf("engine::part%d::Table<std::vector<Key%x>>::find%d(std::string_view) const",
+			f%97, f*7919, f)}
 		var callers []int32
 		for caller := f; caller > 0; {
 			caller = (caller - 1) / fanOut
@@ -33,9 +35,11 @@ func (s *session) largeProfile(name string, seed uint64) string {
 		}
 		for line := range lines {
 			count := 1 + random.Int64N(3) + int64(1e6/(f+100))
-			p.Samples = append(p.Samples, profile.Sample{Stack: append([]int32{int32(len(p.Locations))}, callers...), Count: count, Value: count * 250_000})
+			p.Samples = append(p.Samples,
+				profile.Sample{Stack: append([]int32{int32(len(p.Locations))}, callers...), Count: count, Value: count * 250_000})
 			frame := profile.Frame{Function: symbol.Name, File: fmt.Sprintf("/src/part%d.cc", f%97), Line: f/10 + line + 1}
-			p.Locations = append(p.Locations, profile.Location{Mapping: p.Mappings[0], Symbol: symbol, Frames: []profile.Frame{frame}, Confidence: profile.Exact})
+			p.Locations = append(p.Locations,
+				profile.Location{Mapping: p.Mappings[0], Symbol: symbol, Frames: []profile.Frame{frame}, Confidence: profile.Exact})
 		}
 	}
 	file := must(os.Create(s.path(name)))
@@ -52,7 +56,8 @@ func openLargeReports(s *session) {
 	for _, args := range [][]string{{"top", base}, {"diff", base, test}} {
 		page, start := s.path(args[0]+".html"), time.Now()
 		s.output(s.ours(append(args, "-o", page)...))
-		note(args[0]+" of 100,000 functions: writing", fmt.Sprintf("%.1f s, %.1f MB", time.Since(start).Seconds(), float64(must(os.Stat(page)).Size())/1e6))
+		note(args[0]+" of 100,000 functions: writing",
+			fmt.Sprintf("%.1f s, %.1f MB", time.Since(start).Seconds(), float64(must(os.Stat(page)).Size())/1e6))
 		var seconds []float64
 		for range rounds {
 			check(chromedp.Do(tab, chromedp.Navigate("about:blank"), chromedp.EmulateViewport(1400, 1000)))

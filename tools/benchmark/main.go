@@ -71,6 +71,14 @@ func runSuite(suite func(*session)) (err error) {
 	}()
 	dir := must(os.MkdirTemp("", "proflens-benchmark-"))
 	defer os.RemoveAll(dir)
-	suite(&session{dir: dir, proflens: must(fixture.Proflens())})
+	suite(&session{dir: dir, proflens: measured()})
 	return nil
+}
+
+// measured is the binary that $PROFLENS names, or else this checkout's.
+func measured() string {
+	if other := os.Getenv("PROFLENS"); other != "" {
+		return other
+	}
+	return must(fixture.Proflens())
 }

@@ -6,10 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	moremath "github.com/aclements/go-moremath/stats"
 
 	"github.com/proflens/proflens/internal/testing/fixture"
 )
@@ -96,10 +97,7 @@ func (s *session) costs(rounds int, commands ...command) []cost {
 	return costs
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
-}
+func median(values []float64) float64 { return moremath.Sample{Xs: values}.Quantile(0.5) }
 
 // A target is the least speed-up over a peer, and the most memory relative to
 // it. A memory of 0 sets no target.

@@ -66,7 +66,8 @@ func (s *session) debugKernel() string {
 
 func crosscheckPython(s *session) {
 	short := s.path("short.data")
-	s.output(tool("perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-o", short, debugPython, "-c", strings.Replace(pythonWorkload, "25.5", "2.5", 1)))
+	s.output(tool("perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-o", short,
+		debugPython, "-c", strings.Replace(pythonWorkload, "25.5", "2.5", 1)))
 	for _, recording := range [][2]string{{"10,000", short}, {"500,000", s.pythonRecording()}} {
 		costs := s.costs(5, s.ours("crosscheck", recording[1]), tool("perf", "report", "--stdio", "-i", recording[1]))
 		note("crosscheck, "+recording[0]+" samples", fmt.Sprintf("%.2f s (perf report alone: %.2f s)", costs[0].seconds, costs[1].seconds))

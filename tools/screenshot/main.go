@@ -18,7 +18,9 @@ const width, pixelsPerInch = 1200, 96
 // it that would swell the file. It returns the height of the rest.
 const keepTop = `{
 	const figure = document.querySelector("[data-draw=flame]");
-	for (let part = figure; part !== document.body; part = part.parentElement) while (part.nextElementSibling) part.nextElementSibling.remove();
+	for (let part = figure; part !== document.body; part = part.parentElement) {
+		while (part.nextElementSibling) part.nextElementSibling.remove();
+	}
 	figure.querySelectorAll(".narrow.blank").forEach((sliver) => sliver.remove());
 	document.documentElement.style.colorScheme = "light";
 	figure.getBoundingClientRect().bottom + 30;
@@ -47,7 +49,8 @@ func printTop(report, output string) error {
 		return err
 	}
 	paper := chromedp.PaperSize{Width: float64(width) / pixelsPerInch, Height: height / pixelsPerInch}
-	pdf, err := chromedp.Run(tab, chromedp.PrintToPDF(chromedp.PDFPaper(paper), chromedp.PDFMargin(0), chromedp.PDFPrintBackground(), chromedp.PDFPageRanges("1")))
+	pdf, err := chromedp.Run(tab,
+		chromedp.PrintToPDF(chromedp.PDFPaper(paper), chromedp.PDFMargin(0), chromedp.PDFPrintBackground(), chromedp.PDFPageRanges("1")))
 	if err != nil {
 		return err
 	}

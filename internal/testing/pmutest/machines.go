@@ -49,7 +49,8 @@ func x86Unit(name, number string) Files {
 }
 
 func cpuinfo(vendor string, family, model int) Files {
-	return Files{"proc/cpuinfo": fmt.Sprintf("processor\t: 0\nvendor_id\t: %s\ncpu family\t: %d\nmodel\t\t: %d\nmodel name\t: Test\n", vendor, family, model)}
+	return Files{"proc/cpuinfo": fmt.Sprintf("processor\t: 0\nvendor_id\t: %s\ncpu family\t: %d\nmodel\t\t: %d\nmodel name\t: Test\n",
+		vendor, family, model)}
 }
 
 // Intel has one kind of core.

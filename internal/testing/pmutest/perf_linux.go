@@ -25,7 +25,8 @@ const (
 	flagNames = "disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap comm freq inherit_stat " +
 		"enable_on_exec task watermark precise_ip - mmap_data sample_id_all exclude_host exclude_guest - - mmap2 comm_exec use_clockid"
 	sampleNames = "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER STACK_USER WEIGHT DATA_SRC IDENTIFIER"
-	branchNames = "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND CALL_STACK IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE"
+	branchNames = "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX " +
+		"COND CALL_STACK IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE"
 )
 
 // PerfAttr returns the first attribute that "perf record" asks for on an x86 machine.

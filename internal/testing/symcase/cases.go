@@ -35,14 +35,16 @@ func layouts() []Case {
 		{Name: "bss-over-segment", Script: "echo 'char idle_array[1<<20];' >bss.c; build prog bss.c" + farSection + runProg, Truth: busy},
 		{Name: "discarded-code", Truth: busy, Line: busyLine, Script: `echo 'void idle_gone(void) { asm(".skip 60000"); }' >gone.c
 			compile -ffunction-sections -Wl,--gc-sections gone.c program.c -o prog` + runProg},
-		{Name: "two-segments-debug-only", Script: "build prog" + farSection + "; split prog; record -N ./prog; rm prog", Truth: busy, Inferred: true},
+		{Name: "two-segments-debug-only", Script: "build prog" + farSection + "; split prog; record -N ./prog; rm prog",
+			Truth: busy, Inferred: true},
 	}
 }
 
 func debugFiles() []Case {
 	const (
-		lld    = "build prog -fuse-ld=lld; split prog"
-		byID   = `; id=$(readelf -n prog | sed -n 's/.*Build ID: //p'); mkdir -p $root/.build-id/${id::2}; mv prog.debug $root/.build-id/${id::2}/${id:2}.debug`
+		lld  = "build prog -fuse-ld=lld; split prog"
+		byID = `; id=$(readelf -n prog | sed -n 's/.*Build ID: //p')` +
+			`; mkdir -p $root/.build-id/${id::2}; mv prog.debug $root/.build-id/${id::2}/${id:2}.debug`
 		stale  = "; split prog; link prog; split old; mv old.debug prog.debug" + runProg
 		static = " -DATTRIBUTES=static"
 	)
@@ -51,13 +53,16 @@ func debugFiles() []Case {
 		{Name: "debuglink", Script: lld + "; link prog; mkdir .debug; mv prog.debug .debug" + runProg, Truth: busy, Line: busyLine},
 		{Name: "debuglink-by-crc", Script: "build prog" + noID + "; split prog; link prog" + runProg, Truth: busy, Line: busyLine},
 		{Name: "eu-strip", Script: "build prog -gz; eu-strip -f prog.debug prog" + runProg, Truth: busy, Line: busyLine},
-		{Name: "symfs-debug-only", Script: lld + "; mkdir -p root/$PWD; mv prog.debug root/$PWD/prog; record -N ./prog", Truth: busy, Hints: symfs},
+		{Name: "symfs-debug-only", Script: lld + "; mkdir -p root/$PWD; mv prog.debug root/$PWD/prog; record -N ./prog",
+			Truth: busy, Hints: symfs},
 		{Name: "symfs-build-id", Script: lld + "; root=root/usr/lib/debug" + byID + runProg, Truth: busy, Hints: symfs},
 		{Name: "debug-dir", Script: lld + "; mkdir -p a/b; mv prog.debug a/b/c" + runProg, Truth: busy, Hints: searchIn("a")},
-		{Name: "only-debug-file", Script: lld + "; record -N ./prog; root=dbg" + byID + "; rm prog", Truth: busy, Inferred: true, Line: busyLine, Hints: searchIn("dbg")},
+		{Name: "only-debug-file", Script: lld + "; record -N ./prog; root=dbg" + byID + "; rm prog",
+			Truth: busy, Inferred: true, Line: busyLine, Hints: searchIn("dbg")},
 		{Name: "unstripped-twin", Script: "build full" + noID + "; strip full -o prog" + runProg, Truth: busy, Hints: binary("full")},
 		{Name: "stale-debuglink", Script: "build prog" + noID + "; build old -DREORDERED" + noID + stale, Warning: "CRC"},
-		{Name: "stale-debuglink-same-id", Script: "build prog" + fixedID + "; build old -DREORDERED" + fixedID + stale, Warning: "contradict"},
+		{Name: "stale-debuglink-same-id", Script: "build prog" + fixedID + "; build old -DREORDERED" + fixedID + stale,
+			Warning: "contradict"},
 		{Name: "stripped", Script: "build prog -s -rdynamic" + static + runProg, Warning: "stripped"},
 		{Name: "dwarf-without-symbols", Script: "build prog; strip --keep-section='.debug_*' prog" + runProg, Truth: busy, Line: busyLine},
 		{Name: "minidebuginfo", Truth: busy, Script: "build prog" + static + `; split prog; objcopy -S -K busy prog.debug mini; xz mini
@@ -83,7 +88,8 @@ func identities() []Case {
 		{Name: "no-id-overwritten", Script: twoBare + runProg + "; later; cp new prog", Warning: "was written after"},
 		{Name: "no-id-backdated", Script: twoBare + runProg + "; later; cp -p new prog", Warning: "was changed after"},
 		{Name: "no-id-renamed", Script: twoBare + runProg + "; later; mv prog kept; mv new prog", Truth: busy},
-		{Name: "no-id-copied", Script: twoBare + runProg + "; mkdir kept; cp prog kept; mv new prog", Truth: busy, Inferred: true, Hints: binary("kept/prog")},
+		{Name: "no-id-copied", Script: twoBare + runProg + "; mkdir kept; cp prog kept; mv new prog",
+			Truth: busy, Inferred: true, Hints: binary("kept/prog")},
 		{Name: "replaced-while-recording", Script: two + "; record sh -c './prog; mv prog kept; mv new prog'", Truth: busy},
 		{Name: "lost-while-recording", Script: two + "; record sh -c './prog; mv new prog'", Warning: "replaced during the recording"},
 		{Name: "overwritten-while-recording", Warning: "overwritten during the recording",
@@ -116,7 +122,8 @@ func mappings() []Case {
 		{Name: "library-reloaded", Script: library + "; build next.so -shared -fPIC; record ./prog unload ./lib.so ./next.so", Truth: busy},
 		{Name: "moved-over-library", Script: library + "; record ./prog unload ./lib.so", Warning: "starts of instructions"},
 		{Name: "jit", Script: "build prog; record ./prog jit", Truth: "JS:*compiled app.js:1", Hints: searchIn(".")},
-		{Name: "jit-reused", Script: "build prog; REUSED=1 record ./prog jit", Truth: "JS:*compiled app.js:1", Inferred: true, Hints: searchIn(".")},
+		{Name: "jit-reused", Script: "build prog; REUSED=1 record ./prog jit",
+			Truth: "JS:*compiled app.js:1", Inferred: true, Hints: searchIn(".")},
 		{Name: "jit-unlisted", Script: "build prog; record ./prog jit", Warning: ".map"},
 	}
 }
@@ -145,7 +152,8 @@ func stubs() []Case {
 		{"gnu", ""}, {"gnu-got", "-DADDRESS_TAKEN"}, {"gnu-ibt", "-Wl,-z,ibtplt"},
 		{"lld", "-fuse-ld=lld"}, {"mold", "-fuse-ld=mold"},
 	} {
-		cases = append(cases, Case{Name: "plt-" + layout[0], Script: "compile -fPIC stub.c -o prog " + layout[1] + runProg, Truth: "getpid@plt"})
+		cases = append(cases,
+			Case{Name: "plt-" + layout[0], Script: "compile -fPIC stub.c -o prog " + layout[1] + runProg, Truth: "getpid@plt"})
 	}
 	return cases
 }
