@@ -121,7 +121,8 @@ func TestManPagesHoldTheWholeHelp(t *testing.T) {
 func TestVersion(t *testing.T) {
 	for _, version = range []string{"v1.2.3", ""} {
 		want := "proflens version " + versionName() + " (go"
-		if got := invoke(t, "", "--version"); !strings.HasPrefix(got.stdout, want) || !strings.Contains(got.stdout, version) || versionName() == "" {
+		got := invoke(t, "", "--version")
+		if !strings.HasPrefix(got.stdout, want) || !strings.Contains(got.stdout, version) || versionName() == "" {
 			t.Errorf("with the version %q: %+v", version, got)
 		}
 	}

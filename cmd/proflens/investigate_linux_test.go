@@ -53,8 +53,10 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 		"--build", buildTwoLoops(t, dir, "quick", "10000000"), "--build", buildTwoLoops(t, dir, "slow", "40000000"),
 	}
 	first := invokeJSON[investigationJSON](t, 0, args...)
-	if first.Gap != "real" || !strings.Contains(first.Conclusion, "Build slow is worse in the field too") || first.Overfit.Verdict != "overfit" ||
-		len(first.NotRun) > 0 || len(first.Crosschecks) != 4 || first.Crosschecks[0].Verdict != "agree" || first.Diffs[0].ByFunction.Base.Runs < 5 {
+	if first.Gap != "real" || !strings.Contains(first.Conclusion, "Build slow is worse in the field too") ||
+		first.Overfit.Verdict != "overfit" ||
+		len(first.NotRun) > 0 || len(first.Crosschecks) != 4 ||
+		first.Crosschecks[0].Verdict != "agree" || first.Diffs[0].ByFunction.Base.Runs < 5 {
 		t.Fatalf("%+v", first)
 	}
 
@@ -64,7 +66,8 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 	}
 	moved := filepath.Join(dir, "moved")
 	testenv.Run(t, dir, "sh", "-c", "mv report moved && rm quick slow moved/report.*")
-	if rebuilt := invokeJSON[investigationJSON](t, 0, "investigate", "-o", moved); rebuilt.Conclusion != first.Conclusion || len(rebuilt.NotRun) > 0 {
+	rebuilt := invokeJSON[investigationJSON](t, 0, "investigate", "-o", moved)
+	if rebuilt.Conclusion != first.Conclusion || len(rebuilt.NotRun) > 0 {
 		t.Errorf("rebuilt: %+v\nfirst: %s", rebuilt, first.Conclusion)
 	}
 	if since, _ := os.ReadFile(log); len(since) != len(ran) {

@@ -63,7 +63,7 @@ func decode[T any](u oldUser, content []byte) (result T) {
 func readsAlike[T any](u oldUser, args ...string) T {
 	u.Helper()
 	then := decode[T](u, []byte(u.run(append(args, "--format=json")...)))
-	now := proflensJSON[T](u.T, 0, args...)
+	now := invokeJSON[T](u.T, 0, args...)
 	if changes := cmp.Diff(then, now); changes != "" {
 		u.Errorf("proflens %s (-released +today):\n%s", strings.Join(args, " "), changes)
 	}
@@ -108,7 +108,7 @@ func opensBranches(u oldUser) {
 		return []string{"convert", "perf.data", "--binary", "slow", "--to", to, "-o", file}
 	}
 	u.run(convert("ranges", "then.ranges")...)
-	proflensJSON[any](u.T, 0, convert("ranges", "now.ranges")...)
+	invokeJSON[any](u.T, 0, convert("ranges", "now.ranges")...)
 	if changes := cmp.Diff(string(u.read("then.ranges")), string(u.read("now.ranges"))); changes != "" {
 		u.Errorf("ranges (-released +today):\n%s", changes)
 	}
@@ -163,11 +163,11 @@ func opensInvestigation(u oldUser) {
 	}
 	testenv.Run(u.T, "", "sh", "-c", "cp -a report copy && rm copy/report.*")
 
-	if changes := cmp.Diff(stored, proflensJSON[evidenceJSON](u.T, 0, args...)); changes != "" {
+	if changes := cmp.Diff(stored, invokeJSON[evidenceJSON](u.T, 0, args...)); changes != "" {
 		u.Errorf("resumed (-released +today):\n%s", changes)
 	}
 	testenv.Run(u.T, "", "rm", "-rf", "quick", "slow", "report", ".debug")
-	proflensJSON[any](u.T, 0, "investigate", "-o", "copy", "--symbols", "parse")
+	invokeJSON[any](u.T, 0, "investigate", "-o", "copy", "--symbols", "parse")
 	if changes := cmp.Diff(stored, decode[evidenceJSON](u, u.read("copy/report.json"))); changes != "" {
 		u.Errorf("reported again from a copy (-released +today):\n%s", changes)
 	}
