@@ -144,7 +144,7 @@ func (s *placeSet) at(l *profile.Location, frame int) int32 {
 			p.name, p.unit, p.start = l.Symbol.Name, l.Symbol.Unit, l.Symbol.Start
 			// A symbol table says whether the name is ambiguous. Without one, it may be.
 			if p.unit == "" && (l.Symbol.Namesake || l.Symbol.Start == 0) {
-				p.unit = privateSuffix(p.name)
+				p.unit = symname.LocalSuffix(p.name)
 			}
 		}
 	}
@@ -176,7 +176,7 @@ func (s *placeSet) sourceFunction(p place, l *profile.Location, frame int) int32
 		p.name, p.unit = symbol.Name, symbol.Unit
 	}
 	if p.unit == "" {
-		p.unit = privateSuffix(p.name)
+		p.unit = symname.LocalSuffix(p.name)
 	}
 	p.name = s.identity(p.name)
 	n := s.number(p, symbol)

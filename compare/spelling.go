@@ -8,18 +8,6 @@ import (
 	"github.com/proflens/proflens/internal/feedback"
 )
 
-// privateSuffix returns the number by which clang made a static function's
-// name unique, or "". It stands in for the source file where that is unknown.
-func privateSuffix(name string) string {
-	for _, marker := range []string{".__uniq.", ".llvm.", ".lto_priv."} {
-		if _, rest, found := strings.Cut(name, marker); found {
-			number, _, _ := strings.Cut(rest, ".")
-			return marker[1:] + number
-		}
-	}
-	return ""
-}
-
 // commonSpelling returns the function that makes the sides' names comparable.
 // Sides may hold them mangled, demangled (as perf prints them) or hashed.
 func commonSpelling(sides []*selectedSide, sets []*placeSet) func(side int, name string) string {
@@ -47,6 +35,5 @@ func commonSpelling(sides []*selectedSide, sets []*placeSet) func(side int, name
 
 // hashedName is a name as an LLVM profile with MD5 names holds it.
 func hashedName(name string) string {
-	name, _, _ = strings.Cut(name, ".llvm.")
-	return feedback.HashName(name)
+	return feedback.HashName(symname.BeforeThinLTO(name))
 }

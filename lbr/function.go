@@ -127,7 +127,7 @@ func (f *function) spreadSamples() {
 // isSplitPart reports whether the compiler cut the code out of another function,
 // so that a branch to it is no call in the source.
 func (f *function) isSplitPart() bool {
-	return symname.IsCold(f.Name) || strings.Contains(f.Name, ".part.")
+	return symname.IsSplit(f.Name)
 }
 
 func (f *function) isStub() bool { return strings.HasSuffix(f.Name, "@plt") }

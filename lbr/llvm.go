@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/profile"
 )
@@ -32,15 +33,7 @@ func (e *Execution) LLVM() (*profile.Feedback, []string, error) {
 
 type llvmDialect struct{ flowSensitive bool }
 
-// name drops the suffixes that the compiler drops before it looks a function up.
-func (llvmDialect) name(function string) string {
-	for _, suffix := range [...]string{".llvm.", ".part."} {
-		if dot := strings.LastIndexByte(function, '.'); dot > 0 && strings.HasSuffix(function[:dot+1], suffix) {
-			function = function[:dot+1-len(suffix)]
-		}
-	}
-	return function
-}
+func (llvmDialect) name(function string) string { return symname.InLLVMProfile(function) }
 
 func (d llvmDialect) line(frame *profile.Frame) (profile.Line, uint64) {
 	if d.flowSensitive {

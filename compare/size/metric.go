@@ -2,12 +2,12 @@ package size
 
 import (
 	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/arm64"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/x86"
@@ -67,9 +67,8 @@ func countX86(code []byte, metric Metric) (n int) {
 }
 
 func countARM64(code []byte, metric Metric) (n int) {
-	for ; len(code) >= 4; code = code[4:] {
-		// bl; and blr, with or without authentication.
-		if word := binary.LittleEndian.Uint32(code); metric == Instructions || word>>26 == 0x25 || word&0xfefff000 == 0xd63f0000 {
+	for _, in := range arm64.Instructions(code, 0) {
+		if metric == Instructions || in.IsCall() {
 			n++
 		}
 	}

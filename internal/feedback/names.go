@@ -6,13 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/profile"
 )
-
-// UniqueSuffix marks the name of a static function that clang made unique.
-const UniqueSuffix = ".__uniq."
 
 // HashName returns a name as a profile with HashedNames holds it.
 func HashName(name string) string {
@@ -31,7 +28,7 @@ func HashNames(f *profile.Feedback) {
 		if !known {
 			hash = HashName(*name)
 			hashes[*name] = hash
-			f.UniqueNames = f.UniqueNames || strings.Contains(*name, UniqueSuffix)
+			f.UniqueNames = f.UniqueNames || symname.IsUnique(*name)
 		}
 		*name = hash
 	})

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/profile"
 )
@@ -101,7 +102,7 @@ func (b *binaryWriter) nameTable() (section, error) {
 		if strings.IndexByte(name, 0) >= 0 {
 			return section{}, fmt.Errorf("the name %q has a zero byte", name)
 		}
-		flags |= flagIf(strings.Contains(name, feedback.UniqueSuffix), uniqueFlag)
+		flags |= flagIf(symname.IsUnique(name), uniqueFlag)
 		data = append(append(data, name...), 0)
 	}
 	return section{nameSection, flags, data}, nil

@@ -28,10 +28,10 @@ func spell(name string) string {
 	const maxLengthLog2 = 16
 	base, stub := strings.CutSuffix(symname.Identity(name), "@plt")
 	if plain, err := demangle.ToString(base, demangle.NoParams, demangle.MaxLength(maxLengthLog2)); err == nil && !symname.IsRust(name) {
-		base = withoutParameters(plain) // a thunk's target keeps them
+		base = symname.WithoutParameters(plain) // a thunk's target keeps them
 	} else {
 		base = symname.Demangle(base)
-		if bare := withoutParameters(base); bare != base {
+		if bare := symname.WithoutParameters(base); bare != base {
 			base = withoutReturnType(bare)
 		}
 	}
@@ -39,25 +39,6 @@ func spell(name string) string {
 		base += "@plt"
 	}
 	return strings.ReplaceAll(base, " ", "")
-}
-
-// withoutParameters cuts "(int) const" from a demangled name.
-func withoutParameters(name string) string {
-	rest := strings.TrimSuffix(strings.TrimRight(name, "& "), " const")
-	if !strings.HasSuffix(rest, ")") || strings.HasSuffix(rest, "operator()") {
-		return name
-	}
-	for depth, i := 0, len(rest)-1; i > 0; i-- {
-		switch rest[i] {
-		case ')':
-			depth++
-		case '(':
-			if depth--; depth == 0 {
-				return rest[:i]
-			}
-		}
-	}
-	return name
 }
 
 // withoutReturnType cuts what comes before the name of a template's instance.

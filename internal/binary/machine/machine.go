@@ -3,9 +3,9 @@ package machine
 
 import (
 	"debug/elf"
-	"encoding/binary"
 	"fmt"
 
+	"github.com/proflens/proflens/internal/binary/arm64"
 	"github.com/proflens/proflens/internal/binary/x86"
 )
 
@@ -63,44 +63,13 @@ func decodeX86(code []byte, address uint64) []Instruction {
 }
 
 func decodeARM64(code []byte, address uint64) []Instruction {
-	instructions := make([]Instruction, len(code)/4)
-	for i := range instructions {
-		word := binary.LittleEndian.Uint32(code[4*i:])
-		in := Instruction{Address: address + 4*uint64(i), Size: 4, Padding: word == 0xd503201f}
-		var distance int32
-		if in.Branch, distance = branchOfARM64(word); in.Branch.IsDirect() {
-			in.Target = in.Address + 4*uint64(distance)
-		}
-		const framePointer, stackPointer = 29, 31
-		// add or sub x29, sp, #n
-		in.SetsFrame = word&0xbf8003ff == 0x91000000|stackPointer<<5|framePointer
-		// ldp, ldr or ldur into x29
-		in.LeavesFrame = word&0x1f == framePointer && (word&0xfe400000 == 0xa8400000 || word&0xfec00000 == 0xf8400000)
-		instructions[i] = in
+	instructions := make([]Instruction, 0, len(code)/arm64.Size)
+	for here, in := range arm64.Instructions(code, address) {
+		branch, target := in.Branch(here)
+		instructions = append(instructions, Instruction{
+			Address: here, Target: target, Size: arm64.Size, Branch: branch, Padding: in == arm64.Nop,
+			SetsFrame: in.SetsFrame(), LeavesFrame: in.LeavesFrame(),
+		})
 	}
 	return instructions
-}
-
-// branchOfARM64 returns a direct branch's distance in instructions.
-func branchOfARM64(word uint32) (kind x86.Branch, distance int32) {
-	field := func(low, width int) int32 { return int32(word<<(32-low-width)) >> (32 - width) }
-	switch {
-	case word&0xfc000000 == 0x14000000: // b
-		return x86.Jump, field(0, 26)
-	case word&0xfc000000 == 0x94000000: // bl
-		return x86.Call, field(0, 26)
-	case word&0xff000000 == 0x54000000, word&0x7e000000 == 0x34000000: // b.cond, cbz, cbnz
-		return x86.Conditional, field(5, 19)
-	case word&0x7e000000 == 0x36000000: // tbz, tbnz
-		return x86.Conditional, field(5, 14)
-	case word&0xfe000000 == 0xd6000000: // to a register, with or without pointer authentication
-		switch word >> 21 & 7 {
-		case 0:
-			return x86.IndirectJump, 0
-		case 1:
-			return x86.IndirectCall, 0
-		}
-		return x86.Return, 0
-	}
-	return x86.NotBranch, 0
 }

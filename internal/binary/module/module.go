@@ -15,6 +15,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/dwarf"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/pclntab"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/binary/symtab"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
@@ -214,8 +215,7 @@ func (m *Module) Unit(f symtab.Function) (unit string, namesake bool) {
 }
 
 func isSynthetic(file string, f symtab.Function) bool {
-	return file == "ld-temp.o" || file == "<artificial>" || strings.Contains(file, ".ltrans") ||
-		strings.Contains(f.Name, ".llvm.") || strings.Contains(f.Name, ".lto_priv.")
+	return file == "ld-temp.o" || file == "<artificial>" || strings.Contains(file, ".ltrans") || symname.IsPromoted(f.Name)
 }
 
 // Frames returns the source positions of an address, innermost first, as the

@@ -19,6 +19,11 @@ func Bare(name string) string {
 	if Mangled(name) {
 		return demangle.Filter(name, demangle.NoParams)
 	}
+	return WithoutParameters(name)
+}
+
+// WithoutParameters cuts "(int) const" from a demangled name.
+func WithoutParameters(name string) string {
 	signature := strings.TrimSuffix(strings.TrimRight(name, " &"), " const")
 	if !strings.HasSuffix(signature, ")") || strings.HasSuffix(signature, "operator()") {
 		return name
@@ -29,7 +34,8 @@ func Bare(name string) string {
 		case ')':
 			depth++
 		case '(':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return signature[:i]
 			}
 		}

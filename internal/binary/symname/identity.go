@@ -16,42 +16,6 @@ func Identity(name string) string {
 // Identity, it keeps apart the functions of one build.
 func Parent(name string) string { return strip(name, part) }
 
-// IsCold reports whether a symbol is code that was split off from the body of
-// a function, rather than a function or a clone with an entry of its own.
-func IsCold(name string) bool {
-	return strings.IndexByte(name, '.') >= 0 && strip(name, cold) != strip(name, 0)
-}
-
-// A suffixKind is a set of the roles that a suffix can have.
-type suffixKind uint8
-
-const (
-	cold   suffixKind = 1 << iota // a piece of the same body
-	clone                         // a specialized or partial copy
-	unique                        // tells apart local functions of one name
-	own                           // names a function of its own
-	part   = cold | clone
-)
-
-// classify returns a suffix's role, or 0, and whether a number must follow it.
-func classify(word string) (kind suffixKind, numbered bool) {
-	switch word {
-	case "cold", "warm", "split", "eh":
-		return cold, false
-	case "__part":
-		return cold, true
-	case "part", "isra", "constprop", "clone", "specialized", "org", "icf", "memprof":
-		return clone, true
-	case "localalias", "argprom", "argelim", "cfi":
-		return clone, false
-	case "llvm", "__uniq", "lto_priv", "content":
-		return unique, true
-	case "_omp_fn", "omp_outlined":
-		return own, false
-	}
-	return 0, false
-}
-
 // strip removes the version and the suffixes of some kinds.
 func strip(name string, unwanted suffixKind) string {
 	if strings.IndexByte(name, '.') < 0 && strings.IndexByte(name, '@') < 0 && strings.IndexByte(name, '/') < 0 && !strings.HasSuffix(name, ")") {

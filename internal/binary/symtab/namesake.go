@@ -79,7 +79,7 @@ func (t *Table) families() map[string][]kin {
 // isGlobal reports whether a symbol had external linkage in the source. The
 // linker makes hidden symbols local, and ThinLTO makes local ones hidden.
 func (k kin) isGlobal() bool {
-	return (!k.local || k.hidden) && !strings.Contains(k.parent, ".llvm.") && !strings.Contains(k.parent, ".lto_priv.")
+	return (!k.local || k.hidden) && !symname.IsPromoted(k.parent)
 }
 
 // isPart reports whether a symbol was derived from a function.
@@ -99,7 +99,7 @@ func groupByOwner(family []kin) [][]kin {
 		key := owner{k.unit + 1, k.parent}
 		if k.isGlobal() {
 			key = owner{}
-		} else if k.parent != symname.Identity(k.name) && !strings.Contains(k.parent, ".__uniq.") {
+		} else if k.parent != symname.Identity(k.name) && !symname.IsUnique(k.parent) {
 			key.unit = 0 // its suffix makes it unique in the whole binary
 		}
 		groups[key] = append(groups[key], k)
@@ -140,7 +140,7 @@ func orphanDistance(members []kin, global kin) uint64 {
 		switch {
 		case !k.isPart():
 			return ^uint64(0)
-		case strings.HasPrefix(k.name, k.parent+".cold"):
+		case symname.IsColdPartOf(k.name, k.parent):
 			least = 0
 		default:
 			least = min(least, 2*(max(k.start, global.start)-min(k.start, global.start))+uint64(rank(k.start > global.start)))

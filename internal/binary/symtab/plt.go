@@ -3,10 +3,10 @@ package symtab
 import (
 	"cmp"
 	"debug/elf"
-	"encoding/binary"
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/arm64"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/x86"
 )
@@ -154,20 +154,17 @@ func (s *stubFinder) x86Target(address uint64, in *x86.Inst) string {
 
 // scanARM64 finds "adrp x16, PAGE; ldr x17, [x16, OFFSET]; …; br x17".
 func (s *stubFinder) scanARM64(code []byte, base uint64) {
-	const nop, branchX17 = 0xd503201f, 0xd61f0220
 	name, start, page := "", base, uint64(0)
-	for at := 0; at+4 <= len(code); at += 4 {
-		switch address, word := base+uint64(at), binary.LittleEndian.Uint32(code[at:]); {
-		case word == nop && address == start:
-			start += 4
-		case word&0x9f00001f == 0x90000010:
-			pages := int64(int32(word<<8)>>13)<<2 | int64(word>>29&3)
-			page = address&^0xfff + uint64(pages<<12)
-		case word&0xffc003ff == 0xf9400211:
-			name = s.slots[page+uint64(word>>10&0xfff)*8]
-		case word == branchX17:
-			s.add(name, start, address+4)
-			name, start = "", address+4
+	for address, in := range arm64.Instructions(code, base) {
+		if found, ok := in.StubPage(address); ok {
+			page = found
+		} else if offset, ok := in.StubOffset(); ok {
+			name = s.slots[page+offset]
+		} else if in == arm64.JumpX17 {
+			s.add(name, start, address+arm64.Size)
+			name, start = "", address+arm64.Size
+		} else if in == arm64.Nop && address == start {
+			start += arm64.Size
 		}
 	}
 }
