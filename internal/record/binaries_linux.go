@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -13,10 +12,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // maxHeld bounds the files that are held open in case they get a sample.
@@ -34,9 +35,11 @@ type binaries struct {
 	held   []*mappedFile
 
 	copies sync.WaitGroup
-	// copying lets one copy run at a time, and guards failures.
-	copying  sync.Mutex
-	failures []failure
+	// copying lets one copy run at a time, and guards what follows.
+	copying sync.Mutex
+	// failed holds the paths that were not copied, by reason.
+	failed  map[string][]string
+	reasons []string
 }
 
 // A binaryKey is all that a record says of a file.
@@ -54,10 +57,8 @@ type mappedFile struct {
 	notELF, kept bool
 }
 
-type failure struct{ path, reason string }
-
 func newBinaries(writer *perffile.Writer, dir string) *binaries {
-	return &binaries{writer: writer, dir: dir, latest: map[binaryKey]*mappedFile{}}
+	return &binaries{writer: writer, dir: dir, latest: map[binaryKey]*mappedFile{}, failed: map[string][]string{}}
 }
 
 // mapped returns the binary behind a new mapping, or nil if there is none.
@@ -155,7 +156,8 @@ func (b *binaries) keep(file *mappedFile) {
 			err = buildcache.Add(b.dir, entry)
 		}
 		if err != nil {
-			b.failures = append(b.failures, failure{file.mmap.Path, rootCause(err).Error()})
+			reason := rootCause(err).Error()
+			b.reasons, b.failed[reason] = words.AppendNew(b.reasons, reason), append(b.failed[reason], file.mmap.Path)
 		}
 	})
 }
@@ -211,22 +213,13 @@ func ownVDSO() (entry buildcache.Binary, err error) {
 }
 
 // close waits for the copies, and returns a warning for each kind of failure.
-func (b *binaries) close() (warnings []string) {
+func (b *binaries) close() (warnings diagnostic.List) {
 	for _, file := range b.held {
 		file.release()
 	}
 	b.copies.Wait()
-	var reasons []string
-	paths := map[string][]string{}
-	for _, failure := range b.failures {
-		if paths[failure.reason] == nil {
-			reasons = append(reasons, failure.reason)
-		}
-		paths[failure.reason] = append(paths[failure.reason], failure.path)
-	}
-	for _, reason := range reasons {
-		warnings = append(warnings, fmt.Sprintf("no copy of %s is in %s (%s), so names will depend on finding the same file later",
-			words.List(paths[reason], 3), b.dir, reason))
+	for _, reason := range b.reasons {
+		warnings.Add(warn.BinaryNotKept.New(words.List(b.failed[reason], 3), b.dir, reason))
 	}
 	return warnings
 }

@@ -12,11 +12,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A kernelImage is the running kernel, and whether it was sampled.
@@ -99,12 +101,12 @@ func (k *kernelImage) touch(address uint64) {
 }
 
 // keep stores the symbols of a kernel that was sampled.
-func (k *kernelImage) keep(writer *perffile.Writer, dir string) (warnings []string) {
+func (k *kernelImage) keep(writer *perffile.Writer, dir string) (warnings diagnostic.List) {
 	if !k.sampled || k.kallsyms == "" {
 		return nil
 	}
 	if k.start == 0 {
-		return []string{"the kernel hides its addresses, so its samples will have no names; record as root, or set kernel.kptr_restrict to 0"}
+		return diagnostic.List{warn.KernelHidden.New()}
 	}
 	if !buildcache.Recordable(k.buildID) {
 		return nil
@@ -119,7 +121,7 @@ func (k *kernelImage) keep(writer *perffile.Writer, dir string) (warnings []stri
 		return nil
 	}
 	if err := buildcache.AddKallsyms(dir, k.buildID, k.kallsyms); err != nil {
-		return []string{fmt.Sprintf("no copy of the kernel's symbols is in %s (%v), so they will resolve only on this kernel", dir, rootCause(err))}
+		return diagnostic.List{warn.KallsymsNotKept.New(dir, rootCause(err))}
 	}
 	return nil
 }

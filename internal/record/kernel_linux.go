@@ -15,6 +15,7 @@ import (
 	"github.com/proflens/proflens/internal/perf/pmu"
 	"github.com/proflens/proflens/internal/record/proctree"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // sampleInKernel records through perf_event_open. After a [*pmu.Refusal]
@@ -68,22 +69,22 @@ func (r *run) openEvents() (*session, error) {
 		return s, err
 	}
 	if hasPMU {
-		r.warn("this machine's PMU cannot sample cycles, so cpu-clock was used")
+		r.result.Diagnostics.Add(warn.CyclesRefused.New())
 	} else {
-		r.warn("this machine has no hardware PMU, so cpu-clock was sampled in place of cycles")
+		r.result.Diagnostics.Add(warn.NoPMU.New())
 	}
 	return r.tryEvents(clock)
 }
 
 // tryEvents leaves no warning about a plan that failed.
 func (r *run) tryEvents(lists []string) (s *session, err error) {
-	warnings := r.result.Warnings
+	warnings := r.result.Diagnostics
 	events, err := r.plan(lists)
 	if err == nil {
 		s, err = r.openSession(events)
 	}
 	if err != nil {
-		r.result.Warnings = warnings
+		r.result.Diagnostics = warnings
 	}
 	return s, err
 }
@@ -139,7 +140,7 @@ func (r *run) follow(ctx context.Context, s *session) error {
 	reader.readRound()
 	r.recording.settleLost(lost)
 	if lostTracking > 0 {
-		r.warn("%s of mappings and threads were lost, so some samples may have no name or a wrong one; raise --mmap-pages", words.Count(lostTracking, "record"))
+		r.result.Diagnostics.Add(warn.RecorderDroppedMappings.New(words.Count(lostTracking, "record")))
 	}
 	if !r.attaches() {
 		<-ctx.Done() // a full disk is no reason to kill the command

@@ -9,6 +9,7 @@ import (
 
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 const (
@@ -74,7 +75,7 @@ func (r *run) chooseEvents(lists []string) ([]pmu.Event, error) {
 func (r *run) branchEvents() []pmu.Event {
 	events, taken := r.machine.BranchEvents()
 	if !taken {
-		r.warn("this CPU's taken-branch event is not known, so branch stacks were sampled on cycles, which favours slow code; name the event with -e")
+		r.result.Diagnostics.Add(warn.BranchesOnCycles.New())
 	}
 	for i := range events {
 		// A sample outside the filter's levels would repeat a stale stack.
@@ -98,7 +99,7 @@ func (r *run) setRate(attr *unix.PerfEventAttr) {
 	}
 	if attr.Bits&unix.PerfBitFreq == 0 {
 		if attr.Type == unix.PERF_TYPE_SOFTWARE && attr.Config <= unix.PERF_COUNT_SW_TASK_CLOCK && attr.Sample < shortestTick {
-			r.warn("a clock's period is in nanoseconds and cannot be below %d, so that was used", shortestTick)
+			r.result.Diagnostics.Add(warn.PeriodRaised.New(shortestTick))
 			attr.Sample = shortestTick
 		}
 		return
@@ -106,7 +107,7 @@ func (r *run) setRate(attr *unix.PerfEventAttr) {
 	// With a fixed period, this field would make a software event sample every occurrence.
 	attr.Sample_type |= unix.PERF_SAMPLE_PERIOD
 	if limit, ok := r.machine.Sysctl("kernel.perf_event_max_sample_rate"); ok && attr.Sample > uint64(limit) {
-		r.warn("kernel.perf_event_max_sample_rate lowered the frequency from %d to %d Hz", attr.Sample, limit)
+		r.result.Diagnostics.Add(warn.FrequencyLowered.New(attr.Sample, limit))
 		attr.Sample = uint64(limit)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A run is one recording in progress.
@@ -89,9 +90,9 @@ func (r *run) sample(ctx context.Context) error {
 	}
 	switch forbidden := errors.Is(err, pmu.ErrForbidden); {
 	case r.filter != 0 && (forbidden || errors.Is(err, pmu.ErrUnsupported)):
-		r.warn("%s, so branches come from the software sampler", refusal.Cause)
+		r.result.Diagnostics.Add(warn.SoftwareBranches.New(refusal.Cause))
 	case forbidden && samplesTime(r.Events):
-		r.warn("%s, so the software sampler took the samples, of user code only", refusal.Cause)
+		r.result.Diagnostics.Add(warn.SoftwareSamples.New(refusal.Cause))
 	default:
 		return err
 	}
@@ -123,8 +124,4 @@ func (r *run) begin(events []perffile.Event, source BranchSource) error {
 	}
 	r.recording = newRecording(writer, events, r.cacheDir())
 	return nil
-}
-
-func (r *run) warn(format string, args ...any) {
-	r.result.Warnings = append(r.result.Warnings, fmt.Sprintf(format, args...))
 }

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 )
@@ -154,7 +155,7 @@ func (r *recording) settleLost(total uint64) {
 	}
 }
 
-func (r *recording) close() (warnings []string, err error) {
+func (r *recording) close() (warnings diagnostic.List, err error) {
 	warnings = r.kernel.keep(r.writer, r.binaries.dir)
 	err = r.writer.Close()
 	return append(warnings, r.binaries.close()...), err

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 const maxRepeats = 999
@@ -43,12 +43,12 @@ func Repeat(ctx context.Context, options Options, n int) (Result, error) {
 		if run.Interrupted && i > 1 {
 			// Part of a run among whole ones would pass for noise.
 			total.Interrupted, total.ExitStatus = true, run.ExitStatus
-			total.Warnings = append(total.Warnings, fmt.Sprintf("run %d of %d was interrupted, and is set aside as %s", i, n, run.Output+partialSuffix))
+			total.Diagnostics.Add(warn.RunSetAside.New(i, n, warn.Subject(run.Output+partialSuffix)))
 			return total, os.Rename(run.Output, run.Output+partialSuffix)
 		}
 		total.add(run)
 		if run.Interrupted || run.ExitStatus != 0 {
-			total.Warnings = append(total.Warnings, fmt.Sprintf("stopped after run %d of %d, which ended with status %d", i, n, run.ExitStatus))
+			total.Diagnostics.Add(warn.RepeatsStopped.New(i, n, run.ExitStatus))
 			break
 		}
 	}
@@ -103,5 +103,5 @@ func (r *Result) add(run Result) {
 		}
 		r.Events[i].Samples += event.Samples
 	}
-	r.Warnings = words.AppendNew(r.Warnings, run.Warnings...)
+	r.Diagnostics.Add(run.Diagnostics...)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/proflens/proflens/internal/perf/pmu"
 	"github.com/proflens/proflens/internal/record/soft"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A Result sums up a recording.
@@ -38,7 +39,6 @@ type Result struct {
 	Software *soft.Stats `json:"software"`
 	// Runs holds the single recordings that Repeat adds up.
 	Runs        []Result        `json:"runs,omitempty"`
-	Warnings    []string        `json:"-"`
 	Diagnostics diagnostic.List `json:"-"`
 }
 
@@ -57,7 +57,7 @@ func (r *run) finish() error {
 		result.ExitStatus = 128 + int(r.status.Signal())
 	}
 	warnings, err := recording.close()
-	result.Warnings = append(result.Warnings, warnings...)
+	result.Diagnostics.Add(warnings...)
 	if info, err := r.output.file.Stat(); err == nil {
 		result.Bytes = info.Size()
 	}
@@ -79,16 +79,15 @@ func (r *run) finish() error {
 func (r *run) warnOfGaps() {
 	result := &r.result
 	if result.Lost > 0 {
-		r.warn("the kernel dropped %s (%s): it could not keep up, or its buffers were full; lower -F or raise --mmap-pages",
-			words.Count(result.Lost, "record"), words.Percent(float64(result.Lost)/float64(result.Lost+result.Samples)))
+		r.result.Diagnostics.Add(warn.RecorderDropped.New(words.Count(result.Lost, "record"), words.Percent(float64(result.Lost)/float64(result.Lost+result.Samples))))
 	}
 	if result.Throttled > 0 {
-		r.warn("the kernel throttled sampling %s, so busy code is undercounted; lower -F or raise -c", words.Count(result.Throttled, "time"))
+		r.result.Diagnostics.Add(warn.RecorderThrottled.New(words.Count(result.Throttled, "time")))
 	}
 	if result.Samples == 0 {
-		r.warn("there are no samples: the target ran too briefly, only slept, or is a set-user-ID program")
+		r.result.Diagnostics.Add(warn.NothingSampled.New())
 	} else if result.BranchEntries == 0 && result.BranchSource != nil && *result.BranchSource == Hardware {
-		r.warn("the hardware gave no branch records, as under some hypervisors; try --branch-source software")
+		r.result.Diagnostics.Add(warn.NoHardwareRecords.New())
 	}
 }
 
@@ -99,7 +98,7 @@ func (r *run) cacheDir() string {
 	}
 	dir := cmp.Or(r.BuildIDDir, buildcache.Default())
 	if dir == "" {
-		r.warn("$HOME is not set, so the sampled binaries were not kept; give --buildid-dir")
+		r.result.Diagnostics.Add(warn.NoCacheDir.New())
 	}
 	return dir
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/record/soft"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // sampleInSoftware records through ptrace.
@@ -21,9 +22,9 @@ func (r *run) sampleInSoftware(ctx context.Context) error {
 	options := soft.Options{Branches: r.filter != 0, Filter: r.filter, CallChains: r.CallChains, Frequency: r.Frequency, Overhead: r.Overhead}
 	switch {
 	case !samplesTime(r.Events):
-		r.warn("the software sampler goes by the CPU time of user code, so -e %s had no effect, nor would -c", strings.Join(r.Events, ","))
+		r.result.Diagnostics.Add(warn.EventsIgnored.New(strings.Join(r.Events, ",")))
 	case r.Period != 0 && r.filter != 0:
-		r.warn("-c had no effect, because the software sampler counts no branches; --overhead or -F sets its rate")
+		r.result.Diagnostics.Add(warn.PeriodIgnored.New())
 	case r.Period != 0:
 		options.Frequency = int(max(1, uint64(time.Second)/r.Period))
 	}
@@ -40,10 +41,10 @@ func (r *run) sampleInSoftware(ctx context.Context) error {
 		}
 	}
 	if rate := float64(result.Stats.Stops) / result.Stats.CPUSeconds; rate < float64(options.Frequency)/2 && result.Stats.Stops > 1 {
-		r.warn("the software sampler took %.0f samples per CPU-second, not %d; --overhead allows it more", rate, options.Frequency)
+		r.result.Diagnostics.Add(warn.RateOverBudget.New(rate, options.Frequency))
 	}
 	r.result.Software = &result.Stats
-	r.result.Warnings = append(r.result.Warnings, result.Warnings...)
+	r.result.Diagnostics.Add(result.Diagnostics...)
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // runHelper runs a command that is not timed. What it leaves running, such as a
@@ -93,7 +94,7 @@ func (t *trial) count(ctx context.Context, p *process, set counterSet, run *scor
 		return err
 	}
 	if killGroup(p.pid) && p.failure == "" {
-		t.warnf("%s left processes running; they were killed, so that they could not slow the next run", run.Label)
+		t.diagnostics.Add(warn.LeftProcesses.New(warn.Subject(run.Label)))
 	}
 	run.Values = map[string]*float64{
 		"wall": new(p.wall.Seconds()), "user": new(float64(p.usage.Utime.Nano()) / 1e9), "sys": new(float64(p.usage.Stime.Nano()) / 1e9),
@@ -105,7 +106,7 @@ func (t *trial) count(ctx context.Context, p *process, set counterSet, run *scor
 			run.Scaled = append(run.Scaled, c.Name)
 		}
 		if value == nil && c.Unavailable == "" && p.failure == "" {
-			t.warnf("%s got no turn on the hardware in some runs; give it a smaller set with --counters", c.Name)
+			t.diagnostics.Add(warn.CounterStarved.New(warn.Subject(c.Name)))
 		}
 	}
 	return nil
@@ -118,7 +119,7 @@ func (t *trial) readScore(run *scores.Run) {
 		run.Failure = err.Error()
 	}
 	if matches > 1 {
-		t.warnf("--score matches more than once in the output of %s; the last match is the score", run.Label)
+		t.diagnostics.Add(warn.SeveralScores.New(warn.Subject(run.Label)))
 	}
 }
 
@@ -161,7 +162,7 @@ func (t *trial) compareOutput(label, name string, output io.Reader) error {
 	known := func(m Mismatch) bool { return m.Benchmark == t.name && m.Output == name && m.Label == label }
 	if err == nil && offset >= 0 && !slices.ContainsFunc(t.result.Mismatches, known) {
 		t.result.Mismatches = append(t.result.Mismatches, Mismatch{t.name, name, label, first.label, offset})
-		t.warnf("%s: the %s of %s differs from that of the first run of %s, at byte %d", t.name, name, label, first.label, offset+1)
+		t.diagnostics.Add(warn.OutputDiffers.New(t.name, name, warn.Subject(label), first.label, offset+1))
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/proflens/proflens/internal/record"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // recordDir is DIR/COMMAND or, in a sweep, DIR/CONFIGURATION/COMMAND.
@@ -83,9 +84,7 @@ func (t *trial) recordOnce(ctx context.Context, command Command, into *Recording
 	result, err := record.Run(limited, record.Options{Command: t.fill(command.Args), Stderr: t.stderr, Output: path})
 	if err == nil && result.ExitStatus == 0 {
 		into.Files++
-		for _, warning := range result.Warnings {
-			t.warnf("--record: %s", warning)
-		}
+		t.diagnostics.Add(warn.About("--record", result.Diagnostics...)...)
 		return nil
 	}
 	_ = os.Remove(path) // it may not have been begun
@@ -101,6 +100,6 @@ func (t *trial) recordOnce(ctx context.Context, command Command, into *Recording
 	if !t.IgnoreFailure {
 		return t.failed("recording "+into.Label, failure, t.stderr)
 	}
-	t.warnf("--record: a run of %s failed (%s) and is left out", into.Label, failure)
+	t.diagnostics.Add(warn.RecordingFailed.New(warn.Subject(into.Label), failure))
 	return nil
 }

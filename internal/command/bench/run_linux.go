@@ -10,7 +10,9 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A runner holds what all configurations share.
@@ -21,9 +23,9 @@ type runner struct {
 	score                *regexp.Regexp
 	null, stdout, stderr *os.File
 
-	sweep    scores.Sweep
-	result   Result
-	warnings []string
+	sweep       scores.Sweep
+	result      Result
+	diagnostics diagnostic.List
 }
 
 // Run benchmarks the commands. If the context ends, it kills what is running and
@@ -43,7 +45,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		return nil, err
 	}
 	data := r.sweep.Data()
-	data.Warnings = r.warnings
+	data.Warnings, data.Diagnostics = r.diagnostics.Messages(), r.diagnostics
 	if len(r.sweep.Runs) == 0 {
 		r.Compare.Base = ""
 	}
@@ -118,7 +120,7 @@ func (r *runner) chooseMetrics() (err error) {
 		}
 	}
 	if len(userOnly) > 0 {
-		r.warnf("only user mode is counted in %s, because of kernel.perf_event_paranoid", words.List(userOnly, 8))
+		r.diagnostics.Add(warn.UserModeOnly.New(words.List(userOnly, 8)))
 	}
 	r.sweep = scores.Sweep{Metrics: append(metrics, derivedMetrics(metrics)...), Params: []string{}, Runs: []scores.Run{}}
 	for _, param := range r.Params {
@@ -141,8 +143,4 @@ func (r *runner) checkComparison() error {
 	}
 	_, err := scores.Compare(&blank, r.Compare)
 	return err
-}
-
-func (r *runner) warnf(format string, args ...any) {
-	r.warnings = words.AppendNew(r.warnings, fmt.Sprintf(format, args...))
 }

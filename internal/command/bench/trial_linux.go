@@ -7,6 +7,7 @@ import (
 
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A trial is the benchmark of one configuration.
@@ -91,9 +92,9 @@ func (t *trial) measure(ctx context.Context, each time.Duration) error {
 		}
 	}
 	if wanted := max(t.Runs, t.MinRounds); done < wanted && t.MaxTime > 0 {
-		t.warnf("%s: --max-time allowed %s of the %d asked for", t.name, words.Count(done, "round"), wanted)
+		t.diagnostics.Add(warn.RoundsCut.New(warn.Subject(t.name), words.Count(done, "round"), wanted))
 	} else if done < 4 && t.Runs == 0 && t.MaxRounds == 0 {
-		t.warnf("%s: the time allowed only %s; raise --max-time, or set --runs", t.name, words.Count(done, "round"))
+		t.diagnostics.Add(warn.FewRounds.New(warn.Subject(t.name), words.Count(done, "round")))
 	}
 	return nil
 }

@@ -156,7 +156,7 @@ func (v *investigation) record(ctx context.Context, r *recorder) error {
 		return withStderr(fmt.Sprintf("the command exited with status %d", result.ExitStatus), string(stderr))
 	}
 	all := r.diagnostics()
-	all.Add(warn.Of(result.Warnings, result.Diagnostics)...)
+	all.Add(result.Diagnostics...)
 	r.setDiagnostics(all)
 	r.runs, r.each = r.runs+1, time.Since(start)
 	return os.Rename(unfinished, filepath.Join(v.path(r.Path), fmt.Sprintf("run-%03d.data", r.runs)))

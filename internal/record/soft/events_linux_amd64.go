@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/warn"
 )
 
 type thread struct {
@@ -152,7 +154,7 @@ func (tr *tracer) executed(pid int) {
 	tr.sink.Exec(pid)
 	if exe := fmt.Sprintf("/proc/%d/exe", pid); changesUser(exe, os.Geteuid()) && !readStatus(os.Getpid()).mayTraceAll {
 		path, _ := os.Readlink(exe)
-		tr.warn(path + " is setuid, and ran without its privileges because it was traced; record as root")
+		tr.result.Diagnostics.Add(warn.SetuidTraced.New(warn.Subject(path)))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/proflens/proflens/internal/record/soft/emulate"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // stopped deals with a stop that the program must not notice, and takes a
@@ -56,7 +57,7 @@ func (tr *tracer) capture(t *thread, regs *registers, period time.Duration) {
 	s.Callers, s.Branches = s.Callers[:0], nil
 	if !regs.is64Bit() {
 		if tr.Branches || tr.CallChains {
-			tr.warn("32-bit code was sampled without branches or call chains; the software sampler knows only x86-64")
+			tr.result.Diagnostics.Add(warn.Sampled32Bit.New())
 		}
 		return
 	}

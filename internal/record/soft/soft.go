@@ -5,7 +5,11 @@
 // branches, and lets it go on. Start at [Run]; docs/branches.md has the method.
 package soft
 
-import "syscall"
+import (
+	"syscall"
+
+	"github.com/proflens/proflens/diagnostic"
+)
 
 // Options say what to record.
 type Options struct {
@@ -22,9 +26,9 @@ type Options struct {
 // A Result tells how a recording went.
 type Result struct {
 	// Status is the command's.
-	Status   syscall.WaitStatus
-	Stats    Stats
-	Warnings []string
+	Status      syscall.WaitStatus
+	Stats       Stats
+	Diagnostics diagnostic.List
 }
 
 // Stats say what sampling cost. Times are summed over threads.

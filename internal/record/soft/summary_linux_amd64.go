@@ -2,16 +2,11 @@ package soft
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/proflens/proflens/internal/record/soft/emulate"
-	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
-
-func (tr *tracer) warn(warning string) {
-	tr.result.Warnings = words.AppendNew(tr.result.Warnings, warning)
-}
 
 func (tr *tracer) summarize() {
 	stats := &tr.result.Stats
@@ -22,7 +17,7 @@ func (tr *tracer) summarize() {
 		stats.BurstEnds = append(stats.BurstEnds, BurstEnd{end.String(), bursts})
 	}
 	if early := total - tr.ends[emulate.Complete]; total >= 10 && early > total/2 {
-		tr.warn(fmt.Sprintf("%d of %d bursts ended early, so the code that follows system calls, or whatever else ended them, is undercounted", early, total))
+		tr.result.Diagnostics.Add(warn.ShortBursts.New(early, total))
 	}
 	slices.SortFunc(stats.BurstEnds, func(a, b BurstEnd) int {
 		return cmp.Or(b.Bursts-a.Bursts, cmp.Compare(a.Reason, b.Reason))

@@ -4,12 +4,11 @@ import (
 	"github.com/proflens/proflens/internal/record"
 	"github.com/proflens/proflens/internal/record/soft"
 	"github.com/proflens/proflens/internal/report/render"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // Record describes a finished recording, or a series of them.
 func Record(result record.Result) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		doc := render.Document{Title: "Recording"}
 		facts := recordFacts(result)
 		doc.Add(facts, factsAsRow(facts))
