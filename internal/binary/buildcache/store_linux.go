@@ -1,12 +1,15 @@
 package buildcache
 
 import (
-	"crypto/rand"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
 // ErrChanged means that a file was overwritten before its copy was complete.
@@ -144,19 +147,16 @@ func (b Binary) copyTo(path string) error {
 	})
 }
 
-// install gives a file its name only once it is whole and has passed a check.
-// It never writes through an existing name, which may be a link to the original.
+// install stores content, if its copy passes a check.
 func install(path string, content io.Reader, mode os.FileMode, check func(path string) error) error {
-	return replace(path, func(temporary string) error {
-		file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-		if err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return atomicfile.Install(path, mode, func(file *os.File) error {
+		if _, err := io.Copy(file, content); err != nil {
 			return err
 		}
-		_, err = io.Copy(file, content)
-		if err = errors.Join(err, file.Close()); err != nil {
-			return err
-		}
-		return check(temporary)
+		return check(file.Name())
 	})
 }
 
@@ -166,20 +166,8 @@ func link(dir, buildID, entry string) error {
 	if old, _ := os.Readlink(path); err != nil || old == target {
 		return err
 	}
-	return replace(path, func(temporary string) error { return os.Symlink(target, temporary) })
-}
-
-func replace(path string, create func(temporary string) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".proflens-"+rand.Text())
-	err := create(temporary)
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-	}
-	return err
+	return renameio.Symlink(target, path)
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
 // A Kind is what a server is asked for.
@@ -168,24 +169,17 @@ func (c *Client) store(body io.Reader, buildID, path string, progress func()) er
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(partial.Name())
-	defer partial.Close()
-	for size, n := int64(0), int64(0); !errors.Is(err, io.EOF); progress() {
-		if n, err = io.CopyN(partial, body, progressBytes); err != nil && !errors.Is(err, io.EOF) {
-			return err
+	return atomicfile.Install(path, 0o600, func(partial *os.File) (err error) {
+		for size, n := int64(0), int64(0); !errors.Is(err, io.EOF); progress() {
+			if n, err = io.CopyN(partial, body, progressBytes); err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+			if size += n; c.maxSize > 0 && size > c.maxSize {
+				return errors.New("the file is larger than DEBUGINFOD_MAXSIZE")
+			}
 		}
-		if size += n; c.maxSize > 0 && size > c.maxSize {
-			return errors.New("the file is larger than DEBUGINFOD_MAXSIZE")
-		}
-	}
-	if err := errors.Join(partial.Close(), verify(partial.Name(), buildID)); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
+		return verify(partial.Name(), buildID)
+	})
 }
 
 func verify(path, buildID string) error {

@@ -3,13 +3,15 @@ package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
 // Write replaces the file at path with what fill writes. If anything fails,
@@ -26,43 +28,36 @@ func Write(path string, fill func(io.Writer) error) error {
 }
 
 func write(path string, fill func(io.Writer) error) error {
-	old, statErr := os.Stat(path)
-	if statErr == nil && !old.Mode().IsRegular() {
+	buffer := func(file *os.File) error {
+		buffered := bufio.NewWriterSize(file, 1<<16)
+		if err := fill(buffered); err != nil {
+			return err
+		}
+		return buffered.Flush()
+	}
+	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
 		device, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return err
 		}
-		return fillAndClose(device, fill)
+		return cmp.Or(buffer(device), device.Close())
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".proflens-"+rand.Text())
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return Install(path, 0o666, buffer, renameio.WithExistingPermissions())
+}
+
+// Install gives a new file its name once fill has written and checked it. It
+// never writes through the old name, which may be a link to another's file.
+func Install(path string, mode fs.FileMode, fill func(*os.File) error, options ...renameio.Option) error {
+	file, err := renameio.NewPendingFile(path, append(options, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode))...)
 	if err != nil {
 		return err
 	}
-	err = fillAndClose(file, fill)
-	if err == nil && statErr == nil {
-		err = os.Chmod(temporary, old.Mode().Perm())
+	defer func() { _ = file.Cleanup() }()
+	if err := fill(file.File); err != nil {
+		return err
 	}
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-	}
-	return err
-}
-
-func fillAndClose(file *os.File, fill func(io.Writer) error) error {
-	buffered := bufio.NewWriterSize(file, 1<<16)
-	err := fill(buffered)
-	if err == nil {
-		err = buffered.Flush()
-	}
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	return file.CloseAtomicallyReplace()
 }

@@ -49,7 +49,7 @@ func TestLinkAndModeSurvive(t *testing.T) {
 func TestErrorNamesTheUsersPath(t *testing.T) {
 	for _, path := range []string{"/dev/full", filepath.Join(t.TempDir(), "absent", "out")} {
 		err := Write(path, writing("text", nil))
-		if err == nil || !strings.Contains(err.Error(), path) || strings.Contains(err.Error(), ".proflens-") {
+		if err == nil || !strings.Contains(err.Error(), path) || strings.Contains(err.Error(), "/.") {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}

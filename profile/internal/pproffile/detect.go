@@ -3,7 +3,11 @@ package pproffile
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
+	"io"
 	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/proflens/proflens/internal/stream/textin"
 )
@@ -62,16 +66,16 @@ func scanProto(data []byte) (offset int, plausible bool) {
 		numbers  = 1<<7 | 1<<8 | 1<<9 | 1<<10 | 1<<12 | 1<<13 | 1<<14 | 1<<15
 	)
 	for offset < len(data) {
-		key, payload, size := protoField(data[offset:])
+		number, kind, payload, size := protoField(data[offset:])
 		if size <= 0 {
 			return offset, plausible && size == 0
 		}
-		switch field := uint64(1) << (key >> 3); {
-		case field&messages != 0 && key&7 == 2 && isMessage(payload):
+		switch field := uint64(1) << number; {
+		case field&messages != 0 && kind == protowire.BytesType && isMessage(payload):
 			plausible = plausible || len(payload) > 0
-		case field&texts != 0 && key&7 == 2:
+		case field&texts != 0 && kind == protowire.BytesType:
 			plausible = plausible || len(payload) == 0 // the table starts with the empty string
-		case field&numbers == 0 && (key>>3 < 16 || !plausible):
+		case field&numbers == 0 && (number < 16 || !plausible):
 			return offset, false
 		}
 		offset += size
@@ -82,8 +86,8 @@ func scanProto(data []byte) (offset int, plausible bool) {
 // isMessage checks one of the profile's parts, whose fields are numbered up to 10.
 func isMessage(data []byte) bool {
 	for len(data) > 0 {
-		key, _, size := protoField(data)
-		if size <= 0 || key>>3 == 0 || key>>3 > 10 {
+		number, _, _, size := protoField(data)
+		if size <= 0 || number > 10 {
 			return false
 		}
 		data = data[size:]
@@ -92,20 +96,23 @@ func isMessage(data []byte) bool {
 }
 
 // protoField returns a size of 0 for a field that is cut off, and -1 for a broken one.
-func protoField(data []byte) (key uint64, payload []byte, size int) {
-	key, keySize := binary.Uvarint(data)
-	if keySize <= 0 {
-		return 0, nil, max(keySize, -1)
-	}
-	value, valueSize := binary.Uvarint(data[keySize:])
-	size = keySize + valueSize
+func protoField(data []byte) (number protowire.Number, kind protowire.Type, payload []byte, size int) {
+	number, kind, tagSize := protowire.ConsumeTag(data)
 	switch {
-	case key&7 != 0 && key&7 != 2 || valueSize < 0:
-		return 0, nil, -1
-	case valueSize == 0 || key&7 == 2 && value > uint64(len(data)-size):
-		return 0, nil, 0
-	case key&7 == 0:
-		return key, nil, size
+	case tagSize < 0:
+		size = tagSize
+	case kind == protowire.VarintType:
+		_, size = protowire.ConsumeVarint(data[tagSize:])
+	case kind == protowire.BytesType:
+		payload, size = protowire.ConsumeBytes(data[tagSize:])
+	default:
+		return 0, 0, nil, -1
 	}
-	return key, data[size : size+int(value)], size + int(value)
+	switch {
+	case size >= 0:
+		return number, kind, payload, tagSize + size
+	case errors.Is(protowire.ParseError(size), io.ErrUnexpectedEOF):
+		return 0, 0, nil, 0
+	}
+	return 0, 0, nil, -1
 }
