@@ -45,8 +45,10 @@ the finished blocks and exits 130.`,
 	f.verdict = addVerdictFlags(cmd, view.RowPerRun)
 	flags := cmd.Flags()
 	flags.DurationVar(&f.WarmupTime, "warmup-time", time.Second, "warm up for `TIME` first, without counting it")
-	flags.DurationVar(&f.MinTime, "min-time", 0, fmt.Sprintf("plan to time each configuration for at least `TIME` (default %v)", bench.DefaultMinTime))
-	flags.DurationVar(&f.MaxTime, "max-time", 0, fmt.Sprintf("time each configuration for at most `TIME` (default %v)", bench.DefaultMaxTime))
+	flags.DurationVar(&f.MinTime, "min-time", 0,
+		fmt.Sprintf("plan to time each configuration for at least `TIME` (default %v)", bench.DefaultMinTime))
+	flags.DurationVar(&f.MaxTime, "max-time", 0,
+		fmt.Sprintf("time each configuration for at most `TIME` (default %v)", bench.DefaultMaxTime))
 	flags.IntVar(&f.MinRounds, "min-rounds", 0, fmt.Sprintf("run each command at least `N` times (default %d)", bench.DefaultMinRounds))
 	flags.IntVar(&f.MaxRounds, "max-rounds", 0, fmt.Sprintf("run each command at most `N` times (default %d)", bench.DefaultMaxRounds))
 	flags.IntVar(&f.Runs, "runs", 0, "run each command exactly `N` times")

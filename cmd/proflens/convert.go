@@ -38,7 +38,8 @@ accounts for every sample, and says whether to record for longer.`,
 	var path string
 	choiceFlag(cmd, &options.To, "to", "the format to write", convert.Targets()...)
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write the profile to `FILE`; with -, the summary goes to stderr")
-	cmd.Flags().IntVar(&options.GCOVVersion, "gcov-version", gcc.DefaultVersion, "the `VERSION` of GCC's format: 1 up to GCC 11, 2 for 12 to 15, 3 for 16")
+	cmd.Flags().IntVar(&options.GCOVVersion, "gcov-version", gcc.DefaultVersion,
+		"the `VERSION` of GCC's format: 1 up to GCC 11, 2 for 12 to 15, 3 for 16")
 	out, profiles, symbols := formatFlag(cmd), profileFlags(cmd), symbolFlags(cmd)
 	// For --to ranges it need not exist. Any other format says so if it does not.
 	cmd.Flags().Lookup("binary").Value.(*pathList).kind = anyFile

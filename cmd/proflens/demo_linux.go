@@ -53,7 +53,8 @@ func investigateCommand(o investigate.Options) string {
 	args := []string{"proflens", "investigate", "-g", "--max-time", o.MaxTime.String(), "-o", filepath.Base(o.Dir)}
 	for i, build := range o.Builds {
 		args = append(args, "--build", build.Name+"=./"+filepath.Base(build.Value),
-			"--workload", o.Workloads[i].Name+"="+o.Workloads[i].Value, "--profile", o.Profiles[i].Name+"="+filepath.Base(o.Profiles[i].Value))
+			"--workload", o.Workloads[i].Name+"="+o.Workloads[i].Value, "--profile",
+			o.Profiles[i].Name+"="+filepath.Base(o.Profiles[i].Value))
 	}
 	return words.Shell(args...)
 }

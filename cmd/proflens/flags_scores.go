@@ -24,9 +24,11 @@ type verdictFlags struct {
 }
 
 func addVerdictFlags(cmd *cobra.Command, rows view.Rows) *verdictFlags {
-	f := &verdictFlags{output: outputFlags(cmd, render.FormatHTML, formatCrosperf), rows: rows, compare: scores.Options{Correction: scores.Holm}}
+	f := &verdictFlags{output: outputFlags(cmd, render.FormatHTML, formatCrosperf),
+		rows: rows, compare: scores.Options{Correction: scores.Holm}}
 	choiceFlag(cmd, &f.rows, "rows", "what a row of CSV holds", view.RowPerRun, view.RowPerConfig, view.RowPerComparison)
-	choiceFlag(cmd, &f.compare.Correction, "correction", "how to correct p for many comparisons", scores.Holm, scores.BenjaminiHochberg, scores.NoCorrection)
+	choiceFlag(cmd, &f.compare.Correction, "correction", "how to correct p for many comparisons",
+		scores.Holm, scores.BenjaminiHochberg, scores.NoCorrection)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.compare.Metrics, "metric", nil, "compare only the metric `NAME` (repeatable)")
 	flags.StringArrayVar(&f.better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")

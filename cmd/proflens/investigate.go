@@ -43,7 +43,8 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	flags.Var((*namedList)(&o.Builds), "build", "a build, as `NAME=BINARY` (repeatable)")
 	flags.Var((*namedList)(&o.Workloads), "workload", "a workload, as `NAME=COMMAND` with {} for the binary (repeatable)")
 	flags.Var((*namedList)(&o.Profiles), "profile", "a compiler profile, as `NAME=FILE` (repeatable)")
-	flags.Var((*givenList)(&o.Recordings), "recording", "a recording made elsewhere, or a directory of them, as `BUILD/WORKLOAD=PROFILE` (repeatable)")
+	flags.Var((*givenList)(&o.Recordings), "recording",
+		"a recording made elsewhere, or a directory of them, as `BUILD/WORKLOAD=PROFILE` (repeatable)")
 	flags.Var((*givenList)(&o.Scores), "scores", "scores made elsewhere, as `[BUILD][/WORKLOAD]=FILE` or just FILE (repeatable)")
 	flags.StringVar(&o.Field, "field", "", "the workload or profile `NAME` that stands for real use (default field)")
 	flags.StringVar(&o.Score, "score", "", "read a score from a workload's output: the first group of `REGEX`")

@@ -32,11 +32,13 @@ llvm-profdata merge, so the bigger input wins.`,
 	flags.StringVarP(&path, "output", "o", "", "write the merged profile to `FILE`")
 	flags.StringVarP(&list, "input-files", "f", "", "also merge the profiles listed in `FILE`, one PROFILE[:WEIGHT] a line")
 	flags.BoolVar(&options.Raw, "raw", false, "multiply the counts by the weights, as llvm-profdata does")
-	choiceFlag(cmd, &options.To, "to", "the format to write, if not the first input's", merge.LLVMText, merge.LLVMBinary, merge.GCC, merge.Pprof)
+	choiceFlag(cmd, &options.To, "to", "the format to write, if not the first input's",
+		merge.LLVMText, merge.LLVMBinary, merge.GCC, merge.Pprof)
 	flags.IntVar(&options.GCOVVersion, "gcov-version", 0, "the `VERSION` of GCC's format (default the first input's)")
 	flags.IntVar(&options.Keep, "keep", 0, "keep only the `N` hottest functions")
 	flags.BoolVar(&options.StripTargets, "strip-indirect-calls", false, "remove the call targets")
-	flags.IntVar(&options.FoldedCopies, "drop-folded", 0, "drop the bodies that `N` or more functions share, as identical code folding leaves them")
+	flags.IntVar(&options.FoldedCopies, "drop-folded", 0,
+		"drop the bodies that `N` or more functions share, as identical code folding leaves them")
 	flags.Lookup("drop-folded").NoOptDefVal = "100"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {

@@ -55,7 +55,8 @@ func mergeInputs(cmd *cobra.Command, args []string, list string) ([]merge.Input,
 				return nil, fmt.Errorf("%s: %w", input.Path, err)
 			}
 		}
-		if inputs[i] = input; hasWeight {
+		inputs[i] = input
+		if hasWeight {
 			weighted = cmp.Or(weighted, input.Path)
 		} else {
 			unweighted = cmp.Or(unweighted, input.Path)
@@ -95,7 +96,8 @@ func weightedInput(arg string) (input merge.Input, hasWeight bool, err error) {
 	}
 	weight, err := strconv.ParseFloat(strings.TrimSuffix(arg[colon+1:], "%"), 64)
 	if err != nil {
-		return input, false, fmt.Errorf("%s: there is no such file, and %q is no weight; write a number such as 75 or 0.75", arg, arg[colon+1:])
+		return input, false,
+			fmt.Errorf("%s: there is no such file, and %q is no weight; write a number such as 75 or 0.75", arg, arg[colon+1:])
 	}
 	return merge.Input{Path: arg[:colon], Weight: weight}, true, nil
 }

@@ -29,7 +29,8 @@ The --base- flags apply to the field, and the --test- flags to the benchmarks.`,
 	comparison := comparisonFlags(cmd, compare.Options{Limit: 10, Threshold: compare.DefaultFitThreshold})
 	out := outputFlags(cmd, render.FormatHTML)
 	var failOn compare.Fit
-	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", compare.FitOverfit, compare.FitDrifted, compare.FitInconclusive)
+	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one",
+		compare.FitOverfit, compare.FitDrifted, compare.FitInconclusive)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *field == "" || len(*benchmarks) == 0 {
 			return usageError(cmd, errors.New("give both --field and --benchmark"))

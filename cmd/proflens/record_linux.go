@@ -46,8 +46,10 @@ stderr. With -p or -a, a command only sets how long the recording lasts.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows the command's name is the command's
 	flags.StringVarP(&f.Output, "output", "o", "perf.data", "write the recording to `FILE`, a directory with --repeat")
-	flags.StringArrayVarP(&f.Events, "event", "e", nil, "sample these `EVENTS`, in perf's syntax (default cycles, or cpu-clock without a PMU)")
-	flags.IntVarP(&f.Frequency, "freq", "F", 0, fmt.Sprintf("take `HZ` samples per second of CPU time (default %d)", record.DefaultFrequency))
+	flags.StringArrayVarP(&f.Events, "event", "e", nil,
+		"sample these `EVENTS`, in perf's syntax (default cycles, or cpu-clock without a PMU)")
+	flags.IntVarP(&f.Frequency, "freq", "F", 0,
+		fmt.Sprintf("take `HZ` samples per second of CPU time (default %d)", record.DefaultFrequency))
 	flags.Uint64VarP(&f.Period, "count", "c", 0, "take a sample every `N` events")
 	flags.BoolVarP(&f.CallChains, "call-chains", "g", false, "record call chains, by frame pointers")
 	choiceFlag(cmd, &f.callGraph, "call-graph", "perf's longer way to say -g", "fp")

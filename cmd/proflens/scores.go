@@ -40,11 +40,13 @@ The test is paired where the data are, and otherwise Welch's.`,
 		RunE: f.run,
 	}
 	f.verdict = addVerdictFlags(cmd, "")
-	choiceFlag(cmd, &f.verdict.compare.Test, "test", "the test of significance", scores.Welch, scores.Student, scores.MannWhitney, scores.Paired)
+	choiceFlag(cmd, &f.verdict.compare.Test, "test", "the test of significance",
+		scores.Welch, scores.Student, scores.MannWhitney, scores.Paired)
 	choiceFlag(cmd, &f.decimal, "decimal", "the decimal mark, where the numbers leave it open", "point", "comma")
 	choiceFlag(cmd, &f.Columns, "columns", "what the numeric columns of a table without labels are", scores.Sides, scores.Metrics)
 	flags := cmd.Flags()
-	flags.StringToStringVar(&f.Roles, "column", nil, "give a column a role, as `NAME=ROLE`: benchmark, label, metric, unit, value, pair, status or ignore")
+	flags.StringToStringVar(&f.Roles, "column", nil,
+		"give a column a role, as `NAME=ROLE`: benchmark, label, metric, unit, value, pair, status or ignore")
 	flags.Lookup("column").DefValue = ""
 	flags.StringVar(&f.verdict.compare.Base, "base", "", "take the side `LABEL` as the base")
 	flags.StringVar(&f.PathPattern, "path-pattern", "", "take parameters, {label} and the counter {set} from each path, by `PATTERN`")
@@ -87,7 +89,8 @@ func scoresInput(arg string, stdin io.Reader) scores.Input {
 	if _, err := os.Stat(arg); err != nil && strings.Contains(arg, "=") {
 		input.Label, input.Path, _ = strings.Cut(arg, "=")
 	}
-	if input.Reader = (&lazyFile{path: input.Path}); input.Path == "-" {
+	input.Reader = &lazyFile{path: input.Path}
+	if input.Path == "-" {
 		input.Path, input.Reader = "stdin", stdin
 	}
 	return input

@@ -39,8 +39,10 @@ traced to the callees that were inlined differently.`,
 	out, symbols, filters := outputFlags(cmd, render.FormatHTML), symbolFlags(cmd, "base", "test"), profileFlags(cmd)
 	limitFlag(cmd, &options.Limit)
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&options.Metric), "metric", "", "compare the metric `NAME`: bytes, instructions, calls, inlined, or a column of --metrics-from (default bytes)")
-	flags.StringSliceVar(&figures, "metrics-from", nil, "compare the figures in a CSV `FILE` for each side, or in one with columns base and test")
+	flags.StringVar((*string)(&options.Metric), "metric", "",
+		"compare the metric `NAME`: bytes, instructions, calls, inlined, or a column of --metrics-from (default bytes)")
+	flags.StringSliceVar(&figures, "metrics-from", nil,
+		"compare the figures in a CSV `FILE` for each side, or in one with columns base and test")
 	flags.StringArrayVar(&profiles, "profile", nil, "rank by hotness in this `PROFILE`; a second one is for the test side")
 	flags.Var(&allowed, "fail-on-growth", "exit 1 if the total grows by more than `PERCENT`, such as 1%")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

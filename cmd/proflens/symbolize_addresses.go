@@ -61,7 +61,8 @@ func (r *addressReader) Read(buffer []byte) (int, error) {
 
 func (r *addressReader) flush() error {
 	batch := r.pending
-	if r.pending = r.pending[:0]; len(batch) == 0 {
+	r.pending = r.pending[:0]
+	if len(batch) == 0 {
 		return nil
 	}
 	return r.use(batch)

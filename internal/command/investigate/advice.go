@@ -35,7 +35,8 @@ func (r *Result) gapAdvice() string {
 	i := slices.IndexFunc(gaps, func(c scores.Comparison) bool { return workloadOf(c) != r.Field })
 	if i < 0 {
 		better, worse := winner(gaps[0])
-		return fmt.Sprintf("The gap shows on the field's own workload, where build %s is better, and no benchmark shows it. %s", better, r.lookAt(gaps[0], worse))
+		return fmt.Sprintf("The gap shows on the field's own workload, where build %s is better, and no benchmark shows it. %s",
+			better, r.lookAt(gaps[0], worse))
 	}
 	return r.benchmarkAdvice(gaps[i])
 }
@@ -56,13 +57,15 @@ func (r *Result) benchmarkAdvice(gap scores.Comparison) string {
 	case realInField && headline[i].Verdict == gap.Verdict:
 		return fmt.Sprintf("Build %s is worse in the field too, so this is a regression. %s", worse, r.lookAt(headline[i], worse))
 	case realInField:
-		return fmt.Sprintf("Build %s wins on %s but loses in the field, so the worse score of build %s is no regression for users. Keep build %s%s.",
+		return fmt.Sprintf("Build %s wins on %s but loses in the field, "+
+			"so the worse score of build %s is no regression for users. Keep build %s%s.",
 			better, gap.Benchmark, worse, worse, mergeAdvice(fit, from))
 	case overfit && absentInField:
-		return fmt.Sprintf("The gap is on an overfit benchmark and the field shows none of that size, so it is no evidence of a regression for users. Next, judge by the field's workload%s.",
-			mergeAdvice(fit, from))
+		return fmt.Sprintf("The gap is on an overfit benchmark and the field shows none of that size, "+
+			"so it is no evidence of a regression for users. Next, judge by the field's workload%s.", mergeAdvice(fit, from))
 	case overfit:
-		return fmt.Sprintf("The gap is on an overfit benchmark, so it says little about users. Next, settle it by timing both builds on the field's workload until a gap of this size would show%s.", mergeAdvice(fit, from))
+		return fmt.Sprintf("The gap is on an overfit benchmark, so it says little about users. "+
+			"Next, settle it by timing both builds on the field's workload until a gap of this size would show%s.", mergeAdvice(fit, from))
 	case fit != nil && fit.Verdict != compare.FitInconclusive && !absentInField:
 		return fmt.Sprintf("The field runs the same code, so take the loss of build %s seriously. %s", worse, r.lookAt(gap, worse))
 	case absentInField:
@@ -95,7 +98,8 @@ func (r *Result) lookAt(gap scores.Comparison, worse string) string {
 	}
 	var names []string
 	for _, row := range diff.Rows {
-		if row.Significant != nil && *row.Significant && (*row.Delta > 0) == (worse == gap.Test.Label) && row.Name != "[unknown]" && len(names) < 3 {
+		if row.Significant != nil && *row.Significant && (*row.Delta > 0) == (worse == gap.Test.Label) &&
+			row.Name != "[unknown]" && len(names) < 3 {
 			names = append(names, row.Name)
 		}
 	}

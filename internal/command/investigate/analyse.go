@@ -97,7 +97,8 @@ func (v *investigation) readRecordings() map[cell]compare.Side {
 			continue
 		}
 		if m.Problem != "" {
-			v.result.Diagnostics.Add(warn.FewRecordings.New(warn.Subject(c.String()), words.Count(len(read[0].Runs), "recording"), m.Problem))
+			v.result.Diagnostics.Add(warn.FewRecordings.New(warn.Subject(c.String()),
+				words.Count(len(read[0].Runs), "recording"), m.Problem))
 		}
 		read[0].Name = c.String()
 		sides[c] = read[0]

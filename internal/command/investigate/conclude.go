@@ -51,7 +51,8 @@ func (r *Result) symbolsFinding() string {
 		return fmt.Sprintf("The symbols were not checked%s.", r.why(CrosscheckStep))
 	}
 	if why := r.why(CrosscheckStep); why != "" {
-		return fmt.Sprintf("Perf agrees with our symbols in %s; the others were not checked%s.", words.Count(len(r.Crosschecks), "recording"), why)
+		return fmt.Sprintf("Perf agrees with our symbols in %s; the others were not checked%s.",
+			words.Count(len(r.Crosschecks), "recording"), why)
 	}
 	return "The symbols can be trusted: perf and proflens agree on them."
 }
@@ -66,7 +67,8 @@ func (r *Result) MainDiff() *Diff {
 	if len(r.Diffs) == 0 {
 		return nil
 	}
-	return new(slices.MaxFunc(r.Diffs, func(a, b Diff) int { return cmp.Compare(least(a.ByFunction.Spacing), least(b.ByFunction.Spacing)) }))
+	wider := func(a, b Diff) int { return cmp.Compare(least(a.ByFunction.Spacing), least(b.ByFunction.Spacing)) }
+	return new(slices.MaxFunc(r.Diffs, wider))
 }
 
 // least is the distance, or the low end of its range.
@@ -85,9 +87,11 @@ func (r *Result) inliningFinding() string {
 	byFunction := least(d.ByFunction.Spacing)
 	switch d.ByFunction.Verdict {
 	case compare.Same:
-		return fmt.Sprintf("On %s, the builds spend their time in the same functions (distance %.2f), so there is little for inlining to explain.", d.Workload, byFunction)
+		return fmt.Sprintf("On %s, the builds spend their time in the same functions (distance %.2f), "+
+			"so there is little for inlining to explain.", d.Workload, byFunction)
 	case compare.Inconclusive:
-		return fmt.Sprintf("On %s, it is unclear whether the hot functions differ (distance %.2f). %s", d.Workload, byFunction, d.ByFunction.Reason)
+		return fmt.Sprintf("On %s, it is unclear whether the hot functions differ (distance %.2f). %s",
+			d.Workload, byFunction, d.ByFunction.Reason)
 	}
 	apart := fmt.Sprintf("On %s, the builds' profiles are %.2f apart by function", d.Workload, byFunction)
 	if d.ByInline == nil {
@@ -131,7 +135,8 @@ func (r *Result) overfitFinding() string {
 			continue
 		}
 		for _, fit := range result.Ranking {
-			sentence := fmt.Sprintf("%s %s %s", []string{"Workload", "By the compiler profiles,"}[i], fit.Benchmark.Name, fitPhrases[fit.Verdict])
+			sentence := fmt.Sprintf("%s %s %s", []string{"Workload", "By the compiler profiles,"}[i],
+				fit.Benchmark.Name, fitPhrases[fit.Verdict])
 			if fit.Verdict != compare.FitInconclusive {
 				sentence += fmt.Sprintf(": its hot code holds %s of the field's weight", words.Percent(*fit.FieldCoverage))
 			}

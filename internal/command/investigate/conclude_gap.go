@@ -85,7 +85,8 @@ func (r *Result) gapFinding() (Gap, string) {
 		sentences = append(sentences, r.gapSentence(c))
 	}
 	if more := len(ordered) - mostGapSentences; more > 0 {
-		sentences = append(sentences, fmt.Sprintf("Of the other %s, %d are real.", words.Count(more, "comparison"), max(len(gaps)-mostGapSentences, 0)))
+		sentences = append(sentences,
+			fmt.Sprintf("Of the other %s, %d are real.", words.Count(more, "comparison"), max(len(gaps)-mostGapSentences, 0)))
 	}
 	for _, skipped := range r.NotRun {
 		if skipped.Step == BenchStep && skipped.Subject != "" {
@@ -104,7 +105,8 @@ func (r *Result) gapSentence(c scores.Comparison) string {
 	case !tested(c):
 		return fmt.Sprintf("%s, build %s could not be tested against build %s (%s).", on, c.Test.Label, c.Base.Label, c.Verdict)
 	case !r.isReal(c) && c.Detectable != nil:
-		return fmt.Sprintf("%s, builds %s and %s show no clear difference; the runs could have shown %s.", on, c.Base.Label, c.Test.Label, words.Percent(*c.Detectable))
+		return fmt.Sprintf("%s, builds %s and %s show no clear difference; the runs could have shown %s.",
+			on, c.Base.Label, c.Test.Label, words.Percent(*c.Detectable))
 	case !r.isReal(c):
 		return fmt.Sprintf("%s, builds %s and %s show no clear difference.", on, c.Base.Label, c.Test.Label)
 	case c.Ratio == nil || c.RatioCI == nil:

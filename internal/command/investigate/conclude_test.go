@@ -52,14 +52,19 @@ func TestConclusionFollowsTheEvidence(t *testing.T) {
 	}{
 		"a loss in the field": {story(compare.FitOverfit, gain, timed("field", 1.1, 0.01)), RealGap,
 			[]string{"-6.0% in time", "loses in the field", "Keep build a", "FIELD:75 BENCHMARK:25", "is overfit"}},
-		"a gain in the field too": {story(compare.FitOverfit, gain, timed("field", 0.95, 0.01)), RealGap, []string{"Build a is worse in the field too, so this is a regression"}},
-		"nothing in the field":    {story(compare.FitOverfit, gain, timed("field", 1, 0.01)), RealGap, []string{"no evidence of a regression"}},
-		"a noisy field":           {story(compare.FitOverfit, gain, timed("field", 1, 0.2)), RealGap, []string{"says little about users", "could have shown 30%"}},
-		"a fair benchmark":        {story(compare.FitRepresentative, gain), RealGap, []string{"take the loss of build a seriously"}},
-		"no gap":                  {story(compare.FitOverfit, timed("suite", 1.01, 0.02)), NoGap, []string{"No difference was found", "could have shown 3%"}},
-		"no scores":               {story(compare.FitOverfit), UnknownGap, []string{"Whether there is a gap is unknown", "symbols were not checked"}},
-		"a chance gap of twins":   {twins, NoGap, []string{"There is no difference"}},
-		"a lying profiler":        {lying, RealGap, []string{"perf says vp8_decode where proflens finds interpret", "Clear the cache."}},
+		"a gain in the field too": {story(compare.FitOverfit, gain, timed("field", 0.95, 0.01)), RealGap,
+			[]string{"Build a is worse in the field too, so this is a regression"}},
+		"nothing in the field": {story(compare.FitOverfit, gain, timed("field", 1, 0.01)),
+			RealGap, []string{"no evidence of a regression"}},
+		"a noisy field": {story(compare.FitOverfit, gain, timed("field", 1, 0.2)),
+			RealGap, []string{"says little about users", "could have shown 30%"}},
+		"a fair benchmark": {story(compare.FitRepresentative, gain), RealGap, []string{"take the loss of build a seriously"}},
+		"no gap": {story(compare.FitOverfit, timed("suite", 1.01, 0.02)),
+			NoGap, []string{"No difference was found", "could have shown 3%"}},
+		"no scores": {story(compare.FitOverfit), UnknownGap,
+			[]string{"Whether there is a gap is unknown", "symbols were not checked"}},
+		"a chance gap of twins": {twins, NoGap, []string{"There is no difference"}},
+		"a lying profiler":      {lying, RealGap, []string{"perf says vp8_decode where proflens finds interpret", "Clear the cache."}},
 	} {
 		c.result.conclude()
 		for _, phrase := range c.says {

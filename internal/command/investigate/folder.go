@@ -43,7 +43,8 @@ func (f folder) readPlan() (*plan, error) {
 		return nil, fmt.Errorf("%s is damaged (%w); run the first command again to write it anew", f.path(planFile), err)
 	}
 	if p.Version != planVersion {
-		return nil, fmt.Errorf("%s has version %d, and this proflens reads version %d; use a newer one", f.path(planFile), p.Version, planVersion)
+		return nil,
+			fmt.Errorf("%s has version %d, and this proflens reads version %d; use a newer one", f.path(planFile), p.Version, planVersion)
 	}
 	return p, nil
 }

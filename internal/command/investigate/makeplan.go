@@ -53,7 +53,8 @@ func (v *investigation) checkOptions() error {
 		errs = append(errs, fmt.Errorf("--score: %w", err))
 	}
 	if len(v.Recordings)+len(v.Scores)+len(v.Profiles) == 0 && (len(v.Builds) < 2 || len(v.Workloads) == 0) {
-		errs = append(errs, errors.New("give at least two --build NAME=BINARY and one --workload NAME='{} ARGS', or files that were made elsewhere"))
+		errs = append(errs, errors.New("give at least two --build NAME=BINARY and one --workload NAME='{} ARGS', "+
+			"or files that were made elsewhere"))
 	}
 	return errors.Join(errs...)
 }
@@ -74,7 +75,8 @@ func (v *investigation) planBuilds() error {
 		if err != nil {
 			return fmt.Errorf("--build %s: %w", named.Name, err)
 		}
-		v.plan.Builds = append(v.plan.Builds, Build{Name: named.Name, Binary: binary, Copy: kept, Image: cmp.Or(imageDigest(binary), filepath.Dir(kept))})
+		v.plan.Builds = append(v.plan.Builds,
+			Build{Name: named.Name, Binary: binary, Copy: kept, Image: cmp.Or(imageDigest(binary), filepath.Dir(kept))})
 	}
 	return nil
 }
@@ -117,7 +119,8 @@ func (v *investigation) planWorkloads() error {
 func (v *investigation) planGiven() error {
 	for _, given := range v.Recordings {
 		if given.Build == "" || given.Workload == "" || v.plan.recording(given.Build, given.Workload) != nil {
-			return fmt.Errorf("--recording %s: write BUILD/WORKLOAD=PATH, once for each pair; PATH may be a directory of repeats", given.Path)
+			return fmt.Errorf("--recording %s: write BUILD/WORKLOAD=PATH, once for each pair; PATH may be a directory of repeats",
+				given.Path)
 		}
 		if err := v.addGiven("--recording", given, &v.plan.Recordings); err != nil {
 			return err
@@ -135,7 +138,8 @@ func (v *investigation) planGiven() error {
 		}
 		v.plan.Profiles = append(v.plan.Profiles, Given{Workload: named.Name, Path: kept})
 	}
-	if v.Field != "" && v.plan.workload(v.Field) == nil && !slices.ContainsFunc(v.Profiles, func(p Named) bool { return p.Name == v.Field }) {
+	if v.Field != "" && v.plan.workload(v.Field) == nil &&
+		!slices.ContainsFunc(v.Profiles, func(p Named) bool { return p.Name == v.Field }) {
 		return fmt.Errorf("--field %s: no workload or profile has that name", v.Field)
 	}
 	return nil
@@ -174,7 +178,8 @@ func (v *investigation) planMeasurements() error {
 		for _, build := range v.plan.runnable() {
 			benchKey = append(benchKey, build.Name, build.Binary, build.Copy)
 			if v.plan.recording(build.Name, workload.Name) == nil {
-				path := fmt.Sprintf("raw/recordings/%s-on-%s-%s", build.Name, workload.Name, digest(inputs, build.Binary, build.Copy, strconv.FormatBool(v.CallChains)))
+				key := digest(inputs, build.Binary, build.Copy, strconv.FormatBool(v.CallChains))
+				path := fmt.Sprintf("raw/recordings/%s-on-%s-%s", build.Name, workload.Name, key)
 				v.plan.Recordings = append(v.plan.Recordings, &measurement{Given: Given{build.Name, workload.Name, path}})
 			}
 		}

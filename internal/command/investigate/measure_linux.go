@@ -103,7 +103,8 @@ func (v *investigation) recordAll(ctx context.Context) {
 	for _, m := range v.plan.Recordings {
 		if m.Origin == "" {
 			runs, _ := proflens.Runs(v.path(m.Path))
-			recorders = append(recorders, &recorder{measurement: m, runs: len(slices.DeleteFunc(runs, func(run string) bool { return run == v.path(m.Path) }))})
+			runs = slices.DeleteFunc(runs, func(run string) bool { return run == v.path(m.Path) })
+			recorders = append(recorders, &recorder{measurement: m, runs: len(runs)})
 		}
 	}
 	for round := range mostRuns {
@@ -116,7 +117,8 @@ func (v *investigation) recordAll(ctx context.Context) {
 			if r.Problem != "" || r.runs > round || !wanted[r.Workload] || r.isFinished() {
 				continue
 			}
-			if err := v.record(ctx, r); err != nil && (r.runs < leastRuns || ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded)) {
+			if err := v.record(ctx, r); err != nil &&
+				(r.runs < leastRuns || ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded)) {
 				r.Problem = problem(ctx, err)
 			}
 		}

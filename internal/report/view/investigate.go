@@ -32,7 +32,8 @@ func Demo(result *investigate.Result, report string) render.Report {
 		}
 		if len(result.Crosschecks) > 0 {
 			c := result.Crosschecks[0]
-			doc.Add(render.Section{Title: crosscheckTitle(c), Blocks: []render.Block{render.Paragraph(fmt.Sprintf("%s: %s", c.Verdict, c.Summary))}})
+			verdict := render.Paragraph(fmt.Sprintf("%s: %s", c.Verdict, c.Summary))
+			doc.Add(render.Section{Title: crosscheckTitle(c), Blocks: []render.Block{verdict}})
 		}
 		doc.Add(render.Section{Title: "Conclusion", Blocks: summary.Document().Blocks})
 		return doc
