@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/testing/symcase"
 	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
@@ -114,7 +115,7 @@ func TestABinaryThatIsCutShortWhileOpen(t *testing.T) {
 		t.Fatal(err)
 	}
 	for range 2 {
-		if _, err := binary.Lookup(0x1200); err == nil || !strings.Contains(err.Error(), "changed") {
+		if _, err := binary.Lookup(0x1200); !errors.Is(err, elffile.ErrChanged) {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -44,21 +44,27 @@ type resolution struct {
 	// modules lists the keys of sites in the order in which they were met.
 	modules []*module.Module
 	sites   map[*module.Module][]site
-	// tried lists the locations that had no name.
+	// tried lists the locations that had no name, or no frames.
 	tried []int32
 }
 
 // Resolve names the locations that have no name yet. It sets their Confidence,
 // and the Reason for any that is not exact. It adds to the profile's warnings
 // which binaries are missing or untrusted, and how much of the profile they hold.
+//
+// With [Lines], it resolves again the locations that an earlier call left without
+// frames. They lose their names if the binary can no longer be found.
 func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
-	r := &resolution{profile: p, recording: s.finder().For(p), detail: detail, weights: leafShares(p), sites: map[*module.Module][]site{}}
-	r.place()
+	r := &resolution{
+		profile: p, recording: s.finder().For(p), detail: detail, weights: leafShares(p),
+		sites: map[*module.Module][]site{},
+	}
+	r.locate()
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, m := range r.modules {
 		workers.Go(func() error {
-			if err := elffile.Guard(func() error { return r.name(m, r.sites[m]) }); err != nil {
+			if err := elffile.Guard(func() error { return r.name(m) }); err != nil {
 				for _, site := range r.sites[m] {
 					withdraw(&p.Locations[site.location], m.Path+": "+err.Error())
 				}
@@ -70,13 +76,12 @@ func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 	p.Warn(slices.Concat(r.diagnostics(), s.finder().Diagnostics())...)
 }
 
-// place finds each location's module and link-time address.
-func (r *resolution) place() {
+// locate finds each location's module and link-time address.
+func (r *resolution) locate() {
 	matches := map[*profile.Mapping]*module.Match{}
 	for i := range r.profile.Locations {
 		l := &r.profile.Locations[i]
-		// A reader that gives a reason knows that there is no name to find.
-		if l.Symbol != nil || len(l.Frames) > 0 || l.Address == 0 || l.Reason != "" && (l.Mapping == nil || l.Mapping.End == 0) {
+		if !r.wants(l) {
 			continue
 		}
 		match := matches[l.Mapping]
@@ -106,6 +111,20 @@ func (r *resolution) place() {
 	}
 }
 
+// wants reports whether there is something to find out about a location.
+func (r *resolution) wants(l *profile.Location) bool {
+	switch {
+	case len(l.Frames) > 0 || l.Address == 0:
+		return false
+	case l.Symbol != nil:
+		// No reader sets LinkAddress, so the name is from an earlier call. It is
+		// found anew, since lines must come from the file that gave the name.
+		return r.detail == Lines && l.LinkAddress != 0
+	}
+	// A reader that gives a reason knows that there is no name to find.
+	return l.Reason == "" || l.Mapping != nil && l.Mapping.End != 0
+}
+
 func (r *resolution) find(m *profile.Mapping) (match *module.Match) {
 	if err := elffile.Guard(func() error { match = r.recording.Find(m); return nil }); err != nil {
 		return &module.Match{Err: err}
@@ -115,13 +134,14 @@ func (r *resolution) find(m *profile.Mapping) (match *module.Match) {
 
 // name resolves the sites of one module. Each Reason holds, so far, what the
 // module was inferred from.
-func (r *resolution) name(m *module.Module, sites []site) error {
-	sites = sortSites(sites)
+func (r *resolution) name(m *module.Module) error {
+	sites := sortSites(r.sites[m])
 	unnamed := whyUnnamed(m)
 	for _, site := range sites {
 		l := &r.profile.Locations[site.location]
 		symbol, inferred := m.Symbol(site.address)
-		switch l.Symbol, l.Confidence = symbol, profile.Inferred; {
+		l.Symbol, l.Confidence = symbol, profile.Inferred
+		switch {
 		case symbol == nil:
 			withdraw(l, unnamed)
 		case l.Reason == "" && inferred == "":

@@ -1,13 +1,17 @@
 package symbolize_test
 
 import (
+	"debug/elf"
+	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/testing/symcase"
 	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
@@ -110,5 +114,81 @@ func TestSharedCases(t *testing.T) {
 				t.Errorf("got %+v, want %s", got.Frames, want)
 			}
 		})
+	}
+}
+
+// sampledOnce returns a profile with one sample at the start of a function of dir/prog.
+func sampledOnce(t *testing.T, dir, function string) *profile.Profile {
+	t.Helper()
+	file, err := elf.Open(dir + "/prog")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	symbols, _ := file.Symbols()
+	start := symbols[slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == function })].Value
+	m := &profile.Mapping{Path: dir + "/prog", Start: 0x10000, End: 0x90000}
+	return &profile.Profile{
+		Events: []profile.Event{{Name: "cycles"}}, Mappings: []*profile.Mapping{m},
+		Locations: []profile.Location{{Mapping: m, Address: m.Start + start}},
+		Samples:   []profile.Sample{{Stack: []int32{0}, Count: 1, Value: 1}},
+	}
+}
+
+func TestLinesAfterFunctions(t *testing.T) {
+	dir := symcase.Build(t, "build prog")
+	symbolizer := symbolize.New(symbolize.Options{BuildIDDirs: []string{dir}})
+	defer symbolizer.Close()
+	got, want := sampledOnce(t, dir, "busy"), sampledOnce(t, dir, "busy")
+	symbolizer.Resolve(want, symbolize.Lines)
+	if frames := want.Locations[0].Frames; len(frames) == 0 || frames[0].Line == 0 {
+		t.Fatalf("no line in %+v", want.Locations[0])
+	}
+	for _, detail := range []symbolize.Detail{symbolize.Functions, symbolize.Lines, symbolize.Functions, symbolize.Lines} {
+		symbolizer.Resolve(got, detail)
+	}
+	if !reflect.DeepEqual(got.Locations, want.Locations) || !slices.Equal(got.Warnings, want.Warnings) {
+		t.Errorf("got %+v and %q, want %+v and %q", got.Locations, got.Warnings, want.Locations, want.Warnings)
+	}
+}
+
+// Whichever page is the first to go, and however often it is asked for, the
+// answer is the right one or none.
+func TestABinaryThatShrinksBetweenCalls(t *testing.T) {
+	dir := symcase.Build(t, "build prog")
+	whole, err := os.ReadFile(dir + "/prog")
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused := 0
+	for size := 0; size < len(whole); size += os.Getpagesize() {
+		dir := t.TempDir()
+		path := testenv.WriteFile(t, dir, "prog", string(whole))
+		symbolizer := symbolize.New(symbolize.Options{BuildIDDirs: []string{dir}})
+		defer symbolizer.Close()
+		p := sampledOnce(t, dir, "busy")
+		symbolizer.Resolve(p, symbolize.Functions)
+		binary, err := symbolizer.Open(path)
+		if err := errors.Join(err, os.Truncate(path, int64(size))); err != nil {
+			t.Fatal(err)
+		}
+		address := p.Locations[0].LinkAddress
+		for range 3 {
+			symbolizer.Prepare(p.Mappings[0])
+			symbolizer.Resolve(p, symbolize.Lines)
+			if l := p.Locations[0]; l.Symbol == nil && l.Reason != "" {
+				refused++
+			} else if nameOf(l) != "busy" || l.Frames[0].Line == 0 {
+				t.Errorf("at %d bytes, Resolve gives %+v", size, l)
+			}
+			found, err := binary.Lookup(address)
+			if !errors.Is(err, elffile.ErrChanged) && (err != nil || found[0].Frames[0].Line == 0) {
+				t.Errorf("at %d bytes, Lookup gives %+v, %v", size, found, err)
+			}
+			binary.Diagnostics()
+		}
+	}
+	if refused == 0 {
+		t.Error("no size was refused")
 	}
 }

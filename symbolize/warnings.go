@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
@@ -106,9 +107,16 @@ func (r *resolution) missingLines() diagnostic.List {
 			}
 		}
 		// Only a file on disk can be rebuilt; the vDSO cannot.
-		if share >= notable && m.File != nil && m.File.Info != nil && !m.HasLines() {
-			bare, total = append(bare, m.Path), total+share
+		if share < notable || m.File == nil || m.File.Info == nil {
+			continue
 		}
+		// A file that has shrunk since it gave the frames is not known to lack lines.
+		_ = elffile.Guard(func() error {
+			if !m.HasLines() {
+				bare, total = append(bare, m.Path), total+share
+			}
+			return nil
+		})
 	}
 	if len(bare) == 0 {
 		return nil

@@ -94,7 +94,7 @@ func Run(ctx context.Context, path string, options Options) (*Result, error) {
 	if listing == nil {
 		perf = q.startPerf(ctx, staged.path)
 	}
-	if err := q.resolve(); err != nil {
+	if err := elffile.Guard(q.resolve); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	err = elffile.Guard(func() error {

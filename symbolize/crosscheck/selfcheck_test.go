@@ -1,12 +1,16 @@
 package crosscheck
 
 import (
+	"errors"
+	"os"
 	"testing"
 
+	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/testing/symcase"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
+	"github.com/proflens/proflens/symbolize"
 )
 
 func TestChangedFileIsFoundWithoutAWitness(t *testing.T) {
@@ -53,6 +57,20 @@ func TestBranchSourcesMustBeBranches(t *testing.T) {
 		sources.add(&profile.BranchStack{Branches: []profile.Branch{{From: from, To: from}}})
 		if q.checkBranches(sources); len(q.disputes) != wantDisputes || q.result.compared(ourName, "branch sources are branches") != 1 {
 			t.Errorf("a branch from main+%d gives %d disputes, want %d", offset, len(q.disputes), wantDisputes)
+		}
+	}
+}
+
+func TestABinaryThatIsCutShortWhileOpen(t *testing.T) {
+	r := script(t, "build prog; record ./prog")
+	symbolizer := symbolize.New(symbolize.Options(r.Options))
+	defer symbolizer.Close()
+	truncate := func(*profile.Profile) error { return os.Truncate(r.Dir+"/prog", 0) }
+	// The second run meets what the first left half read.
+	for range 2 {
+		result, err := Run(t.Context(), r.Data, Options{Symbolizer: symbolizer, Select: truncate})
+		if !errors.Is(err, elffile.ErrChanged) {
+			t.Errorf("got %+v, %v", result, err)
 		}
 	}
 }

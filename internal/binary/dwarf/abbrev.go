@@ -158,7 +158,7 @@ type abbrevKey struct {
 
 // abbrevTable parses a table once, however many units share it.
 func (f *file) abbrevTable(key abbrevKey) *abbrevTable {
-	return f.abbrevTables.get(key, func() *abbrevTable {
+	return f.abbrevTables.Get(key, func() *abbrevTable {
 		table := &abbrevTable{sparse: map[uint64]*abbrev{}}
 		c := f.data.cursor(f.abbrev(), key.offset)
 		if !f.data.spend(0) {

@@ -4,6 +4,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/proflens/proflens/internal/binary/lazy"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -38,17 +39,17 @@ type file struct {
 	// skeleton is the unit for which a file of split DWARF was opened.
 	skeleton *unit
 
-	offsets      lazy[[]int]
-	units        memo[int, *unit]
-	abbrevTables memo[abbrevKey, *abbrevTable]
-	lineTables   memo[lineKey, *lineTable]
+	offsets      lazy.Value[[]int]
+	units        lazy.Map[int, *unit]
+	abbrevTables lazy.Map[abbrevKey, *abbrevTable]
+	lineTables   lazy.Map[lineKey, *lineTable]
 }
 
 func (d *Data) newFile(s sections) *file { return &file{sections: s, data: d} }
 
 // unitOffsets touches a page for each unit, so lookups avoid it where they can.
 func (f *file) unitOffsets() []int {
-	return f.offsets.get(func() (offsets []int) {
+	return f.offsets.Get(func() (offsets []int) {
 		for c := f.data.cursor(f.info(), 0); c.more(); {
 			start := c.pos
 			if body, _ := c.contribution(); c.failed {
@@ -63,7 +64,7 @@ func (f *file) unitOffsets() []int {
 
 // unitAt returns the unit that starts at offset, or nil if it is damaged.
 func (f *file) unitAt(offset int) *unit {
-	return f.units.get(offset, func() *unit {
+	return f.units.Get(offset, func() *unit {
 		u, err := f.readUnit(offset)
 		if err != nil {
 			f.data.faults.Add(warn.UnreadableUnit.New(offset, err))

@@ -120,7 +120,7 @@ func (m *machine) extended() (op uint8) {
 }
 
 func (t *lineTable) program() *lineProgram {
-	return t.rows.get(func() *lineProgram {
+	return t.rows.Get(func() *lineProgram {
 		p := &lineProgram{}
 		if !t.unit.file.data.spend(int(t.code.left())) {
 			return p

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/proflens/proflens/internal/binary/lazy"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -24,7 +25,7 @@ type lineTable struct {
 
 	directories, files []pathEntry
 	paths              []atomic.Pointer[string]
-	rows               lazy[*lineProgram]
+	rows               lazy.Value[*lineProgram]
 }
 
 // A pathEntry is a file or a directory. Few are ever asked for, so the name
@@ -41,12 +42,12 @@ type lineKey struct {
 
 func (u *unit) lineTable() *lineTable {
 	u = u.linked()
-	return u.lines.get(func() *lineTable {
+	return u.lines.Get(func() *lineTable {
 		offset := u.root.values[atStmtList]
 		if !offset.present() {
 			return &lineTable{unit: u}
 		}
-		return u.file.lineTables.get(lineKey{offset.number, u.rootText(atCompDir)}, func() *lineTable {
+		return u.file.lineTables.Get(lineKey{offset.number, u.rootText(atCompDir)}, func() *lineTable {
 			t := &lineTable{unit: u}
 			if err := t.readHeader(offset.number); err != nil {
 				t.reject(err)

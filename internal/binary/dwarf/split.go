@@ -10,7 +10,7 @@ func (u *unit) full() *unit {
 	if !u.root.values[atDWOName].present() {
 		return u
 	}
-	return u.split.get(func() *unit {
+	return u.split.Get(func() *unit {
 		d, name := u.file.data, u.rootText(atDWOName)
 		if share, found := d.pack().find(u.dwoID); found {
 			if split := u.splitUnitIn(share); split != nil {

@@ -3,6 +3,7 @@ package dwarf
 import (
 	"sync/atomic"
 
+	"github.com/proflens/proflens/internal/binary/lazy"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -26,7 +27,7 @@ func (s *scope) declarationIn(u *unit) *declaration {
 type subprogram struct {
 	scope
 	unit  *unit
-	calls lazy[*callTree]
+	calls lazy.Value[*callTree]
 }
 
 func (s *subprogram) declaration() *declaration { return s.declarationIn(s.unit) }
@@ -38,7 +39,7 @@ type functionTable struct {
 }
 
 func (u *unit) functionTable() *functionTable {
-	return u.functions.get(func() *functionTable {
+	return u.functions.Get(func() *functionTable {
 		table := &functionTable{}
 		c := u.file.data.cursor(u.info, uint64(u.first))
 		if !u.file.data.spend(int(c.left())) {
@@ -104,7 +105,7 @@ type callTree struct {
 // maxInlineDepth bounds the frames of one address. Compilers stop far sooner.
 const maxInlineDepth = 1024
 
-func (s *subprogram) callTree() *callTree { return s.calls.get(s.readCalls) }
+func (s *subprogram) callTree() *callTree { return s.calls.Get(s.readCalls) }
 
 func (s *subprogram) readCalls() *callTree {
 	tree, u := &callTree{}, s.unit

@@ -3,6 +3,8 @@ package dwarf
 import (
 	"errors"
 	"fmt"
+
+	"github.com/proflens/proflens/internal/binary/lazy"
 )
 
 // The DW_UT_* values whose headers hold more than a compile unit's.
@@ -25,9 +27,9 @@ type unit struct {
 	root          entry
 	dwoID         uint64
 
-	split     lazy[*unit]
-	lines     lazy[*lineTable]
-	functions lazy[*functionTable]
+	split     lazy.Value[*unit]
+	lines     lazy.Value[*lineTable]
+	functions lazy.Value[*functionTable]
 }
 
 func (f *file) readUnit(offset int) (*unit, error) {

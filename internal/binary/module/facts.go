@@ -34,7 +34,7 @@ type deepStatus struct {
 }
 
 func (f *Finder) factsOf(file *elffile.File) *fileFacts {
-	return f.facts.get(file, func() *fileFacts {
+	return f.facts.Get(file, func() *fileFacts {
 		facts := &fileFacts{debugOnly: file.DebugOnly()}
 		if file.Info != nil {
 			facts.status = statusOf(file.Info)
@@ -59,7 +59,7 @@ func (f *Finder) hasInode(file *elffile.File, want profile.FileID) (inode, devic
 	}
 	if id.Inode != want.Inode || id.Major != want.Major || id.Minor != want.Minor {
 		// On overlayfs and Btrfs, a mapping's numbers are not those of stat.
-		if mapped := f.mappedIDs.get(file, func() profile.FileID { return mappedID(file.Bytes()) }); mapped.Inode == want.Inode {
+		if mapped := f.mappedIDs.Get(file, func() profile.FileID { return mappedID(file.Bytes()) }); mapped.Inode == want.Inode {
 			id = mapped
 		}
 	}

@@ -8,7 +8,6 @@ package module
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/binary/debuginfod"
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/lazy"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
@@ -39,9 +39,9 @@ type Finder struct {
 // A scope holds what depends on where to look.
 type scope struct {
 	options  Options
-	modules  memo[moduleKey, *Module]
-	fetched  memo[fetchKey, string]
-	narrower memo[string, *Finder]
+	modules  lazy.Map[moduleKey, *Module]
+	fetched  lazy.Map[fetchKey, string]
+	narrower lazy.Map[string, *Finder]
 	faults   warn.Set
 }
 
@@ -51,12 +51,12 @@ type openFiles struct {
 	// root stands for "/" when asking about this machine's kernel.
 	root string
 
-	files     memo[string, opened]
-	facts     memo[*elffile.File, *fileFacts]
-	listings  memo[listingKey, *listing]
-	mappedIDs memo[*elffile.File, profile.FileID]
-	kallsyms  memo[string, *kallsyms]
-	jitMaps   memo[string, *Module]
+	files     lazy.Map[string, opened]
+	facts     lazy.Map[*elffile.File, *fileFacts]
+	listings  lazy.Map[listingKey, *listing]
+	mappedIDs lazy.Map[*elffile.File, profile.FileID]
+	kallsyms  lazy.Map[string, *kallsyms]
+	jitMaps   lazy.Map[string, *Module]
 	vdso      func() *elffile.File
 
 	preparation preparation
@@ -87,7 +87,7 @@ func (f *Finder) With(first Options) *Finder {
 	if len(first.Binaries)+len(first.DebugDirs)+len(first.SymFS)+len(first.BuildIDDirs) == 0 {
 		return f
 	}
-	return f.narrower.get(fmt.Sprintf("%q", first), func() *Finder {
+	return f.narrower.Get(fmt.Sprintf("%q", first), func() *Finder {
 		return &Finder{&scope{options: Options{
 			Binaries:    slices.Concat(first.Binaries, f.options.Binaries),
 			DebugDirs:   slices.Concat(first.DebugDirs, f.options.DebugDirs),
@@ -121,7 +121,7 @@ func (f *Finder) Close() error {
 	f.preparation.abandoned.Store(true)
 	f.preparation.running.Wait()
 	var errs []error
-	for _, o := range f.files.all() {
+	for _, o := range f.files.Values() {
 		if o.file != nil {
 			errs = append(errs, o.file.Close())
 		}
@@ -139,7 +139,7 @@ func (f *Finder) Open(path string) (*Module, error) {
 }
 
 func (f *Finder) open(path string) (*elffile.File, error) {
-	o := f.files.get(path, func() opened {
+	o := f.files.Get(path, func() opened {
 		file, err := elffile.Open(path)
 		return opened{file, err}
 	})
@@ -151,7 +151,7 @@ func (f *Finder) fetch(buildID string, kind debuginfod.Kind) string {
 	if f.servers == nil {
 		return ""
 	}
-	return f.fetched.get(fetchKey{buildID, kind}, func() string {
+	return f.fetched.Get(fetchKey{buildID, kind}, func() string {
 		path, err := f.servers.Fetch(buildID, kind)
 		if failures, ok := err.(interface{ Unwrap() []error }); ok {
 			for _, failure := range failures.Unwrap() {
@@ -165,34 +165,3 @@ func (f *Finder) fetch(buildID string, kind debuginfod.Kind) string {
 // Diagnostics lists the trouble so far that belongs to no one module, such as a
 // server that did not answer.
 func (f *Finder) Diagnostics() diagnostic.List { return f.faults.Sorted() }
-
-// A memo computes the value for each key once. The zero value is ready for use.
-type memo[K comparable, V any] struct {
-	mu     sync.Mutex
-	values map[K]func() V
-}
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	m.mu.Lock()
-	value, known := m.values[key]
-	if !known {
-		if m.values == nil {
-			m.values = map[K]func() V{}
-		}
-		value = sync.OnceValue(compute)
-		m.values[key] = value
-	}
-	m.mu.Unlock()
-	return value()
-}
-
-func (m *memo[K, V]) all() map[K]V {
-	m.mu.Lock()
-	pending := maps.Clone(m.values)
-	m.mu.Unlock()
-	values := make(map[K]V, len(pending))
-	for key, value := range pending {
-		values[key] = value()
-	}
-	return values
-}

@@ -33,7 +33,7 @@ func (r *Recording) findJIT(m *profile.Mapping) *Match {
 		paths = append(paths, usual, r.containedMap(m))
 	}
 	for _, path := range paths {
-		if module := r.finder.jitMaps.get(path, func() *Module { return readJITMap(path) }); module != nil {
+		if module := r.finder.jitMaps.Get(path, func() *Module { return readJITMap(path) }); module != nil {
 			return &Match{Module: module}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/lazy"
 	"github.com/proflens/proflens/internal/binary/symtab"
 )
 
@@ -17,12 +18,12 @@ type kallsyms struct {
 	owned map[string][]symtab.Symbol
 	// marks holds the addresses by which recordings anchor the kernel.
 	marks   map[string]uint64
-	modules memo[string, *Module]
+	modules lazy.Map[string, *Module]
 }
 
 // readKallsyms gives an empty list for a file that is missing or shows no addresses.
 func (f *Finder) readKallsyms(path string) *kallsyms {
-	return f.kallsyms.get(path, func() *kallsyms {
+	return f.kallsyms.Get(path, func() *kallsyms {
 		text, _ := readRegular(path)
 		list := parseKallsyms(text)
 		list.path = path
@@ -60,7 +61,7 @@ func isBoundary(name string) bool {
 
 // module returns one owner's functions. The last of them stops at end.
 func (k *kallsyms) module(owner string, end uint64) *Module {
-	return k.modules.get(owner, func() *Module {
+	return k.modules.Get(owner, func() *Module {
 		symbols := k.owned[owner]
 		slices.SortStableFunc(symbols, func(a, b symtab.Symbol) int { return cmp.Compare(a.Start, b.Start) })
 		for i := len(symbols) - 1; i >= 0; i-- {

@@ -48,7 +48,7 @@ type Module struct {
 }
 
 func (f *Finder) module(file *elffile.File, home string) *Module {
-	return f.modules.get(moduleKey{file, home}, func() *Module { return f.Adopt(file, home) })
+	return f.modules.Get(moduleKey{file, home}, func() *Module { return f.Adopt(file, home) })
 }
 
 // Adopt returns a module for a file that the caller has opened and will close.

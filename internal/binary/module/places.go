@@ -141,7 +141,7 @@ type listing struct {
 const maxListed = 200_000
 
 func (f *Finder) list(dir string, deep bool) *listing {
-	return f.listings.get(listingKey{dir, deep}, func() *listing {
+	return f.listings.Get(listingKey{dir, deep}, func() *listing {
 		paths := f.walk(dir, deep)
 		return &listing{
 			byInode: sync.OnceValue(func() map[uint64][]string { return indexBy(paths, inodeAt) }),

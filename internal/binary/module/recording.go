@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/proflens/proflens/internal/binary/buildcache"
+	"github.com/proflens/proflens/internal/binary/lazy"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -17,7 +18,7 @@ import (
 type Recording struct {
 	finder  *Finder
 	profile *profile.Profile
-	matches memo[*profile.Mapping, *Match]
+	matches lazy.Map[*profile.Mapping, *Match]
 	// local reports whether the recording's inodes mean something here.
 	local func() bool
 }
@@ -72,7 +73,7 @@ func failure(format string, args ...any) *Match { return &Match{Err: fmt.Errorf(
 
 // Find returns the code behind a mapping, which may be nil.
 func (r *Recording) Find(m *profile.Mapping) *Match {
-	return r.matches.get(m, func() *Match {
+	return r.matches.Get(m, func() *Match {
 		switch {
 		case m == nil:
 			return failure("the recording shows nothing mapped there")
