@@ -59,7 +59,7 @@ func (r *Reader) TopBranches(path string, options compare.Options) (*compare.Top
 		return nil, err
 	}
 	result := compare.TopBranches(counts, edges, options)
-	result.Diagnostics = slices.Concat(warn.Of(p.Warnings, p.Diagnostics), ofSymbols, warn.Of(result.Warnings, result.Diagnostics))
+	result.Diagnostics = slices.Concat(warn.Of(p.Warnings, p.Diagnostics), ofSymbols, result.Diagnostics)
 	result.Warnings = result.Diagnostics.Messages()
 	return result, nil
 }

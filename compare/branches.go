@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 )
 
@@ -63,7 +64,9 @@ const (
 // Branches compares how two profiles decide. It counts a branch stack as one
 // observation, however often a branch recurs in it.
 func Branches(base, test *lbr.Decisions, opts Options) *BranchResult {
-	result := &BranchResult{Flipped: []Reversal{}, Retargeted: []Reversal{}, Warnings: slices.Compact(slices.Concat(base.Warnings, test.Warnings))}
+	result := &BranchResult{Flipped: []Reversal{}, Retargeted: []Reversal{}}
+	result.Diagnostics = warn.Of(slices.Concat(base.Warnings, test.Warnings), slices.Concat(base.Diagnostics, test.Diagnostics))
+	result.Warnings = result.Diagnostics.Messages()
 	base, test = keptDecisions(opts.Filter, base), keptDecisions(opts.Filter, test)
 	result.compareConditions(base.Conditionals, test.Conditionals, opts)
 	result.compareCalls(base.Calls, test.Calls, opts)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 )
@@ -100,10 +101,11 @@ func TopBranches(counts *lbr.Counts, edges []lbr.Edge, opts Options) *TopBranche
 	}
 	switch {
 	case len(edges) == 0:
-		result.Warnings = []string{"every branch stack is empty"}
+		result.Diagnostics.Add(warn.EveryStackEmpty.New())
 	case len(kept) == 0:
-		result.Warnings = []string{"the filters keep no branch"}
+		result.Diagnostics.Add(warn.FiltersKeepNoBranch.New())
 	}
+	result.Warnings = result.Diagnostics.Messages()
 	return result
 }
 

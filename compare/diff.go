@@ -6,6 +6,7 @@ import (
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A DiffResult says how far two sides are apart, and what moved.
@@ -108,7 +109,7 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 		result.Inlining = &Inlining{ByFunction: otherSpacing, ByInline: result.Spacing}
 	}
 	c.warnOfLimits(p)
-	result.Warnings = c.warnings
+	result.Diagnostics, result.Warnings = c.diagnostics, c.diagnostics.Messages()
 	return result, nil
 }
 
@@ -192,10 +193,10 @@ func (c *changes) row(n int) DiffRow {
 func (c *comparison) warnOfLimits(p pair) {
 	for _, side := range []*tally{p.base, p.test} {
 		if side.omitted > 0 {
-			c.warn("%s is a truncated listing that leaves out %s of the weight, so the distance is a range", side.name, words.Percent(side.omitted))
+			c.diagnostics.Add(warn.DistanceIsRange.New(warn.Subject(side.name), words.Percent(side.omitted)))
 		}
 	}
 	if p.by == ByAddress {
-		c.warn("addresses match only within one build; compare different builds by function, inline or line")
+		c.diagnostics.Add(warn.ComparedByAddress.New())
 	}
 }

@@ -55,7 +55,7 @@ func Matrix(sides []Side, opts Options) (*MatrixResult, error) {
 		}
 		result.Profiles = append(result.Profiles, c.sides[i].summary())
 	}
-	result.Warnings = c.warnings
+	result.Diagnostics, result.Warnings = c.diagnostics, c.diagnostics.Messages()
 	return result, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A Fit says how well a benchmark stands for the field.
@@ -91,7 +92,7 @@ func Overfit(field Side, benchmarks []Side, opts Options) (*OverfitResult, error
 		by = ByInline
 		if !c.hasInlineFrames() {
 			by = ByFunction
-			c.warn("a profile has no inline frames, so the comparison is by function, and different inlining counts as a different workload")
+			c.diagnostics.Add(warn.ComparedByFunction.New())
 		}
 	}
 	t := c.tabulate(by)
@@ -116,7 +117,7 @@ func Overfit(field Side, benchmarks []Side, opts Options) (*OverfitResult, error
 	if len(benchmarks) > 1 {
 		result.Mixture = t.closestMixture()
 	}
-	result.Warnings = c.warnings
+	result.Diagnostics, result.Warnings = c.diagnostics, c.diagnostics.Messages()
 	return result, nil
 }
 

@@ -1,25 +1,23 @@
 package compare
 
 import (
-	"fmt"
-
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
 // caveats says what the selection cannot show under a grouping.
-func (s *selection) caveats(by Grouping) []string {
-	if reason := s.emptiness(); reason != "" {
-		return []string{reason}
+func (s *selection) caveats(by Grouping) diagnostic.List {
+	if s.total == 0 {
+		return diagnostic.List{s.whyEmpty()}
 	}
 	if by != ByInline && by != ByLine {
 		return nil
 	}
 	// A few samples always fall in code without debug information.
 	if _, share := s.positions(); share >= 0.05 && !warn.NoSourceLines.In(warn.Of(s.Warnings, s.Diagnostics)) {
-		return []string{fmt.Sprintf("%s of the weight is in functions without source positions, so lines and inlined functions are unknown there; build with -g, or give --debug-dir",
-			words.Percent(share))}
+		return diagnostic.List{warn.LacksPositions.New(words.Percent(share))}
 	}
 	return nil
 }

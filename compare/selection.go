@@ -1,9 +1,9 @@
 package compare
 
 import (
-	"fmt"
-
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/filter"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -68,13 +68,10 @@ func (s *selection) counted(n int64) *int64 {
 	return &n
 }
 
-// emptiness says why there are no samples, or is empty if there are some.
-func (s *selection) emptiness() string {
-	switch {
-	case s.total != 0:
-		return ""
-	case s.unfiltered != 0:
-		return "the filters keep no sample; 'proflens top' with --by dso or --by comm lists what there is"
+// whyEmpty is for a selection without samples.
+func (s *selection) whyEmpty() diagnostic.Diagnostic {
+	if s.unfiltered != 0 {
+		return warn.FiltersKeepNone.New()
 	}
-	return fmt.Sprintf("event %s has no samples", s.event.Name)
+	return warn.EventUnsampled.New(warn.Subject(s.event.Name))
 }

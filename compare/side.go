@@ -1,13 +1,11 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
-	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -44,9 +42,9 @@ func (s *selectedSide) summary() SideSummary {
 
 // A comparison is sides that are ready to be compared, with what is odd about them.
 type comparison struct {
-	opts     Options
-	sides    []*selectedSide
-	warnings []string
+	opts        Options
+	sides       []*selectedSide
+	diagnostics diagnostic.List
 }
 
 func newComparison(sides []Side, opts Options) (*comparison, error) {
@@ -71,8 +69,7 @@ func (c *comparison) add(side Side) error {
 	}
 	selected := &selectedSide{name: side.Name}
 	c.sides = append(c.sides, selected)
-	// Repeats warn of the same things, each with figures of its own.
-	warnedBy := map[string]*profile.Profile{}
+	var ofRuns diagnostic.List
 	for _, run := range side.Runs {
 		s, err := c.selectRun(run)
 		if err != nil {
@@ -82,21 +79,23 @@ func (c *comparison) add(side Side) error {
 			return fmt.Errorf("repeated runs must hold one event, but these hold %s and %s", selected.event().Name, s.event.Name)
 		}
 		selected.runs = append(selected.runs, s)
-		for _, warning := range run.Warnings {
-			gist := strings.Join(strings.FieldsFunc(warning, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
-			if warnedBy[gist] = cmp.Or(warnedBy[gist], run); warnedBy[gist] == run {
-				c.warn("%s: %s", side.Name, warning)
-			}
-		}
+		ofRuns = append(ofRuns, unsaid(warn.Of(run.Warnings, run.Diagnostics), ofRuns)...)
 	}
-	for _, caveat := range selected.runs[0].caveats(c.opts.By) {
-		c.warn("%s: %s", side.Name, caveat)
-	}
+	c.diagnostics.Add(warn.About(side.Name, append(ofRuns, selected.runs[0].caveats(c.opts.By)...)...)...)
 	if first := c.sides[0]; first.event().Name != selected.event().Name {
-		c.warn("comparing different events: %s in %s, and %s in %s; part of the distance may come from that",
-			first.event().Name, first.name, selected.event().Name, side.Name)
+		c.diagnostics.Add(warn.SidesEventsDiffer.New(first.event().Name, first.name, selected.event().Name, warn.Subject(side.Name)))
 	}
 	return nil
+}
+
+// unsaid drops what earlier runs said: repeats warn of the same things, each with figures of its own.
+func unsaid(diagnostics, earlier diagnostic.List) diagnostic.List {
+	return slices.DeleteFunc(diagnostics, func(d diagnostic.Diagnostic) bool {
+		if warn.Other.In(diagnostic.List{d}) {
+			return slices.Contains(earlier, d)
+		}
+		return slices.ContainsFunc(earlier, func(e diagnostic.Diagnostic) bool { return e.Code == d.Code && e.Subject == d.Subject })
+	})
 }
 
 // selectRun prefers the first side's event, where the user named none.
@@ -119,8 +118,8 @@ func (s *selection) comparable() error {
 	if slices.ContainsFunc(s.samples, func(sample *profile.Sample) bool { return sample.Value < 0 }) {
 		return fmt.Errorf("event %s has negative values, so it is a difference already; compare the profiles that it was made from", s.event.Name)
 	}
-	if reason := s.emptiness(); reason != "" {
-		return fmt.Errorf("nothing to compare: %s", reason)
+	if s.total == 0 {
+		return fmt.Errorf("nothing to compare: %s", s.whyEmpty().Message)
 	}
 	return nil
 }
@@ -131,14 +130,8 @@ func (c *comparison) branches(base, test Side) *BranchResult {
 		return nil
 	}
 	result := Branches(base.Decisions, test.Decisions, c.opts)
-	for _, warning := range result.Warnings {
-		c.warn("%s", warning)
-	}
+	c.diagnostics.Add(result.Diagnostics...)
 	return result
-}
-
-func (c *comparison) warn(format string, args ...any) {
-	c.warnings = words.AppendNew(c.warnings, fmt.Sprintf(format, args...))
 }
 
 func (c *comparison) hasInlineFrames() bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -94,8 +95,9 @@ func top(p *profile.Profile, opts Options, rank func(heat) int64) (*TopResult, e
 		Samples: selected.counted(selected.count), Total: selected.total + selected.omitted.Value,
 		OmittedShare: fraction(float64(selected.omitted.Value), selected.whole()),
 		RowCount:     len(heats), Rows: []TopRow{},
-		Warnings: append(slices.Clone(p.Warnings), selected.caveats(opts.By)...),
+		Diagnostics: append(warn.Of(p.Warnings, p.Diagnostics), selected.caveats(opts.By)...),
 	}
+	result.Warnings = result.Diagnostics.Messages()
 	if !opts.Pictures {
 		heats = limited(heats, opts.Limit)
 	}

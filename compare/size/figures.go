@@ -17,14 +17,14 @@ import (
 // applyFigures compares the figures of two CSV files. The binaries, if there
 // are any, add what figures lack: aliases, code, and which files are unsound.
 func applyFigures(binaries *findings, paths [2]string, column Metric) (*findings, Metric, error) {
-	found := &findings{missing: binaries.missing, sections: binaries.sections, warnings: binaries.warnings}
+	found := &findings{missing: binaries.missing, sections: binaries.sections, diagnostics: binaries.diagnostics}
 	tables, err := readFigures(paths, string(column))
 	if err != nil {
 		return nil, "", err
 	}
 	byFile := map[string]*[2][]figures.Figure{}
 	for side, table := range tables {
-		found.warnings = append(found.warnings, table.Diagnostics.Messages()...)
+		found.diagnostics.Add(table.Diagnostics...)
 		for _, figure := range table.Figures {
 			if byFile[figure.File] == nil {
 				byFile[figure.File] = &[2][]figures.Figure{}
@@ -99,8 +99,7 @@ func (f *findings) addFigures(file string, sides [2][]figures.Figure, built *pai
 	p := &pair{name: name, entry: built.entry, member: built.member, linked: built.linked}
 	p.match([2][]*function{foldFigures(sides[base], blank, built, base), foldFigures(sides[test], blank, built, test)})
 	if f.pairs = append(f.pairs, p); len(blank) > 0 {
-		f.warnings = append(f.warnings, fmt.Sprintf("both totals leave out %s without a figure on one side: %s",
-			words.Count(len(blank), "function"), words.List(slices.Sorted(maps.Keys(blank)), 10)))
+		f.diagnostics.Add(warn.SizeFiguresBlank.New(words.Count(len(blank), "function"), words.List(slices.Sorted(maps.Keys(blank)), 10)))
 	}
 }
 

@@ -3,7 +3,6 @@ package size
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -54,13 +54,13 @@ func (r *Result) addHeat(pairs []*pair, sides [2]Side, filter compare.Filter) er
 		}
 		footprints[side] = h.footprint(r.Rows, side)
 		if side == base || s.Profile != sides[base].Profile {
-			if r.Warnings = append(r.Warnings, s.Profile.Warnings...); h.inside < 0.9 {
-				r.Warnings = append(r.Warnings, "the compared files hold only "+words.Percent(h.inside)+" of the profile; shares are of that part")
+			r.Diagnostics.Add(warn.Of(s.Profile.Warnings, s.Profile.Diagnostics)...)
+			if h.inside < 0.9 {
+				r.Diagnostics.Add(warn.SizePartOfProfile.New(words.Percent(h.inside)))
 			}
 		}
 		if f := footprints[side]; !f.Recorded {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("the profile is not of %s, whose hot code is estimated from the names that hold %s of the samples; "+
-				"where inlining differs that falls short, so give each side its own --profile", sideNames[side], words.Percent(f.Share)))
+			r.Diagnostics.Add(warn.SizeHeatEstimated.New(warn.Subject(sideNames[side]), words.Percent(f.Share)))
 		}
 	}
 	r.Hot = &Hot{footprints[base], footprints[test]}

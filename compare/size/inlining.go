@@ -9,12 +9,11 @@ import (
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
-	"github.com/proflens/proflens/internal/stream/words"
 )
 
-// explain fills in the inlining of the rows that changed, and returns warnings.
-// It opens their files again, so that a large tree need not stay open.
-func (t *trees) explain(rows []*Row) (warnings []string) {
+// explain fills in the inlining of the rows that changed, and names the files
+// whose DWARF cannot tell. It opens their files again, so that a large tree need not stay open.
+func (t *trees) explain(rows []*Row) (bare []string) {
 	var pairs []*pair
 	byPair := map[*pair][]*Row{}
 	for _, row := range rows {
@@ -25,7 +24,6 @@ func (t *trees) explain(rows []*Row) (warnings []string) {
 			byPair[row.pair] = append(byPair[row.pair], row)
 		}
 	}
-	var bare []string
 	for _, p := range pairs {
 		var sides [2][]callees
 		for side := range sides {
@@ -41,10 +39,7 @@ func (t *trees) explain(rows []*Row) (warnings []string) {
 			}
 		}
 	}
-	if len(bare) > 0 {
-		warnings = append(warnings, "the changes in "+words.List(bare, 3)+" are not traced to inlining, which takes whole DWARF on both sides; build with -g")
-	}
-	return warnings
+	return bare
 }
 
 // callees sums what was inlined into a function, by identity.

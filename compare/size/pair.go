@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A pair is a unit of code that was measured on both sides.
@@ -105,10 +106,10 @@ func (f *findings) addPair(p *pair, units [2]*unit) {
 	f.pairs = append(f.pairs, p)
 	for side, u := range units {
 		f.sections[side].add(u.sections)
-		f.warnings = append(f.warnings, u.warnings...)
+		f.diagnostics.Add(u.diagnostics...)
 	}
 	if units[base].machine != units[test].machine {
-		f.warnings = append(f.warnings, fmt.Sprintf("%s is for %v in base and for %v in test", p.name, units[base].machine, units[test].machine))
+		f.diagnostics.Add(warn.SizeMachines.New(warn.Subject(p.name), units[base].machine, units[test].machine))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -87,7 +88,10 @@ func Compare(baseSide, testSide Side, options Options) (*Result, error) {
 		}
 	}
 	listed := r.rank(options.Limit)
-	r.Warnings = append(r.Warnings, trees.explain(listed)...)
+	if bare := trees.explain(listed); len(bare) > 0 {
+		r.Diagnostics.Add(warn.SizeUntraced.New(words.List(bare, 3)))
+	}
+	r.Warnings = r.Diagnostics.Messages()
 	for _, row := range listed {
 		row.spell(!options.NoDemangle)
 	}

@@ -2,12 +2,12 @@ package size
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 func summarize(found *findings, metric Metric) *Result {
@@ -39,7 +39,7 @@ func summarize(found *findings, metric Metric) *Result {
 		}
 	}
 	r.countMissing()
-	r.Warnings = append(r.Warnings, found.warnings...)
+	r.Diagnostics.Add(found.diagnostics...)
 	return r
 }
 
@@ -82,7 +82,7 @@ func (r *Result) countMissing() {
 		}
 	}
 	if r.FilesTotal = len(r.Files) + len(left); len(left) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%s missing from base, %s missing from test, %s in total; both totals leave out %s",
+		r.Diagnostics.Add(warn.SizeFilesMissing.New(
 			words.Number(r.MissingBase), words.Number(r.MissingTest), words.Count(r.FilesTotal, "file"), describeMissing(r.Missing)))
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/module"
 )
 
@@ -100,15 +101,15 @@ func listFiles(root string, names map[string]bool) error {
 
 // findings are the measured files, and those left out.
 type findings struct {
-	pairs    []*pair
-	missing  []Missing
-	sections [2]sectionSizes
-	warnings []string
+	pairs       []*pair
+	missing     []Missing
+	sections    [2]sectionSizes
+	diagnostics diagnostic.List
 }
 
 func (f *findings) add(other *findings) {
 	f.pairs, f.missing = append(f.pairs, other.pairs...), append(f.missing, other.missing...)
-	f.warnings = append(f.warnings, other.warnings...)
+	f.diagnostics.Add(other.diagnostics...)
 	for side := range f.sections {
 		f.sections[side].add(other.sections[side])
 	}
@@ -131,7 +132,7 @@ func (t *trees) measure(metric Metric) (*findings, error) {
 		all.add(&each[i])
 	}
 	for _, finder := range slices.Compact(slices.Clone(t.finders[:])) {
-		all.warnings = append(all.warnings, finder.Diagnostics().Messages()...)
+		all.diagnostics.Add(finder.Diagnostics()...)
 	}
 	return all, err
 }

@@ -8,6 +8,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
@@ -19,11 +20,11 @@ var errStripped = errors.New("stripped")
 
 // A unit is what is kept of one ELF file.
 type unit struct {
-	kind      elf.Type
-	machine   elf.Machine
-	functions []*function
-	sections  sectionSizes
-	warnings  []string
+	kind        elf.Type
+	machine     elf.Machine
+	functions   []*function
+	sections    sectionSizes
+	diagnostics diagnostic.List
 }
 
 // A function is the symbols of one identity: a body, its cold parts and its clones.
@@ -53,7 +54,7 @@ func measureUnit(m *module.Module, metric Metric) (*unit, error) {
 	if err := count(m, u.functions, metric); err != nil {
 		return nil, err
 	}
-	u.warnings = m.Diagnostics().Messages()
+	u.diagnostics = m.Diagnostics()
 	return u, nil
 }
 

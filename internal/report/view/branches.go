@@ -8,13 +8,12 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
 // TopBranches describes a recording's most frequent edges and loops.
 func TopBranches(result *compare.TopBranchesResult) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		doc := render.Document{}
 		doc.Add(render.Facts{
 			{Name: "event", Value: render.Text(result.Event)},

@@ -8,12 +8,11 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // Diff describes how two profiles differ.
 func Diff(result *compare.DiffResult) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		doc := render.Document{}
 		doc.Add(diffFacts(result), render.Paragraph(result.Reason))
 		doc.Add(pairFigures(result.Pictures, result.By, "base", "test")...)

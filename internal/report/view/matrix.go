@@ -6,12 +6,11 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // Matrix describes the distances between several profiles.
 func Matrix(result *compare.MatrixResult) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		grid := &render.Table{Title: "Distances by " + groupingNoun(result.By), Columns: []string{"#"}}
 		for i, side := range result.Profiles {
 			grid.Columns = append(grid.Columns, strconv.Itoa(i+1))

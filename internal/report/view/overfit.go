@@ -7,12 +7,11 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // Overfit describes how well benchmarks stand for the field.
 func Overfit(result *compare.OverfitResult) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		doc := render.Document{}
 		doc.Add(render.Facts{
 			{Name: "field", Value: render.Text(sideText(result.Field))},

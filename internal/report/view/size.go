@@ -10,12 +10,11 @@ import (
 	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // Size describes how code size differs between two builds.
 func Size(r *size.Result) render.Report {
-	return render.Report{Result: r, Diagnostics: warn.Of(r.Warnings, r.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: r, Diagnostics: r.Diagnostics, Document: func() render.Document {
 		doc := render.Document{Blocks: []render.Block{render.Paragraph(SizeVerdict(r)), sizeFacts(r), sizeParts(r)}}
 		doc.Add(sizeMissing(r)...)
 		manyFiles := r.FilesTotal > 1

@@ -7,13 +7,12 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
 // Top describes where a profile's weight lies.
 func Top(result *compare.TopResult) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		facts := render.Facts{
 			{Name: "event", Value: render.Text(result.Event)},
 			{Name: "samples", Value: render.Optional(result.Samples, render.Int)},
