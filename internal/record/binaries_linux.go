@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 )
@@ -189,20 +189,9 @@ func (f *mappedFile) take() (entry buildcache.Binary, err error) {
 	return entry, nil
 }
 
-// ownVDSO reads the vDSO that every 64-bit process shares.
 func ownVDSO() (entry buildcache.Binary, err error) {
-	mappings := executableMappings(os.Getpid(), os.Getpid())
-	i := slices.IndexFunc(mappings, func(m perfevent.Mmap) bool { return m.Path == buildcache.VDSO })
-	memory, err := os.Open("/proc/self/mem")
+	image, err := proc.VDSO()
 	if err != nil {
-		return entry, err
-	}
-	defer memory.Close()
-	if i < 0 {
-		return entry, errGone
-	}
-	image := make([]byte, mappings[i].Length)
-	if _, err := memory.ReadAt(image, int64(mappings[i].Start)); err != nil {
 		return entry, err
 	}
 	entry = buildcache.Binary{Path: buildcache.VDSO, Content: bytes.NewReader(image), Size: int64(len(image))}

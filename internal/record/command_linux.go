@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 // patience is how long a command has to end after Ctrl-C before it gets
@@ -42,57 +44,44 @@ func cannotRun(cmd *exec.Cmd, err error) error {
 	return fmt.Errorf("cannot run %s: %w", cmd.Args[0], rootCause(err))
 }
 
-// startCommand starts the command from the calling thread. The channel is
-// closed when it has ended, and r.status is set.
-func (r *run) startCommand() (chan struct{}, error) {
+// startCommand starts the command from the calling thread, and kills it when ctx ends.
+func (r *run) startCommand(ctx context.Context) error {
 	if err := r.command.Start(); err != nil {
-		return nil, cannotRun(r.command, err)
+		return cannotRun(r.command, err)
 	}
-	done := make(chan struct{})
+	running, ended := context.WithCancel(context.Background())
+	r.running = running
 	go func() {
-		defer close(done)
+		defer ended()
+		defer proc.Forward(ctx, r.signals, r.command.Process)()
 		_ = r.command.Wait() // the status says it all
 		if state := r.command.ProcessState; state != nil {
 			r.status = state.Sys().(syscall.WaitStatus)
 		}
 	}()
-	go func() {
-		for {
-			select {
-			case signal := <-r.signals:
-				_ = r.command.Process.Signal(signal)
-			case <-done:
-				return
-			}
-		}
-	}()
-	return done, nil
+	return nil
 }
 
 // startTimer starts a command that is not recorded, but ends the recording.
 func (r *run) startTimer() error {
 	// The software sampler waits for any child of its own thread, so use another.
 	started := make(chan error)
-	go func() {
-		done, err := r.startCommand()
-		r.timerDone = done
-		started <- err
-		if err == nil {
-			<-done
-			r.stop()
-		}
-	}()
-	return <-started
+	go func() { started <- r.startCommand(context.Background()) }()
+	if err := <-started; err != nil {
+		return err
+	}
+	context.AfterFunc(r.running, r.stop)
+	return nil
 }
 
 // endTimer ends that command, if the target ended first.
 func (r *run) endTimer(ctx context.Context) {
-	if r.timerDone == nil {
+	if r.running == nil || !r.attaches() {
 		return
 	}
 	_ = r.command.Process.Signal(unix.SIGTERM)
 	defer context.AfterFunc(ctx, func() { _ = r.command.Process.Kill() })()
-	<-r.timerDone
+	<-r.running.Done()
 	if r.status.Signaled() && r.status.Signal() == unix.SIGTERM {
 		r.status = 0
 	}

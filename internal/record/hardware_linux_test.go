@@ -13,6 +13,7 @@ import (
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/testing/pmutest"
 	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
@@ -229,7 +230,7 @@ func FuzzParseMapping(f *testing.F) {
 	f.Add("7f00-7f80 rwxs 00000000 00:00 0 \n")
 	format := perfevent.NewFormat(perfevent.Attr{}, perfevent.LittleEndian)
 	f.Fuzz(func(t *testing.T, line string) {
-		if mmap, ok := parseMapping(line); ok {
+		if mmap, ok := proc.ParseMapping(line, unix.PROT_EXEC); ok {
 			if back, err := format.DecodeMmap(format.AppendMmap(nil, &mmap)); err != nil || back.Length == 0 || back.File != mmap.File {
 				t.Errorf("got %+v, %v", back, err)
 			}

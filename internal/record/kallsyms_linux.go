@@ -1,13 +1,11 @@
 package record
 
 import (
-	"bufio"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +16,7 @@ import (
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -36,12 +35,15 @@ func (r *recording) describeKernel(machine pmu.Machine) {
 	k := &r.kernel
 	k.kallsyms = filepath.Join(string(machine), "proc/kallsyms")
 	k.buildID = noteBuildID(machine, "sys/kernel/notes")
-	if k.reference, k.start = findSymbol(k.kallsyms, "_text", "_stext"); k.start == 0 {
+	text := proc.FindKernelSymbol(k.kallsyms, proc.TextStart...)
+	k.reference, k.start = text.Name, text.Address
+	if k.start == 0 {
 		return
 	}
 	// Listing all symbols takes a tenth of a second, so only do that where iomem hides the size.
-	if k.end = k.start + kernelCodeSize(machine); k.end == k.start {
-		_, k.end = findSymbol(k.kallsyms, "_etext")
+	k.end = k.start + kernelCodeSize(machine)
+	if k.end == k.start {
+		k.end = proc.FindKernelSymbol(k.kallsyms, "_etext").Address
 	}
 	r.addKernelMapping(buildcache.Kernel+k.reference, k.buildID, k.start, k.end-k.start, k.start)
 	for line := range strings.Lines(machine.Read("proc/modules")) {
@@ -64,25 +66,6 @@ func (r *recording) addKernelMapping(name, buildID string, start, length, offset
 func noteBuildID(machine pmu.Machine, path string) string {
 	notes, _ := os.ReadFile(filepath.Join(string(machine), path))
 	return elffile.BuildIDInNotes(notes, binary.NativeEndian)
-}
-
-// findSymbol returns the first of the names in a kallsyms file. Hidden addresses are 0.
-func findSymbol(path string, names ...string) (name string, address uint64) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", 0
-	}
-	defer file.Close()
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		for _, name := range names {
-			if line := lines.Text(); strings.HasSuffix(line, " "+name) {
-				digits, _, _ := strings.Cut(line, " ")
-				address, _ = strconv.ParseUint(digits, 16, 64)
-				return name, address
-			}
-		}
-	}
-	return "", 0
 }
 
 func kernelCodeSize(machine pmu.Machine) uint64 {
@@ -117,17 +100,11 @@ func (k *kernelImage) keep(writer *perffile.Writer, dir string) (warnings diagno
 		return nil
 	}
 	// Modules come and go, but the kernel's own symbols only move at boot.
-	if _, start := findSymbol(buildcache.Kallsyms(dir, k.buildID), k.reference); start == k.start && !k.beyondText {
+	if proc.FindKernelSymbol(buildcache.Kallsyms(dir, k.buildID), k.reference).Address == k.start && !k.beyondText {
 		return nil
 	}
 	if err := buildcache.AddKallsyms(dir, k.buildID, k.kallsyms); err != nil {
 		return diagnostic.List{warn.KallsymsNotKept.New(dir, rootCause(err))}
 	}
 	return nil
-}
-
-// SeesKernelAddresses reports whether this user's samples of the kernel could get names.
-func SeesKernelAddresses(machine pmu.Machine) bool {
-	_, start := findSymbol(filepath.Join(string(machine), "proc/kallsyms"), "_text", "_stext")
-	return start != 0
 }

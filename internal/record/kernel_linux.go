@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/perf/pmu"
-	"github.com/proflens/proflens/internal/record/proctree"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 )
@@ -31,20 +31,14 @@ func (r *run) sampleInKernel(ctx context.Context) error {
 	defer s.close()
 
 	if !r.attaches() {
-		done, err := r.startCommand()
-		if err != nil {
+		if err := r.startCommand(ctx); err != nil {
 			return err
 		}
-		context.AfterFunc(ctx, func() {
-			if r.command.Process.Signal(unix.SIGSTOP) == nil { // or it has ended, and its ID may be another's
-				proctree.Kill(r.command.Process.Pid)
-			}
-		})
 		defer func() {
 			r.stop()
-			<-done
+			<-r.running.Done()
 		}()
-		ctx = untilClosed(done)
+		ctx = r.running
 	}
 	var source BranchSource
 	if r.filter != 0 {
@@ -103,7 +97,7 @@ func (r *run) describeRunning(s *session) {
 	}
 	pids := r.PIDs
 	if r.AllCPUs {
-		pids = numberedEntries("/proc")
+		pids = proc.Numbered("/proc")
 	}
 	for _, pid := range pids {
 		r.recording.describeProcess(pid)
@@ -163,13 +157,4 @@ func (p *pacer) rest() {
 	if p.rounds++; p.rounds > promptRounds {
 		time.Sleep(pause)
 	}
-}
-
-func untilClosed(done <-chan struct{}) context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		<-done
-		cancel()
-	}()
-	return ctx
 }

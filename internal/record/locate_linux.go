@@ -12,6 +12,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 const deletedSuffix = " (deleted)"
@@ -33,7 +34,7 @@ type located struct {
 
 // locate opens the very file that was mapped. It returns a nil file if that is gone.
 func locate(m *perfevent.Mmap) located {
-	for path, inUse := range places(m) {
+	for path, inUse := range candidatePaths(m) {
 		var stat unix.Stat_t
 		// Merely opening a device or a pipe can have effects.
 		if unix.Stat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
@@ -51,9 +52,9 @@ func locate(m *perfevent.Mmap) located {
 	return located{}
 }
 
-// places yields the paths that may lead to a mapped file, surest first, and
+// candidatePaths yields the paths that may lead to a mapped file, surest first, and
 // whether each goes by the process's own use of the file rather than by name.
-func places(m *perfevent.Mmap) iter.Seq2[string, bool] {
+func candidatePaths(m *perfevent.Mmap) iter.Seq2[string, bool] {
 	name := strings.TrimSuffix(m.Path, deletedSuffix)
 	return func(yield func(string, bool) bool) {
 		// A link to another name is another file, unless the inode says otherwise.
@@ -72,7 +73,7 @@ func places(m *perfevent.Mmap) iter.Seq2[string, bool] {
 			return
 		}
 		dir := fmt.Sprintf("/proc/%d/fd/", m.PID)
-		for _, fd := range numberedEntries(dir) { // a library in a memfd has no other name
+		for _, fd := range proc.Numbered(dir) { // a library in a memfd has no other name
 			if !link(fmt.Sprint(dir, fd)) {
 				return
 			}

@@ -24,8 +24,8 @@ type run struct {
 	signals chan os.Signal
 	// stop ends the sampling of a target that was already running.
 	stop context.CancelFunc
-	// timerDone is closed when a command that only times the recording has ended.
-	timerDone chan struct{}
+	// running ends once the command has, and status is set. It is nil unless startCommand started it.
+	running context.Context
 
 	output    *output
 	recording *recording

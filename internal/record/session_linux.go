@@ -14,6 +14,7 @@ import (
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 const (
@@ -125,7 +126,7 @@ func (s *session) attachProcesses(pids []int) error {
 	for round, before := 0, -1; round < attachRounds && len(seen) > before; round++ {
 		before = len(seen)
 		for _, pid := range pids {
-			for _, tid := range threadsOf(pid) {
+			for _, tid := range proc.Threads(pid) {
 				if seen[tid] {
 					continue
 				}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/record/sampler"
 )
 
@@ -102,7 +103,7 @@ func (s *sink) Exec(pid int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r, at := s.run.recording, now()
-	name, _ := threadName(pid)
+	name, _ := proc.Name(pid)
 	r.addName(r.origin(pid, pid, at), name, true)
 	s.names[pid] = timedName{name, at}
 	delete(s.regions, pid)
@@ -143,7 +144,7 @@ func (s *sink) Sample(seen *sampler.Sample) {
 	r, at := s.run.recording, now()
 	origin := r.origin(seen.PID, seen.TID, at)
 	if known := s.names[seen.TID]; at-known.checked > nameLife {
-		if name, ok := threadName(seen.TID); ok && name != known.text {
+		if name, ok := proc.Name(seen.TID); ok && name != known.text {
 			r.addName(origin, name, false)
 			known.text = name
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/lazy"
 	"github.com/proflens/proflens/internal/binary/symtab"
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 // kallsyms is the kernel's list of its own symbols. They have no sizes, but the
@@ -34,19 +35,17 @@ func (f *Finder) readKallsyms(path string) *kallsyms {
 func parseKallsyms(text string) *kallsyms {
 	list := &kallsyms{owned: map[string][]symtab.Symbol{}, marks: map[string]uint64{}}
 	for line := range strings.Lines(text) {
-		address, rest, ok := cutHex(line)
-		if !ok || address == 0 || len(rest) < 3 {
+		s, ok := proc.ParseKernelSymbol(line)
+		if !ok || s.Address == 0 {
 			continue
 		}
-		name, owner, _ := strings.Cut(strings.TrimSpace(rest[1:]), "\t")
-		if name == "_text" || name == "_stext" {
-			list.marks[name] = address
+		if slices.Contains(proc.TextStart, s.Name) {
+			list.marks[s.Name] = s.Address
 		}
-		if !strings.ContainsRune("tTwW", rune(rest[0])) || isBoundary(name) {
-			name = ""
+		if !strings.ContainsRune("tTwW", rune(s.Type)) || isBoundary(s.Name) {
+			s.Name = ""
 		}
-		owner = strings.Trim(owner, "[]")
-		list.owned[owner] = append(list.owned[owner], symtab.Symbol{Name: name, Start: address, Local: rest[0] == 't'})
+		list.owned[s.Module] = append(list.owned[s.Module], symtab.Symbol{Name: s.Name, Start: s.Address, Local: s.Type == 't'})
 	}
 	return list
 }

@@ -1,10 +1,7 @@
 package module
 
 import (
-	"fmt"
 	"io/fs"
-	"os"
-	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -13,6 +10,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -47,35 +45,19 @@ func deepStatusOf(path string) (deep deepStatus) {
 	return deep
 }
 
-// ownMapping returns the first of this process's mappings whose line is wanted.
-func ownMapping(wanted func(line string) bool) (m profile.Mapping) {
-	maps, _ := os.ReadFile("/proc/self/maps")
-	for line := range strings.Lines(string(maps)) {
-		if wanted(line) {
-			var permissions string
-			_, _ = fmt.Sscanf(line, "%x-%x %s %x %x:%x %d", &m.Start, &m.End, &permissions, &m.Offset, &m.File.Major, &m.File.Minor, &m.File.Inode)
-			break
-		}
-	}
-	return m
-}
-
 // mappedID returns the device and inode that the kernel shows for a mapped file.
 func mappedID(mapped []byte) profile.FileID {
-	start := fmt.Sprintf("%08x-", uintptr(unsafe.Pointer(unsafe.SliceData(mapped))))
-	return ownMapping(func(line string) bool { return strings.HasPrefix(line, start) }).File
+	for m := range proc.Mappings("self", unix.PROT_READ) {
+		if uintptr(m.Start) == uintptr(unsafe.Pointer(unsafe.SliceData(mapped))) {
+			return profile.FileID(m.File)
+		}
+	}
+	return profile.FileID{}
 }
 
 // ownVDSO returns the vDSO of the running kernel, or nil.
 func ownVDSO() *elffile.File {
-	m := ownMapping(func(line string) bool { return strings.HasSuffix(line, " "+buildcache.VDSO+"\n") })
-	memory, err := os.Open("/proc/self/mem")
-	if err != nil {
-		return nil
-	}
-	defer memory.Close()
-	image := make([]byte, m.End-m.Start)
-	n, _ := memory.ReadAt(image, int64(m.Start))
-	file, _ := elffile.FromBytes(buildcache.VDSO, image[:n])
+	image, _ := proc.VDSO() // an empty one is no ELF file
+	file, _ := elffile.FromBytes(buildcache.VDSO, image)
 	return file
 }

@@ -1,15 +1,11 @@
 package bench
 
 import (
-	"bytes"
-	"fmt"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/proflens/proflens/compare/scores"
-	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 // tracing decides which runs are traced for their peak memory. It decides block
@@ -54,16 +50,11 @@ func (t *tracing) storePeak(p *process, run *scores.Run) {
 // peakWithoutChildren is 0 for a process that had children, whose peaks it misses.
 func peakWithoutChildren(pid int) int64 {
 	const childFaults = 8 // cminflt, counted from the field after the name
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= childFaults || string(fields[childFaults]) != "0" {
+	fields := proc.StatFields(pid)
+	if len(fields) <= childFaults || fields[childFaults] != "0" {
 		return 0
 	}
 	return highWaterMark(pid)
 }
 
-func highWaterMark(pid int) int64 {
-	field := pmu.Host.Field(fmt.Sprintf("proc/%d/status", pid), "VmHWM")
-	kilobytes, _ := strconv.ParseInt(strings.TrimSuffix(field, " kB"), 10, 64)
-	return kilobytes << 10
-}
+func highWaterMark(pid int) int64 { return proc.ReadStatus(pid).PeakKilobytes << 10 }

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/record/proctree"
+	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 // A process is one execution of a program, in a process group of its own.
@@ -65,7 +65,7 @@ func (p *process) run(ctx context.Context) error {
 		return fmt.Errorf("cannot run %s: %w", p.args[0], err)
 	}
 	killed := make(chan struct{})
-	spare := context.AfterFunc(limited, func() { proctree.Kill(p.pid); close(killed) })
+	spare := context.AfterFunc(limited, func() { proc.KillTree(p.pid); close(killed) })
 	status, err := p.wait()
 	p.wall = time.Since(start) - p.held
 	switch {
@@ -129,17 +129,12 @@ func killGroup(pid int) bool { return pid > 0 && unix.Kill(-pid, unix.SIGKILL) =
 func pin(list string) error {
 	var wanted, got unix.CPUSet
 	for item := range strings.SplitSeq(list, ",") {
-		from, to, isRange := strings.Cut(item, "-")
-		if !isRange {
-			to = from
-		}
-		first, firstErr := strconv.ParseUint(from, 10, 10)
-		last, lastErr := strconv.ParseUint(to, 10, 10)
-		if firstErr != nil || lastErr != nil || first > last {
+		first, last, ok := pmu.ParseRange(item)
+		if !ok || last >= 1024 {
 			return fmt.Errorf("--cpu %q: write a list such as 0,2-3, of CPUs below 1024", list)
 		}
 		for cpu := first; cpu <= last; cpu++ {
-			wanted.Set(int(cpu))
+			wanted.Set(cpu)
 		}
 	}
 	if unix.SchedSetaffinity(0, &wanted) != nil || unix.SchedGetaffinity(0, &got) != nil || got != wanted {

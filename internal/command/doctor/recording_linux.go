@@ -12,6 +12,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/record"
 	"github.com/proflens/proflens/internal/record/soft"
 )
@@ -120,7 +121,7 @@ func tracing(machine pmu.Machine) Check {
 }
 
 func kernelSymbols(machine pmu.Machine) Check {
-	if record.SeesKernelAddresses(machine) {
+	if proc.FindKernelSymbol(filepath.Join(string(machine), "proc/kallsyms"), proc.TextStart...).Address != 0 {
 		return passed("kernel symbols", "/proc/kallsyms shows addresses")
 	}
 	return Check{

@@ -59,7 +59,7 @@ func (m Machine) OnlineCPUs() []int {
 func parseCPUs(list string) []int {
 	var cpus []int
 	for part := range strings.SplitSeq(list, ",") {
-		first, last, ok := parseRange(part)
+		first, last, ok := ParseRange(part)
 		for cpu := first; ok && cpu <= last; cpu++ {
 			cpus = append(cpus, cpu)
 		}
@@ -67,8 +67,8 @@ func parseCPUs(list string) []int {
 	return cpus
 }
 
-// parseRange reads "3" or "3-5".
-func parseRange(text string) (first, last int, ok bool) {
+// ParseRange reads "3" or "3-5".
+func ParseRange(text string) (first, last int, ok bool) {
 	from, to, isRange := strings.Cut(text, "-")
 	if !isRange {
 		to = from

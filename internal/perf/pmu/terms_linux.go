@@ -88,7 +88,7 @@ func (m Machine) setTerm(event *Event, unit, key, text string) error {
 		return fmt.Errorf("unknown term %q; a PMU's terms are in /%s/*/format and its events in /%[2]s/*/events", key, devices)
 	}
 	for part := range strings.SplitSeq(ranges, ",") {
-		first, last, ok := parseRange(part)
+		first, last, ok := ParseRange(part)
 		for bit := first; ok && bit <= last; bit++ {
 			*word = *word&^(1<<bit) | value&1<<bit
 			value >>= 1

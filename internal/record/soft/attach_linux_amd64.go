@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 // start runs the command, traced from its first instruction.
@@ -98,21 +98,21 @@ func (tr *tracer) attach(pids []int) error {
 func (tr *tracer) seizeThreads(pid int, name string) error {
 	for found := true; found; {
 		found = false
-		entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-		for _, entry := range entries {
-			tid, _ := strconv.Atoi(entry.Name())
+		for _, tid := range proc.Threads(pid) {
 			if tr.threads[tid] != nil {
 				continue
 			}
 			if err := seize(tid); err != nil {
-				if status := readStatus(tid); status.ended() {
+				status := proc.ReadStatus(tid)
+				if status.Ended() {
 					continue
-				} else if status.tracer != unix.Gettid() {
+				}
+				if status.Tracer != unix.Gettid() {
 					return refusal(name, tid, err)
 				}
 			}
 			t := tr.add(pid, tid)
-			t.cpuAtStart = cpuTime(tid)
+			t.cpuAtStart = proc.CPUTime(tid)
 			t.cpuSeen, t.due = t.cpuAtStart, t.due+t.cpuAtStart
 			found = true
 		}
@@ -148,27 +148,27 @@ func refusal(name string, tid int, err error) error {
 
 // refusalCause explains why a thread, or with 0 a new child, cannot be traced.
 func refusalCause(tid int) string {
-	self := readStatus(os.Getpid())
+	self := proc.ReadStatus(os.Getpid())
 	target := self
 	if tid != 0 {
-		target = readStatus(tid)
+		target = proc.ReadStatus(tid)
 	}
 	scope, _ := pmu.Host.Sysctl("kernel.yama.ptrace_scope")
-	return explainRefusal(self, target, tid == 0 || target.parent == self.pid, scope, ptraceIsFiltered())
+	return explainRefusal(self, target, tid == 0 || target.Parent == self.PID, scope, ptraceIsFiltered())
 }
 
-func explainRefusal(self, target status, isChild bool, yamaScope int, filtered bool) string {
+func explainRefusal(self, target proc.Status, isChild bool, yamaScope int, filtered bool) string {
 	switch {
 	case filtered:
 		return "a seccomp filter forbids ptrace; allow it in the container's profile (docker run --cap-add SYS_PTRACE)"
-	case target.tracer != 0:
-		return fmt.Sprintf("it is already traced by process %d; detach that debugger or tracer first", target.tracer)
+	case target.Tracer != 0:
+		return fmt.Sprintf("it is already traced by process %d; detach that debugger or tracer first", target.Tracer)
 	case yamaScope >= 3:
 		return "Yama forbids all tracing until the next boot (kernel.yama.ptrace_scope is 3)"
-	case self.mayTraceAll:
+	case self.MayTraceAll:
 		return ""
-	case target.uid != self.uid:
-		return fmt.Sprintf("it belongs to user %d; run as that user or as root", target.uid)
+	case target.UID != self.UID:
+		return fmt.Sprintf("it belongs to user %d; run as that user or as root", target.UID)
 	case yamaScope == 2, yamaScope == 1 && !isChild:
 		return fmt.Sprintf("Yama forbids it (kernel.yama.ptrace_scope is %d); run as root, or: sudo sysctl kernel.yama.ptrace_scope=0", yamaScope)
 	case !isChild:

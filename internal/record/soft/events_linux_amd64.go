@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -20,7 +21,7 @@ type thread struct {
 	noTimer     bool        // the kernel refused it one
 	signal      unix.Signal // of its last timer
 	signalStuck bool        // the timer's signal is pending, and blocked
-	savedMask   signalSet
+	savedMask   proc.SignalSet
 
 	interrupted bool
 	restarted   bool // its system call's EINTR was taken back at the last stop
@@ -44,17 +45,17 @@ func (tr *tracer) add(pid, tid int) *thread {
 
 // adopt registers a new thread at its first stop, which may come before its parent's.
 func (tr *tracer) adopt(tid int) *thread {
-	s, parent := readStatus(tid), tr.parents[tid]
+	s, parent := proc.ReadStatus(tid), tr.parents[tid]
 	delete(tr.parents, tid)
 	switch {
 	case parent != nil:
-	case s.pid == tid:
-		parent = &thread{pid: s.parent, tid: s.parent}
+	case s.PID == tid:
+		parent = &thread{pid: s.Parent, tid: s.Parent}
 	default:
-		parent = &thread{pid: s.pid, tid: s.pid}
+		parent = &thread{pid: s.PID, tid: s.PID}
 	}
-	tr.sink.Fork(parent.pid, parent.tid, s.pid, tid)
-	return tr.add(s.pid, tid)
+	tr.sink.Fork(parent.pid, parent.tid, s.PID, tid)
+	return tr.add(s.PID, tid)
 }
 
 // retire ends the sampling of a thread.
@@ -62,7 +63,7 @@ func (tr *tracer) retire(t *thread) {
 	if !t.retired {
 		t.retired = true
 		t.disarm()
-		tr.result.Stats.CPUSeconds += max(0, max(cpuTime(t.tid), t.cpuSeen)-t.cpuAtStart).Seconds()
+		tr.result.Stats.CPUSeconds += max(0, max(proc.CPUTime(t.tid), t.cpuSeen)-t.cpuAtStart).Seconds()
 	}
 }
 
@@ -142,7 +143,7 @@ func (tr *tracer) lifeEvent(t *thread, event int) {
 			tr.parents[child] = t
 		}
 		// A program's threads signal one another only once there are two.
-		if event == unix.PTRACE_EVENT_CLONE && t.timer != nil && t.signal != timerSignal(readStatus(t.tid)) {
+		if event == unix.PTRACE_EVENT_CLONE && t.timer != nil && t.signal != timerSignal(proc.ReadStatus(t.tid)) {
 			t.disarm()
 			t.nextLook = now()
 			tr.pollBy(t.nextLook)
@@ -152,7 +153,7 @@ func (tr *tracer) lifeEvent(t *thread, event int) {
 
 func (tr *tracer) executed(pid int) {
 	tr.sink.Exec(pid)
-	if exe := fmt.Sprintf("/proc/%d/exe", pid); changesUser(exe, os.Geteuid()) && !readStatus(os.Getpid()).mayTraceAll {
+	if exe := fmt.Sprintf("/proc/%d/exe", pid); changesUser(exe, os.Geteuid()) && !proc.ReadStatus(os.Getpid()).MayTraceAll {
 		path, _ := os.Readlink(exe)
 		tr.result.Diagnostics.Add(warn.SetuidTraced.New(warn.Subject(path)))
 	}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
@@ -82,11 +83,11 @@ func TestSuspendingTheWholeJob(t *testing.T) {
 	// This is Ctrl-Z and fg, in the order that makes the program hear of it late.
 	for _, pid := range []int{cmd.Process.Pid, s.pid} {
 		b.check(unix.Kill(pid, unix.SIGTSTP))
-		for now := readStatus(pid); now.state != 'T' && now.state != 't' && !now.ended(); now = readStatus(pid) {
+		for now := proc.ReadStatus(pid); now.State != 'T' && now.State != 't' && !now.Ended(); now = proc.ReadStatus(pid) {
 			time.Sleep(time.Millisecond)
 		}
 	}
-	held := !readStatus(s.pid).pendingForProcess.has(unix.SIGTSTP) // or else it was being sampled, and SIGCONT cancels the signal
+	held := !proc.ReadStatus(s.pid).PendingForProcess.Has(unix.SIGTSTP) // or else it was being sampled, and SIGCONT cancels the signal
 	b.check(unix.Kill(s.pid, unix.SIGCONT))
 	b.check(cmd.Process.Signal(unix.SIGCONT))
 	s.finishesUndisturbed()
@@ -102,7 +103,7 @@ func TestAttachingLeavesNoTrace(t *testing.T) {
 		for round := 0; round < 3 || entries == 0 && round < 50; round++ {
 			b.check(b.record("-p", strconv.Itoa(s.pid), "--", "sleep", "0.1").Run())
 			entries += b.branchEntries()
-			if status := readStatus(s.pid); status.tracer != 0 || status.pending != 0 {
+			if status := proc.ReadStatus(s.pid); status.Tracer != 0 || status.Pending != 0 {
 				b.Errorf("after the recording: %+v", status)
 			}
 		}
@@ -147,16 +148,16 @@ func TestSetuidProgramsAreRecognized(t *testing.T) {
 }
 
 func TestExplainRefusal(t *testing.T) {
-	user, other := status{uid: 1000}, status{uid: 1001}
+	user, other := proc.Status{UID: 1000}, proc.Status{UID: 1001}
 	for _, c := range []struct {
-		self, target status
+		self, target proc.Status
 		isChild      bool
 		scope        int
 		want         string
 	}{
 		{user, user, false, 1, "ptrace_scope is 1"},
 		{user, user, true, 2, "ptrace_scope is 2"},
-		{status{mayTraceAll: true}, user, true, 3, "ptrace_scope is 3"},
+		{proc.Status{MayTraceAll: true}, user, true, 3, "ptrace_scope is 3"},
 		{user, other, false, 1, "user 1001"},
 		{user, user, false, 0, "not dumpable"},
 	} {

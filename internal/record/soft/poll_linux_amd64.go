@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 const (
@@ -54,7 +56,7 @@ func (tr *tracer) pollBy(at time.Duration) {
 // look sees to it that a busy thread gets sampled: by a timer if it can have
 // one, or else by interrupting it. It returns how soon to look again.
 func (tr *tracer) look(t *thread) time.Duration {
-	cpu := cpuTime(t.tid)
+	cpu := proc.CPUTime(t.tid)
 	if cpu != t.cpuSeen {
 		t.cpuSeen, t.lastBusy = cpu, now()
 	} else if now()-t.lastBusy > longestLook {
@@ -64,9 +66,9 @@ func (tr *tracer) look(t *thread) time.Duration {
 	if tr.noTimers && t.timer == nil && cpu < t.due {
 		return soon
 	}
-	s := readStatus(t.tid)
+	s := proc.ReadStatus(t.tid)
 	if t.timer != nil {
-		t.signalStuck = s.pending.has(t.signal) && s.blocked.has(t.signal)
+		t.signalStuck = s.Pending.Has(t.signal) && s.Blocked.Has(t.signal)
 		if t.signalStuck || t.signal != timerSignal(s) {
 			t.disarm()
 			t.due = cpu
@@ -75,7 +77,7 @@ func (tr *tracer) look(t *thread) time.Duration {
 	if t.timer != nil || tr.arm(t, s) {
 		return tr.longestPatience(t)
 	}
-	if s.state == 'R' && cpu >= t.due && t.wait == nil {
+	if s.State == 'R' && cpu >= t.due && t.wait == nil {
 		t.owed = max(0, cpu-mostCredit-t.due) + tr.pace.period()
 		t.due += t.owed
 		t.interrupt()

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 // The values of rax that say how a system call ended.
@@ -88,8 +90,8 @@ func (t *thread) afterSuspension(signal unix.Signal) unix.Signal {
 		t.overtaken = false
 		return 0
 	}
-	s := readStatus(t.tid)
-	t.overtaken = s.caught.has(signal) && s.pendingForProcess.has(unix.SIGCONT)
+	s := proc.ReadStatus(t.tid)
+	t.overtaken = s.Caught.Has(signal) && s.PendingForProcess.Has(unix.SIGCONT)
 	return signal
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/proflens/proflens/internal/record/proctree"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/record/soft/emulate"
 )
@@ -103,7 +103,7 @@ func (tr *tracer) run(ctx context.Context, target sampler.Target) (err error) {
 	if tr.command == nil {
 		err = tr.attach(target.PIDs)
 	} else if err = tr.start(); err == nil {
-		defer forward(ctx, target.Signals, tr.command.Process)()
+		defer proc.Forward(ctx, target.Signals, tr.command.Process)()
 	}
 	hurry()
 	for err == nil && len(tr.roots) > 0 && (tr.command != nil || ctx.Err() == nil) {
@@ -153,34 +153,11 @@ func (tr *tracer) leave() {
 		}
 		inFlight = false
 		for _, t := range tr.threads {
-			inFlight = inFlight || t.interrupted || t.signal != 0 && readStatus(t.tid).pending.has(t.signal)
+			inFlight = inFlight || t.interrupted || t.signal != 0 && proc.ReadStatus(t.tid).Pending.Has(t.signal)
 		}
 	}
 	for _, t := range tr.threads {
 		tr.retire(t)
 	}
 	tr.remote.close()
-}
-
-// forward passes signals to the command until the function that it returns is called.
-func forward(ctx context.Context, signals <-chan os.Signal, process *os.Process) (stop func()) {
-	quit, finished := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(finished)
-		for {
-			select {
-			case signal := <-signals:
-				_ = process.Signal(signal) // it may have ended
-			case <-ctx.Done():
-				proctree.Kill(process.Pid)
-				return
-			case <-quit:
-				return
-			}
-		}
-	}()
-	return func() {
-		close(quit)
-		<-finished
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/proc"
 )
 
 // A timer signals a thread when it has used some CPU time, and only while it
@@ -75,9 +76,9 @@ func (t *timer) close() {
 }
 
 // arm gives a thread a timer, if it would take the signal.
-func (tr *tracer) arm(t *thread, s status) bool {
+func (tr *tracer) arm(t *thread, s proc.Status) bool {
 	signal := timerSignal(s)
-	if tr.noTimers || t.noTimer || t.signalStuck || t.savedMask != 0 || s.blocked.has(signal) {
+	if tr.noTimers || t.noTimer || t.signalStuck || t.savedMask != 0 || s.Blocked.Has(signal) {
 		return false
 	}
 	timer, err := newTimer(t.tid, signal, tr.pace.first())
@@ -107,8 +108,8 @@ func (tr *tracer) rewind(t *thread) time.Duration {
 // timerSignal is ignored by default, so it is harmless if we die before taking
 // it back. While it is pending it would absorb one of the program's own, and
 // Go's scheduler cannot bear to lose a SIGURG.
-func timerSignal(s status) unix.Signal {
-	if s.caught.has(unix.SIGURG) {
+func timerSignal(s proc.Status) unix.Signal {
+	if s.Caught.Has(unix.SIGURG) {
 		return unix.SIGWINCH
 	}
 	return unix.SIGURG
@@ -132,8 +133,8 @@ func (t *thread) isTimerSignal(signal unix.Signal) bool {
 // once, and restoreMask undoes this.
 func (t *thread) unblockStuckSignal() {
 	t.signalStuck = false
-	var mask signalSet
-	if readStatus(t.tid).pending.has(t.signal) && ptracePointer(unix.PTRACE_GETSIGMASK, t.tid, 8, &mask) == nil {
+	var mask proc.SignalSet
+	if proc.ReadStatus(t.tid).Pending.Has(t.signal) && ptracePointer(unix.PTRACE_GETSIGMASK, t.tid, 8, &mask) == nil {
 		t.savedMask = mask
 		mask &^= 1 << (t.signal - 1)
 		_ = ptracePointer(unix.PTRACE_SETSIGMASK, t.tid, 8, &mask)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/binary/x86"
+	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/record/soft/emulate"
 	"github.com/proflens/proflens/internal/testing/fixture"
@@ -102,7 +103,7 @@ func (o *oracle) examine(program []string) error {
 	defer cmd.Wait()         //nolint:errcheck // it was killed
 	defer cmd.Process.Kill() //nolint:errcheck // it is our child
 	for range 10_000 {
-		if cpuTime(cmd.Process.Pid) > 30*time.Millisecond {
+		if proc.CPUTime(cmd.Process.Pid) > 30*time.Millisecond {
 			break
 		}
 		time.Sleep(time.Millisecond)
