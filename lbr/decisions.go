@@ -1,12 +1,18 @@
 package lbr
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"github.com/proflens/proflens/diagnostic"
-	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/binary/x86"
+	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/feedback/execution"
+	"github.com/proflens/proflens/internal/warn"
+	"github.com/proflens/proflens/lbr/internal/decision"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -77,11 +83,11 @@ type DestinationKind uint8
 
 // The kinds of destination.
 const (
-	ToUnknown DestinationKind = iota
-	ToLine
+	ToUnknown = DestinationKind(decision.ToUnknown)
+	ToLine    = DestinationKind(decision.ToLine)
 	// ToNextTest is a further condition on the same line.
-	ToNextTest
-	ToCaller
+	ToNextTest = DestinationKind(decision.ToNextTest)
+	ToCaller   = DestinationKind(decision.ToCaller)
 )
 
 // A Call is how often one copy of a call reached one callee.
@@ -101,43 +107,97 @@ type Call struct {
 }
 
 // OtherBinary is the Callee of a call that leaves its file.
-const OtherBinary = "[another binary]"
+const OtherBinary = decision.OtherBinary
 
 // FindDecisions returns those of every binary that can be found with its line tables.
 func (c *Counts) FindDecisions(symbolizer *symbolize.Symbolizer) *Decisions {
-	d := &Decisions{}
-	if err := c.usable(); err != nil {
-		d.Warnings = append(d.Warnings, "branches are not compared: "+err.Error())
-	}
-	if c.plain || c.filter != "" {
-		return d
-	}
-	m := c.newMatcher(symbolizer)
-	err := elffile.Guard(func() error {
-		for e := range m.executions() {
-			if e.locate(e.functions...); e.failure != nil {
-				return e.failure
-			}
-			coverage := e.testCoverage()
-			for _, f := range e.functions {
-				d.addConditionals(e, f, coverage)
-			}
-			d.addCalls(e)
+	d, err := &Decisions{}, c.counts.CheckComplete()
+	if err == nil && !c.counts.Plain {
+		err = execution.Each(&c.counts, (*module.Finder)(symbolizer), d.add)
+		if err == nil && len(d.Conditionals)+len(d.Calls) == 0 {
+			err = errors.New("no binary with line tables was found for them; build with -g, or give --binary or --debug-dir")
 		}
-		return nil
-	})
-	if err == nil && len(d.Conditionals)+len(d.Calls) == 0 {
-		err = errors.New("no binary with line tables was found for them; build with -g, or give --binary or --debug-dir")
 	}
 	if err != nil {
-		return &Decisions{Warnings: []string{"branches are not compared: " + err.Error()}}
+		why := diagnostic.List{warn.DecisionsUnknown.New(err)}
+		return &Decisions{Warnings: why.Messages(), Diagnostics: why}
 	}
 	return d
 }
 
-func (e *Execution) siteOf(f *function, frame *profile.Frame) (Site, Position) {
-	unit := frame.File[strings.LastIndexByte(frame.File, '/')+1:]
-	return Site{symname.Identity(frame.Function), unit, frame.Line - frame.StartLine}, Position{frame.File, frame.Line, f.Symbol, e.binary.mapping}
+func (d *Decisions) add(e *execution.Execution) {
+	siteOf := func(f *execution.Function, frame *profile.Frame) (Site, Position) {
+		unit := frame.File[strings.LastIndexByte(frame.File, '/')+1:]
+		return Site{symname.Identity(frame.Function), unit, frame.Line - frame.StartLine},
+			Position{frame.File, frame.Line, f.Symbol, e.Binary.Mapping}
+	}
+	coverage := decision.Coverage(e)
+	for _, f := range e.Functions {
+		for i, in := range f.Code {
+			frames := f.Frames[i]
+			if in.Branch != x86.Conditional || f.Runs[i] == 0 || !decision.HasLine(frames) {
+				continue
+			}
+			outcome := func(address, count uint64) Way {
+				kind, lines := decision.Follow(f, frames, address)
+				return Way{Destination{DestinationKind(kind), lines}, count}
+			}
+			site, position := siteOf(f, &frames[0])
+			d.Conditionals = append(d.Conditionals, Conditional{
+				Site: site, Position: position, Build: cmp.Or(e.Binary.File.BuildID, e.Binary.Path), Address: in.Address,
+				Taken: outcome(in.Target, f.Runs[i]-f.Onward[i]), NotTaken: outcome(in.End(), f.Onward[i]),
+				Samples: f.Stacks[i], Coverage: coverage[decision.SourceLine{Function: frames[0].Function, Line: frames[0].Line}],
+			})
+		}
+	}
+	decision.EachCall(e, func(c decision.Call) {
+		site, position := siteOf(c.Function, c.Frame)
+		d.Calls = append(d.Calls, Call{site, position, c.Discriminator, c.Callee, c.Indirect, c.Count, c.Samples})
+	})
 }
 
-func hasLine(frames []profile.Frame) bool { return len(frames) > 0 && frames[0].Line != 0 }
+// FeedbackDecisions returns the calls of a compiler profile. Such a profile does
+// not say which are indirect, and has no branches.
+func FeedbackDecisions(f *profile.Feedback) *Decisions {
+	d := &Decisions{}
+	if f.Probes {
+		return d // its offsets are not lines
+	}
+	calls := 0
+	feedback.WalkAll(f, func(function *profile.Function) {
+		calls += len(function.Inlined)
+		for i := range function.Body {
+			calls += len(function.Body[i].Targets)
+		}
+	})
+	d.Calls = make([]Call, 0, calls)
+	var host Position
+	var visit func(*profile.Function)
+	visit = func(function *profile.Function) {
+		caller := symname.Identity(function.Name)
+		add := func(line profile.Line, callee string, count uint64) {
+			if f.FlowSensitive {
+				line.Discriminator &= decision.BaseOfFlowSensitive
+			}
+			d.Calls = append(d.Calls, Call{
+				Site:          Site{Function: caller, Offset: int(line.Offset)},
+				Position:      host,
+				Discriminator: line.Discriminator, Callee: symname.Identity(callee), Count: count,
+			})
+		}
+		for _, line := range function.Body {
+			for _, target := range line.Targets {
+				add(line.Line, target.Name, target.Count)
+			}
+		}
+		for _, inlined := range function.Inlined {
+			add(inlined.Line, inlined.Callee.Name, feedback.Entries(inlined.Callee))
+			visit(inlined.Callee)
+		}
+	}
+	for _, function := range f.Functions {
+		host.Symbol = &profile.Symbol{Name: function.Name}
+		visit(function)
+	}
+	return d
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/proflens/proflens/internal/feedback/execution"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -27,24 +28,24 @@ type mass struct{ sum, parts float64 }
 // those per block, in the functions that hold 90%.
 func (e *Execution) Density(feedback *profile.Feedback) float64 {
 	var masses []mass
-	if feedback != nil && !e.plain {
+	if feedback != nil && !e.ran.Plain {
 		for _, f := range feedback.Functions {
 			masses = append(masses, lineMass(f))
 		}
 		return density(masses, hotShare)
 	}
-	for _, f := range e.functions {
+	for _, f := range e.ran.Functions {
 		var m mass
-		for start, end := range f.blocks() {
-			count := float64(f.runs[start])
-			if e.plain {
-				count *= float64(end-start) / plainScale
+		for start, end := range f.Blocks() {
+			count := float64(f.Runs[start])
+			if e.ran.Plain {
+				count *= float64(end-start) / execution.PlainScale
 			}
 			m.sum, m.parts = m.sum+count, m.parts+1
 		}
 		masses = append(masses, m)
 	}
-	if e.plain {
+	if e.ran.Plain {
 		return density(masses, roughHotShare)
 	}
 	return density(masses, hotShare)

@@ -5,114 +5,65 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path"
 	"slices"
-	"strings"
 
-	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/internal/feedback/counting"
 )
-
-const pageSize = 4096
 
 // Ranges are one binary's ranges and edges, as llvm-profgen writes them with
 // --skip-symbolization and reads them with --unsymbolized-profile.
 type Ranges struct {
 	Ledger
-	ranges, edges []span
+	ranges, edges []counting.Span
 	// base is the page on which the executable segment starts.
 	base uint64
 }
 
 // Ranges returns the execution's ranges, without those that its code rules out.
 func (e *Execution) Ranges() *Ranges {
-	x := &extract{ranges: e.ranges, plain: e.plain, Ledger: e.Ledger}
-	for _, edge := range e.edges {
-		x.edges = append(x.edges, edge.span)
+	var base uint64
+	if segments := e.ran.Binary.File.CodeSegments(); len(segments) > 0 {
+		base = segments[0].Vaddr &^ (counting.PageSize - 1)
 	}
-	return newRanges(x, e.binary.codeStart()&^(pageSize-1))
+	return newRanges(e.ran.Selection, base)
 }
 
 // Ranges returns the ranges of the file that the recordings call name, by its
 // path or its base name. It needs no binary.
 func (c *Counts) Ranges(name string) (*Ranges, error) {
-	if err := c.usable(); err != nil {
-		return nil, err
-	}
-	named, err := c.filesCalled(name)
+	x, err := c.counts.SelectNamed(name)
 	if err != nil {
 		return nil, err
 	}
-	fates, firstPage := make([]fate, len(c.files)), uint64(outside)
-	for i, m := range c.files {
-		if fates[i] = otherFate(m); slices.Contains(named, m) {
-			fates[i], firstPage = fate{used: true}, min(firstPage, whole(m).Offset)
-		}
-	}
-	// The link address is unknown, so assume the usual one: the second page.
-	x := c.extract(fates, func(p place) uint64 { return p.offset - firstPage + pageSize })
-	if err := x.emptiness(name); err != nil {
-		return nil, err
-	}
-	return newRanges(x, pageSize), nil
+	return newRanges(x, counting.PageSize), nil
 }
 
-// filesCalled returns the mappings of one build, or none.
-func (c *Counts) filesCalled(name string) ([]*profile.Mapping, error) {
-	var named []*profile.Mapping
-	for _, matches := range []func(*profile.Mapping) bool{
-		func(m *profile.Mapping) bool { return m.Path == name },
-		func(m *profile.Mapping) bool { return m.Path != "" && m.DSO() == path.Base(name) },
-	} {
-		if len(named) == 0 {
-			named = slices.DeleteFunc(slices.Clone(c.files), func(m *profile.Mapping) bool { return m.Kernel || !matches(m) })
-		}
-	}
-	for _, m := range named {
-		first := named[0]
-		id, firstID := strings.TrimRight(m.BuildID, "0"), strings.TrimRight(first.BuildID, "0")
-		switch {
-		case m.End == 0:
-			return nil, fmt.Errorf("the recording does not say where %s was mapped; give the file itself with --binary, or run perf script with --show-mmap-events", name)
-		case id != "" && firstID != "" && id != firstID, cmp.Or(id, firstID) == "" && m.Path != first.Path:
-			return nil, fmt.Errorf("%s names two files, %s and %s; give the whole path, or the file itself, with --binary", name, describe(first), describe(m))
-		}
-	}
-	return named, nil
-}
-
-func describe(m *profile.Mapping) string {
-	if m.BuildID == "" {
-		return m.Path
-	}
-	return fmt.Sprintf("%s (build ID %s)", m.Path, m.BuildID)
-}
-
-func newRanges(x *extract, base uint64) *Ranges {
-	r := &Ranges{Ledger: x.Ledger, ranges: x.ranges, base: base}
-	if x.plain {
+func newRanges(x *counting.Selection, base uint64) *Ranges {
+	r := &Ranges{Ledger: ledgerOf(x), ranges: x.Ranges, base: base}
+	if x.Plain {
 		return r
 	}
 	// llvm-profgen has no use for the branches that leave, and puts those from
 	// outside at address 1.
-	for _, edge := range x.edges {
-		if edge.from == outside {
-			edge.from = 1
+	for _, edge := range x.Edges {
+		if edge.From == counting.Outside {
+			edge.From = 1
 		}
-		if edge.to != outside {
+		if edge.To != counting.Outside {
 			r.edges = append(r.edges, edge)
 		}
 	}
-	slices.SortStableFunc(r.edges, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	slices.SortStableFunc(r.edges, func(a, b counting.Span) int { return cmp.Compare(a.From, b.From) })
 	return r
 }
 
 // WriteTo writes the text.
 func (r *Ranges) WriteTo(w io.Writer) (int64, error) {
 	var text bytes.Buffer
-	list := func(spans []span, separator string) {
+	list := func(spans []counting.Span, separator string) {
 		fmt.Fprintln(&text, len(spans))
 		for _, s := range spans {
-			fmt.Fprintf(&text, "%x%s%x:%d\n", s.from-r.base, separator, s.to-r.base, s.count)
+			fmt.Fprintf(&text, "%x%s%x:%d\n", s.From-r.base, separator, s.To-r.base, s.Count)
 		}
 	}
 	list(r.ranges, "-")

@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/gcc"
@@ -29,12 +30,13 @@ type recordings struct {
 	counts                lbr.Counts
 	plain                 bool
 	filtered, otherEvents int64
-	warnings              []string
+	diagnostics           diagnostic.List
 }
 
 func forCompiler(options *Options) (*Result, error) {
 	if len(options.Filter.DSOs)+len(options.Filter.Symbols) > 0 {
-		return nil, fmt.Errorf("--to %s covers all of the one --binary, so --dsos and --symbols do not apply; 'proflens merge' can trim a profile", options.To)
+		return nil, fmt.Errorf("--to %s covers all of the one --binary, "+
+			"so --dsos and --symbols do not apply; 'proflens merge' can trim a profile", options.To)
 	}
 	all := &recordings{}
 	for _, path := range options.Recordings {
@@ -45,13 +47,14 @@ func forCompiler(options *Options) (*Result, error) {
 	if options.Binary == "" {
 		return nil, fmt.Errorf("--to %s needs --binary; %s", options.To, all.counts.Whereabouts())
 	}
-	result := &Result{Binary: options.Binary, MadeFrom: strings.TrimSpace(string(all.counts.Source) + " branches"), Warnings: all.warnings}
+	madeFrom := strings.TrimSpace(string(all.counts.Source) + " branches")
+	result := &Result{Binary: options.Binary, MadeFrom: madeFrom, Diagnostics: all.diagnostics}
 	switch {
 	case all.plain && options.To == Go:
 		result.MadeFrom = "call chains"
 	case all.plain:
 		result.MadeFrom = "samples"
-		result.Warnings = append(result.Warnings, "there are no branch stacks, so the counts are estimated from plain samples and the profile is cruder; 'proflens record -b' gives a better one")
+		result.Diagnostics.Add(warn.FromPlainSamples.New())
 	}
 	if err := result.fill(&all.counts, options); err != nil {
 		return nil, err
@@ -96,8 +99,9 @@ func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Opti
 
 	counts, err := options.Filter.Counts(counter, p)
 	if errors.Is(err, lbr.ErrNoBranches) {
-		if counts, err = lbr.FromSamples(p, event), nil; counts.Samples() == 0 && len(options.Recordings) > 1 {
-			r.warnings = append(r.warnings, "a recording has no samples to use")
+		counts, err = lbr.FromSamples(p, event), nil
+		if counts.Samples() == 0 && len(options.Recordings) > 1 {
+			r.diagnostics.Add(warn.RecordingUnused.New())
 			r.otherEvents += kept
 			return nil
 		}
@@ -107,7 +111,7 @@ func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Opti
 		return err
 	}
 	r.otherEvents += max(kept-counts.Samples(), 0)
-	r.warnings = append(r.warnings, p.Warnings...)
+	r.diagnostics.Add(warn.Of(p.Warnings, p.Diagnostics)...)
 	return r.counts.Merge(counts)
 }
 
@@ -148,28 +152,27 @@ func (r *Result) fill(counts *lbr.Counts, options *Options) error {
 	if err != nil {
 		return err
 	}
-	r.Ledger, r.Functions, r.Warnings = execution.Ledger, new(execution.Functions()), append(r.Warnings, execution.Warnings...)
-	return elffile.Guard(func() error { return r.write(&out, execution, counts.Event, options) })
+	r.Ledger, r.Functions = execution.Ledger, new(execution.Functions())
+	density, err := r.write(&out, execution, counts.Event, options)
+	r.Diagnostics.Add(execution.Diagnostics...)
+	r.setDensity(density)
+	return err
 }
 
-func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, options *Options) error {
+func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, options *Options) (density float64, err error) {
 	byLines, write := execution.LLVM, llvm.WriteText
 	switch options.To {
 	case BOLT:
-		r.setDensity(execution.Density(nil))
-		return execution.WriteBOLT(w, event)
+		return execution.Density(nil), execution.WriteBOLT(w, event)
 	case Ranges:
-		r.setDensity(execution.Density(nil))
 		_, err := execution.Ranges().WriteTo(w)
-		return err
+		return execution.Density(nil), err
 	case Go:
-		calls, warnings, err := execution.Go()
+		calls, _, err := execution.Go()
 		if err != nil {
-			return err
+			return 0, err
 		}
-		r.Warnings = append(r.Warnings, warnings...)
-		r.setDensity(lbr.CallDensity(calls))
-		return pprof.Write(w, calls)
+		return lbr.CallDensity(calls), pprof.Write(w, calls)
 	case LLVMBinary:
 		write = llvm.WriteBinary
 	case GCC:
@@ -178,13 +181,12 @@ func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, opti
 			return gcc.Write(w, f, cmp.Or(options.GCOVVersion, gcc.DefaultVersion))
 		}
 	}
-	feedback, warnings, err := byLines()
+	feedback, _, err := byLines()
 	if err != nil {
-		return err
+		return 0, err
 	}
-	r.Functions, r.Warnings = new(len(feedback.Functions)), append(r.Warnings, warnings...)
-	r.setDensity(execution.Density(feedback))
-	return write(w, feedback)
+	r.Functions = new(len(feedback.Functions))
+	return execution.Density(feedback), write(w, feedback)
 }
 
 func (r *Result) writeNamedRanges(w io.Writer, counts *lbr.Counts) error {

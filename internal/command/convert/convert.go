@@ -12,7 +12,7 @@ import (
 	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/diagnostic"
-	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 )
 
@@ -63,7 +63,6 @@ type Result struct {
 	Density      *float64 `json:"density"`
 	RecordLonger *float64 `json:"record_longer"`
 	lbr.Ledger
-	Warnings    []string        `json:"-"`
 	Diagnostics diagnostic.List `json:"-"`
 
 	// Profile is the contents of the file.
@@ -93,7 +92,6 @@ func Run(options Options) (*Result, error) {
 	if result.Samples.Total > 0 {
 		result.UsedShare = float64(result.Samples.Used) / float64(result.Samples.Total)
 	}
-	result.Warnings = words.AppendNew(nil, result.Warnings...)
 	return result, nil
 }
 
@@ -130,7 +128,7 @@ func (r *Result) setDensity(density float64) {
 	longer := 1.0
 	if density < lbr.GoodDensity {
 		longer = math.Ceil(10*lbr.GoodDensity/density) / 10
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the profile is thin: its density is %.3g, and %d is enough; record %g times as long", density, lbr.GoodDensity, longer))
+		r.Diagnostics.Add(warn.ThinProfile.New(density, lbr.GoodDensity, longer))
 	}
 	r.Density, r.RecordLonger = &density, &longer
 }

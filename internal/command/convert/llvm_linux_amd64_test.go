@@ -111,7 +111,7 @@ func TestPlainSamplesGiveACruderProfileAndSaySo(t *testing.T) {
 	b.clang("program", "-Wl,--emit-relocs")
 	recording := b.record(record.Options{Frequency: 5000}, "program")
 	result := b.convert(convert.LLVM, "program", recording)
-	b.contains(strings.Join(result.Warnings, "\n"), "cruder")
+	b.contains(strings.Join(result.Diagnostics.Messages(), "\n"), "cruder")
 	b.contains(string(result.Profile), "total:", ": mix:")
 	b.contains(b.runBoth("clang", "-O2", "-g", "-fprofile-sample-use=llvm", "-Rpass-analysis=sample-profile", "-c", "program.c"), "samples from profile")
 

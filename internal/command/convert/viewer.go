@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/folded"
@@ -24,7 +25,7 @@ func forViewer(options *Options) (*Result, error) {
 		if err := result.choose(p, options); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		result.Warnings = append(result.Warnings, p.Warnings...)
+		result.Diagnostics.Add(warn.Of(p.Warnings, p.Diagnostics)...)
 		appendProfile(sum, p)
 	}
 	if len(sum.Samples) == 0 {
@@ -39,7 +40,8 @@ func forViewer(options *Options) (*Result, error) {
 	}
 	event := sum.Samples[0].Event
 	if at := slices.IndexFunc(sum.Samples, func(s profile.Sample) bool { return s.Event != event }); at >= 0 {
-		return nil, fmt.Errorf("folded stacks hold one event, and the recordings are of %s and %s; choose with --event", sum.Events[event].Name, sum.Events[sum.Samples[at].Event].Name)
+		return nil, fmt.Errorf("folded stacks hold one event, and the recordings are of %s and %s; choose with --event",
+			sum.Events[event].Name, sum.Events[sum.Samples[at].Event].Name)
 	}
 	spell := symbolize.Demangle
 	if options.NoDemangle {

@@ -3,7 +3,6 @@ package info
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -12,8 +11,10 @@ import (
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/symbolize"
 )
 
 // A Result describes a profile. What its format cannot say is nil.
@@ -34,7 +35,6 @@ type Result struct {
 	Compiler *Compiler `json:"compiler_profile"`
 	// Staleness is nil unless a compiler's profile was compared with a binary.
 	Staleness   *lbr.Staleness  `json:"staleness"`
-	Warnings    []string        `json:"-"`
 	Diagnostics diagnostic.List `json:"-"`
 }
 
@@ -83,7 +83,7 @@ func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Format: p.Format, BranchEntries: p.BranchEntries, Lost: p.Lost, Throttled: p.Throttled, Host: Host(p.Host),
-		Command: append([]string{}, p.Command...), Compiler: describeFeedback(p.Feedback), Warnings: slices.Clone(p.Warnings)}
+		Command: append([]string{}, p.Command...), Compiler: describeFeedback(p.Feedback), Diagnostics: warn.Of(p.Warnings, p.Diagnostics)}
 	if p.BranchSource != "" {
 		r.BranchSource = &p.BranchSource
 	}
@@ -108,14 +108,14 @@ func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
 	for i, e := range p.Events {
 		if e.Omitted != nil && whole {
 			totals[i] += e.Omitted.Value
-			r.Warnings = append(r.Warnings, fmt.Sprintf("the listing of %s is truncated: it leaves out %s of the weight",
-				e.Name, words.Percent(float64(e.Omitted.Value)/float64(totals[i]))))
+			r.Diagnostics.Add(warn.ListingCutShort.New(warn.Subject(e.Name), words.Percent(float64(e.Omitted.Value)/float64(totals[i]))))
 		}
 		event := Event{Name: e.Name, Total: totals[i], Unit: e.Unit, Chosen: i == chosen}
 		if !e.Weighted {
 			event.Samples, r.Samples = &counts[i], &records
 		}
-		if records += counts[i]; filter.Event == "" || i == chosen {
+		records += counts[i]
+		if filter.Event == "" || i == chosen {
 			r.Events = append(r.Events, event)
 		}
 	}
@@ -170,4 +170,17 @@ func describeFeedback(f *profile.Feedback) *Compiler {
 	}
 	slices.Sort(c.Traits)
 	return c
+}
+
+// AddStaleness compares a profile with a binary, if it is of a kind that a compiler reads.
+func (r *Result) AddStaleness(symbolizer *symbolize.Symbolizer, p *profile.Profile, binary string) (err error) {
+	if !p.Has(profile.CompilerInput) {
+		r.Diagnostics.Add(warn.StalenessOfRecording.New())
+		return nil
+	}
+	r.Staleness, err = lbr.MeasureStaleness(symbolizer, p, binary)
+	if err == nil {
+		r.Diagnostics.Add(r.Staleness.Diagnostics...)
+	}
+	return err
 }

@@ -6,13 +6,12 @@ import (
 	"github.com/proflens/proflens/internal/command/convert"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 )
 
 // Convert describes a converted profile, and what became of what was recorded.
 func Convert(result *convert.Result) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		facts := render.Facts{{Name: "format", Value: render.Text(string(result.To))}}
 		if result.Binary != "" {
 			facts = append(facts, render.Fact{Name: "binary", Value: render.Text(result.Binary)})
@@ -46,8 +45,8 @@ func addAccount(table *render.Table, noun string, account lbr.Account) {
 	if account.Total == 0 {
 		return
 	}
-	add := func(count int64, fate string) {
-		table.Add(render.Text(noun), render.Int(count), render.Percent(float64(count)/float64(account.Total)), render.Text(fate))
+	add := func(count int64, use string) {
+		table.Add(render.Text(noun), render.Int(count), render.Percent(float64(count)/float64(account.Total)), render.Text(use))
 	}
 	add(account.Used, "used")
 	var rest int64

@@ -8,12 +8,11 @@ import (
 	"github.com/proflens/proflens/internal/command/info"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // Info describes what a profile holds.
 func Info(result *info.Result) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		events := &render.Table{Columns: []string{"event", "samples", "total"}}
 		for _, e := range result.Events {
 			events.Add(render.Text(e.Name), render.Optional(e.Samples, render.Int), amount(float64(e.Total), e.Unit))

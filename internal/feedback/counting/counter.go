@@ -1,10 +1,6 @@
-// Package lbr turns branch stacks into what ran, and that into compiler profiles.
-//
-// Start with [Counter], which sums a recording's stacks into [Counts] as they
-// are read. [Counts.Hottest] lists edges and loops. [Counts.In] lays the counts
-// over one binary's instructions; the resulting [Execution] yields the profiles
-// of LLVM, GCC, BOLT and Go.
-package lbr
+// Package counting sums branch stacks into ranges and edges ([Counter]), and selects
+// those of one binary ([Counts.Select]). It opens no file.
+package counting
 
 import (
 	"encoding/binary"
@@ -13,9 +9,7 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-// A Counter sums the branch stacks of one recording. Its memory follows the
-// number of distinct branches. The zero value is ready: pass Add as
-// profile.ReadOptions.Branches.
+// A Counter sums the branch stacks of one recording. The zero value is ready.
 type Counter struct {
 	events []*eventCounter
 

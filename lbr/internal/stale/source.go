@@ -1,12 +1,15 @@
-package lbr
+package stale
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/feedback/execution"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -15,13 +18,13 @@ type source struct {
 	hashed       bool
 	names        map[string]bool
 	knowsInlined bool
-	// outlines is nil where lines cannot be compared.
-	outlines map[string]*outline
-	warnings []string
+	// outlines is empty where lines cannot be compared.
+	outlines    map[string]*outline
+	diagnostics diagnostic.List
 }
 
 // key is a profile's name as the compiler would look it up.
-func (s *source) key(name string) string { return symname.Parent(llvmDialect{}.name(name)) }
+func (s *source) key(name string) string { return symname.Parent(symname.InLLVMProfile(name)) }
 
 func (s *source) ownKey(name string) string {
 	if s.hashed {
@@ -32,7 +35,7 @@ func (s *source) ownKey(name string) string {
 
 func (s *source) has(name string) bool { return s.names[s.key(name)] }
 
-func readSource(binary *binaryFile, f *profile.Feedback, compareLines bool) (*source, error) {
+func readSource(binary *execution.Binary, f *profile.Feedback, compareLines bool) *source {
 	s := &source{hashed: f.HashedNames, names: map[string]bool{}}
 	wanted := map[string]bool{}
 	feedback.WalkAll(f, func(function *profile.Function) { wanted[s.key(function.Name)] = true })
@@ -60,25 +63,30 @@ func readSource(binary *binaryFile, f *profile.Feedback, compareLines bool) (*so
 		}
 	}
 	var why string
-	switch err := binary.prepareDecoding(); {
+	err := binary.PrepareDecoding()
+	switch {
 	case !compareLines:
 		why = "the profile has none"
 	case !s.knowsInlined:
-		why = binary.path + " has no debug information; a function that is now inlined everywhere counts as missing"
+		why = binary.Name + " has no debug information; a function that is now inlined everywhere counts as missing"
 	case err != nil:
-		why = fmt.Sprintf("%s: %v", binary.path, err)
+		why = fmt.Sprintf("%s: %v", binary.Name, err)
 	default:
 		slices.Sort(hosts)
-		return s, s.readOutlines(binary, slices.Compact(hosts))
+		s.readOutlines(binary, slices.Compact(hosts))
+		if len(s.outlines) > 0 || len(hosts) == 0 {
+			return s
+		}
+		why = binary.Name + " does not say where its functions start; build it with -g or -fdebug-info-for-profiling"
 	}
-	s.warnings = append(s.warnings, "lines are not compared, because "+why)
-	return s, nil
+	s.diagnostics.Add(warn.LinesNotCompared.New(why))
+	return s
 }
 
 // hostsAtOnce bounds the memory that source positions take.
 const hostsAtOnce = 512
 
-func (s *source) readOutlines(binary *binaryFile, hosts []uint64) error {
+func (s *source) readOutlines(binary *execution.Binary, hosts []uint64) {
 	s.outlines = map[string]*outline{}
 	keys := map[string]string{}
 	key := func(name string) string {
@@ -88,18 +96,10 @@ func (s *source) readOutlines(binary *binaryFile, hosts []uint64) error {
 		return keys[name]
 	}
 	for batch := range slices.Chunk(hosts, hostsAtOnce) {
-		e := &Execution{binary: binary, decoded: map[uint64]*function{}}
-		for _, start := range batch {
-			e.functionAt(start)
-		}
-		functions := e.sortedFunctions()
-		if e.locate(functions...); e.failure != nil {
-			return e.failure
-		}
-		for _, f := range functions {
-			for i, frames := range f.frames {
+		for _, f := range execution.Decode(binary, batch) {
+			for i, frames := range f.Frames {
 				callee := ""
-				if in := f.code[i]; in.Target != 0 && (in.Branch.IsCall() || !f.holds(in.Target)) {
+				if in := f.Code[i]; in.Target != 0 && (in.Branch.IsCall() || !f.Holds(in.Target)) {
 					if symbol, _ := binary.Symbol(in.Target); symbol != nil {
 						callee = key(symbol.Name)
 					}
@@ -108,11 +108,6 @@ func (s *source) readOutlines(binary *binaryFile, hosts []uint64) error {
 			}
 		}
 	}
-	if len(s.outlines) == 0 && len(hosts) > 0 {
-		s.outlines = nil
-		s.warnings = append(s.warnings, fmt.Sprintf("lines are not compared, because %s does not say where its functions start; build it with -g or -fdebug-info-for-profiling", binary.path))
-	}
-	return nil
 }
 
 func (s *source) addFrames(frames []profile.Frame, callee string, key func(string) string) {
@@ -120,9 +115,9 @@ func (s *source) addFrames(frames []profile.Frame, callee string, key func(strin
 		frame := &frames[i]
 		if frame.StartLine != 0 && frame.Line != 0 {
 			o := outlineOf(s.outlines, key(frame.Function))
-			o.lines[lineOffset(frame)]++
+			o.lines[feedback.LineOffset(frame)]++
 			if callee != "" {
-				o.addCall(callee, lineOffset(frame), 1)
+				o.addCall(callee, feedback.LineOffset(frame), 1)
 			}
 		}
 		callee = key(frame.Function)

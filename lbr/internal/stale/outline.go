@@ -1,4 +1,4 @@
-package lbr
+package stale
 
 import (
 	"fmt"
@@ -50,7 +50,7 @@ func (s *source) misfits(f *profile.Feedback) map[string]string {
 		}
 		for _, call := range function.Inlined {
 			if call.Offset < lineZero {
-				o.addCall(s.key(call.Callee.Name), call.Offset, float64(entries(call.Callee)))
+				o.addCall(s.key(call.Callee.Name), call.Offset, float64(feedback.Entries(call.Callee)))
 			}
 		}
 	})
@@ -135,9 +135,13 @@ func (o *outline) movedCall(now *outline) (evidence string, anchored uint32) {
 		}
 		for _, offset := range slices.Sorted(maps.Keys(o.calls[callee])) {
 			weight := o.calls[callee][offset]
-			if all += weight; sites[offset] > 0 {
+			all += weight
+			if sites[offset] > 0 {
 				anchored = max(anchored, offset)
-			} else if stray += weight; weight > heaviest {
+				continue
+			}
+			stray += weight
+			if weight > heaviest {
 				heaviest, evidence = weight, fmt.Sprintf("it no longer calls %s at line +%d", symname.Demangle(callee), offset)
 			}
 		}

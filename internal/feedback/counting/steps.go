@@ -1,4 +1,4 @@
-package lbr
+package counting
 
 import (
 	"math/bits"
@@ -8,28 +8,28 @@ import (
 
 // A tally is how often something was seen.
 type tally struct {
-	count int64
-	// judged counts the times that the hardware said whether it had predicted
+	Count int64
+	// Judged counts the times that the hardware said whether it had predicted
 	// the branch.
-	judged, mispredicted int64
-	// stacks is a lower bound on the number of samples that saw it. Entries of
+	Judged, Mispredicted int64
+	// Stacks is a lower bound on the number of samples that saw it. Entries of
 	// one sample are not independent evidence.
-	stacks int64
+	Stacks int64
 }
 
 // include adds a tally that may come from the same samples.
 func (t *tally) include(other tally) {
-	stacks := max(t.stacks, other.stacks)
+	stacks := max(t.Stacks, other.Stacks)
 	t.add(other)
-	t.stacks = stacks
+	t.Stacks = stacks
 }
 
 // add adds a tally from other samples.
 func (t *tally) add(other tally) {
-	t.count += other.count
-	t.judged += other.judged
-	t.mispredicted += other.mispredicted
-	t.stacks += other.stacks
+	t.Count += other.Count
+	t.Judged += other.Judged
+	t.Mispredicted += other.Mispredicted
+	t.Stacks += other.Stacks
 }
 
 // A stepTable is an open-addressed hash table. Every recorded branch passes
@@ -52,16 +52,16 @@ func (s *step) hash() uint64 {
 
 func (t *stepTable) count(s *step, branch *profile.Branch, stack uint32) {
 	entry := t.find(s)
-	entry.count++
+	entry.Count++
 	if entry.lastStack != stack {
 		entry.lastStack = stack
-		entry.stacks++
+		entry.Stacks++
 	}
 	if branch.Mispredicted {
-		entry.mispredicted++
-		entry.judged++
+		entry.Mispredicted++
+		entry.Judged++
 	} else if branch.Predicted {
-		entry.judged++
+		entry.Judged++
 	}
 }
 

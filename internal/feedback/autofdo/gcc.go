@@ -1,9 +1,13 @@
-package lbr
+package autofdo
 
 import (
 	"strings"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/x86"
+	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/feedback/execution"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -11,17 +15,17 @@ import (
 // ones emit them, but keep only the last count that they read for a line.
 const firstGCCWithDiscriminators = 13
 
-// GCC returns the profile that gcc -fauto-profile reads, and warnings about it.
-func (e *Execution) GCC() (*profile.Feedback, []string, error) {
-	compiler := e.binary.compiler()
-	feedback, warnings, err := e.feedback(gccDialect{
-		byLLVM:         compiler.llvm,
-		discriminators: !compiler.llvm && compiler.gcc >= firstGCCWithDiscriminators,
+// GCC returns the profile that gcc -fauto-profile reads.
+func GCC(e *execution.Execution) (*profile.Feedback, diagnostic.List, error) {
+	compiler := e.Binary.Compiler()
+	feedback, diagnostics, err := build(e, gccDialect{
+		byLLVM:         compiler.LLVM,
+		discriminators: !compiler.LLVM && compiler.GCC >= firstGCCWithDiscriminators,
 	})
-	if err == nil && compiler.llvm {
-		warnings = append(warnings, "the binary was built by LLVM, and GCC uses the counts of inlined code only where it inlines alike; record a gcc build, or convert --to llvm")
+	if err == nil && compiler.LLVM {
+		diagnostics.Add(warn.BuiltByLLVM.New())
 	}
-	return feedback, warnings, err
+	return feedback, diagnostics, err
 }
 
 type gccDialect struct{ byLLVM, discriminators bool }
@@ -35,12 +39,12 @@ func (gccDialect) name(function string) string {
 }
 
 func (d gccDialect) line(frame *profile.Frame) (line profile.Line, copies uint64) {
-	line.Offset, copies = lineOffset(frame), 1
+	line.Offset, copies = feedback.LineOffset(frame), 1
 	switch {
 	case d.discriminators:
 		line.Discriminator = frame.Discriminator & 0xffff
 	case d.byLLVM:
-		_, copies = splitDiscriminator(frame.Discriminator)
+		_, copies = feedback.SplitDiscriminator(frame.Discriminator)
 	}
 	return line, copies
 }
@@ -63,10 +67,10 @@ func (gccDialect) path(frames []profile.Frame) []profile.Frame {
 // of its indirect call.
 func (gccDialect) wantsTarget(call x86.Branch) bool { return !call.IsDirect() }
 
-// finish gives a head count to a function that was entered before sampling saw
+// complete gives a head count to a function that was entered before sampling saw
 // it. GCC takes the head for the entry block's count, and never runs a 0.
-func (gccDialect) finish(function *node, first uint64) {
-	if function.head == 0 && function.total > 0 {
-		function.head = max(first, 1)
+func (gccDialect) complete(function *profile.Function, first uint64) {
+	if function.Head == 0 && function.Total > 0 {
+		function.Head = max(first, 1)
 	}
 }

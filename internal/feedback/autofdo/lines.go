@@ -1,0 +1,168 @@
+package autofdo
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/x86"
+	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/feedback/execution"
+	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
+	"github.com/proflens/proflens/profile"
+)
+
+// A dialect is how one compiler reads a sample profile.
+type dialect interface {
+	name(function string) string
+	// line returns a frame's position, and how many copies of it the compiler
+	// made, each of which ran for only its share of the iterations.
+	line(frame *profile.Frame) (line profile.Line, copies uint64)
+	// path picks the frames that the compiler will look for. It may return none.
+	path(frames []profile.Frame) []profile.Frame
+	wantsTarget(call x86.Branch) bool
+	// complete mends a top-level function, given its first instruction's count.
+	complete(function *profile.Function, first uint64)
+}
+
+// A linePositions lays an execution's counts over source lines.
+type linePositions struct {
+	*execution.Execution
+	dialect
+	root feedback.Node
+	// first counts the first instructions of the functions of each name.
+	first map[string]uint64
+	// The weights of the code that has a usable position, that has none, and that
+	// has a line but not its function's.
+	placed, unplaced, startless uint64
+	lines, discriminated        int
+	// anyStart is set once a function says where it is declared.
+	anyStart bool
+}
+
+func (b *linePositions) addBody(f *execution.Function) {
+	startless := b.isStartless(f)
+	// Neighbouring instructions mostly share their position.
+	var last []profile.Frame
+	var path []*feedback.Node
+	var body *profile.LineCount
+	var copies uint64
+	for i, frames := range b.FramesOf(f) {
+		count := f.Runs[i]
+		weight := count * uint64(f.Code[i].Size)
+		switch {
+		case f.IsStub():
+			continue
+		case len(frames) == 0:
+			b.unplaced += weight
+			continue
+		case startless:
+			b.startless += weight
+			continue
+		}
+		// A few plain samples cannot show that code is cold. Left out, a line's
+		// count is inferred by the compiler.
+		frames = b.path(frames)
+		if len(frames) == 0 || count == 0 && b.Plain {
+			continue
+		}
+		b.placed += weight
+		if !samePosition(frames, last) {
+			path = b.descend(path[:0], frames)
+			line, factor := b.line(&frames[0])
+			last, body, copies = frames, path[len(path)-1].At(line), factor
+		}
+		for _, n := range path {
+			n.Total += weight
+		}
+		body.Count = max(body.Count, count*copies)
+		b.lines++
+		b.anyStart = b.anyStart || frames[0].StartLine != 0
+		if frames[0].Discriminator != 0 {
+			b.discriminated++
+		}
+		if i == 0 && !f.IsSplitPart() {
+			b.first[b.top(frames).Name] += count
+		}
+	}
+}
+
+// isStartless reports whether line offsets cannot be computed, because the debug
+// information does not say where the function is declared.
+func (b *linePositions) isStartless(f *execution.Function) bool {
+	for _, frames := range b.FramesOf(f) {
+		if last := len(frames) - 1; last >= 0 && frames[last].Line != 0 {
+			return frames[last].StartLine == 0
+		}
+	}
+	return false
+}
+
+func (b *linePositions) top(frames []profile.Frame) *feedback.Node {
+	return b.root.Callee(profile.Line{}, b.name(frames[len(frames)-1].Function))
+}
+
+func samePosition(a, b []profile.Frame) bool {
+	return slices.EqualFunc(a, b, func(a, b profile.Frame) bool {
+		return a.Line == b.Line && a.Discriminator == b.Discriminator && a.StartLine == b.StartLine && a.Function == b.Function
+	})
+}
+
+// descend appends the frames' nodes, outermost first.
+func (b *linePositions) descend(path []*feedback.Node, frames []profile.Frame) []*feedback.Node {
+	path = append(path, b.top(frames))
+	for i := len(frames) - 1; i > 0; i-- {
+		line, _ := b.line(&frames[i])
+		path = append(path, path[len(path)-1].Callee(line, b.name(frames[i-1].Function)))
+	}
+	return path
+}
+
+func (b *linePositions) addCall(c execution.Call) {
+	entry := b.FramesOf(c.Callee)[0]
+	if len(entry) == 0 || b.isStartless(c.Callee) || c.Callee.IsSplitPart() {
+		return
+	}
+	callee := b.top(entry)
+	callee.Head += c.Count
+	if c.From.Function == nil || !b.wantsTarget(c.From.Kind()) {
+		return
+	}
+	frames := b.FramesOf(c.From.Function)[c.From.Index]
+	if len(frames) == 0 || b.isStartless(c.From.Function) {
+		return
+	}
+	if frames := b.path(frames); len(frames) > 0 {
+		line, _ := b.line(&frames[0])
+		b.descend(nil, frames)[len(frames)-1].AddTarget(line, callee.Name, c.Count)
+	}
+}
+
+// manyLines is more than a program can have without one line that branches.
+const manyLines = 2000
+
+func (b *linePositions) finish() (functions []*profile.Function, diagnostics diagnostic.List, err error) {
+	switch {
+	case b.startless > 0 && (b.placed == 0 || !b.anyStart):
+		return nil, nil, errors.New("its debug information does not say on which line each function starts; " +
+			"rebuild with -fdebug-info-for-profiling, or with -g")
+	case b.placed == 0:
+		return nil, nil, errors.New("it has no line tables for the code that was sampled; " + warn.LineTablesCure)
+	}
+	whole := float64(b.placed + b.unplaced + b.startless)
+	if share := float64(b.unplaced) / whole; share >= 0.01 {
+		diagnostics.Add(warn.RanWithoutLines.New(words.Percent(share)))
+	}
+	if share := float64(b.startless) / whole; share >= 0.01 {
+		diagnostics.Add(warn.RanWithoutFirstLine.New(words.Percent(share)))
+	}
+	if b.discriminated == 0 && b.lines > manyLines && b.Binary.Compiler().LLVM {
+		diagnostics.Add(warn.NoDiscriminators.New())
+	}
+	functions = b.root.Functions()
+	for _, f := range functions {
+		b.complete(f, b.first[f.Name])
+	}
+	return functions, diagnostics, nil
+}

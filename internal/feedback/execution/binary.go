@@ -1,0 +1,136 @@
+package execution
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/machine"
+	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/profile"
+)
+
+// ErrUndecodable is the cause when a binary's instructions cannot be found.
+var ErrUndecodable = errors.New("cannot find its instructions")
+
+// A Binary is the binary that a profile is for.
+type Binary struct {
+	*module.Module
+	// Name is what the user called it.
+	Name string
+	// Mapping is set where the recording, and not the user, named it.
+	Mapping *profile.Mapping
+	decode  machine.Decoder
+	// doubts are about whether it is what ran.
+	doubts diagnostic.List
+}
+
+// PrepareDecoding finds the decoder of the binary's architecture.
+func (b *Binary) PrepareDecoding() (err error) {
+	if b.File.DebugOnly() {
+		return fmt.Errorf("%w: it is a debug file, and the binary was not found; give that with another --binary", ErrUndecodable)
+	}
+	if b.decode, err = machine.For(b.File.Machine); err != nil {
+		return fmt.Errorf("%w: %w", ErrUndecodable, err)
+	}
+	return nil
+}
+
+// Halves yields the binary, and its separate debug file if it needs one.
+func (b *Binary) Halves(yield func(*elffile.File) bool) {
+	if yield(b.File) && !b.File.Has(".symtab") && b.DebugFile() != nil {
+		yield(b.DebugFile())
+	}
+}
+
+// HasSection looks in both halves.
+func (b *Binary) HasSection(name string) bool {
+	for file := range b.Halves {
+		if file.Section(name) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// FlowSensitive reports whether the discriminators are LLVM's flow-sensitive ones.
+func (b *Binary) FlowSensitive() bool {
+	for file := range b.Halves {
+		symbols := file.Symbols(elf.SHT_SYMTAB)
+		for i := range symbols.Len() {
+			if s := symbols.At(i); s.Type == elf.STT_OBJECT && symbols.Name(s.NameOffset) == "__llvm_fs_discriminator__" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// A compiler is what built a binary. gcc is a major version, or 0.
+type compiler struct {
+	LLVM bool
+	GCC  int
+}
+
+// Compiler reads .comment. GCC is named in most, for the C library's start-up
+// files, so it counts only where LLVM is not.
+func (b *Binary) Compiler() (c compiler) {
+	comments, _ := b.File.Data(".comment")
+	if comments == nil && b.DebugFile() != nil {
+		comments, _ = b.DebugFile().Data(".comment")
+	}
+	for comment := range bytes.SplitSeq(comments, []byte{0}) {
+		c.LLVM = c.LLVM || bytes.Contains(comment, []byte("clang version")) || bytes.HasPrefix(comment, []byte("rustc"))
+		if _, version, ok := bytes.Cut(comment, []byte(") ")); ok && bytes.HasPrefix(comment, []byte("GCC: ")) {
+			var major int
+			_, _ = fmt.Sscanf(string(version), "%d.", &major)
+			c.GCC = max(c.GCC, major)
+		}
+	}
+	return c
+}
+
+// Locate looks up the source positions of the functions' instructions. Call it under elffile.Guard.
+func (e *Execution) Locate(functions ...*Function) {
+	// An interpreter's one function may be most of the work, so share it out in pieces.
+	const piece = 256
+	var pieces []Instruction
+	for _, f := range functions {
+		if f.Frames == nil {
+			f.Frames = make([][]profile.Frame, len(f.Code))
+			for i := 0; i < len(f.Code); i += piece {
+				pieces = append(pieces, Instruction{f, i})
+			}
+		}
+	}
+	if len(pieces) == 0 {
+		return
+	}
+	err := elffile.InParallel(len(pieces), func(n int) {
+		f, first := pieces[n].Function, pieces[n].Index
+		addresses := make([]uint64, min(piece, len(f.Code)-first))
+		for i := range addresses {
+			addresses[i] = f.Code[first+i].Address
+		}
+		if data := e.Binary.DWARF(); data != nil && data.FramesOfRun(f.Frames[first:], addresses, f.Name) {
+			return
+		}
+		for i, address := range addresses {
+			f.Frames[first+i] = e.Binary.Frames(address, f.Symbol)
+		}
+	})
+	if err != nil {
+		for _, f := range functions {
+			f.Frames = nil
+		}
+		panic(fault{})
+	}
+}
+
+// A fault hands a worker's read past the end of a shrunken file on to the caller's elffile.Guard.
+type fault struct{}
+
+func (fault) Addr() uintptr { return 0 }

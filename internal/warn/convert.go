@@ -1,0 +1,24 @@
+package warn
+
+// What convert and info find.
+var (
+	RanWithoutLines = warning("code-not-in-profile",
+		"%s of what ran in the binary has no line tables, and is not in the profile; "+LineTablesCure)
+	RanWithoutFirstLine = warning("code-not-in-profile", "%s of what ran in the binary is in functions whose first line is unknown, "+
+		"and is not in the profile; unless that is assembly, rebuild with -fdebug-info-for-profiling")
+	NoDiscriminators = warning("no-discriminators",
+		"the binary has no discriminators, so the branches within a line share one count; rebuild with -fdebug-info-for-profiling")
+	BuiltByGCC = warning("other-compiler",
+		"the binary was built by GCC, whose discriminators mean something else to LLVM; record a clang build, or convert --to gcc")
+	BuiltByLLVM = warning("other-compiler", "the binary was built by LLVM, and GCC uses the counts of inlined code "+
+		"only where it inlines alike; record a gcc build, or convert --to llvm")
+	CallersUnknown = warning("callers-unknown", "the caller of %s of the samples is unknown, "+
+		"because call chains skip the caller of a function without a frame; record -b sees every call")
+	FromPlainSamples = warning("no-branch-stacks", "there are no branch stacks, so the counts are estimated from plain samples "+
+		"and the profile is cruder; 'proflens record -b' gives a better one")
+	RecordingUnused      = warning("recording-unused", "a recording has no samples to use")
+	ThinProfile          = warning("thin-profile", "the profile is thin: its density is %.3g, and %d is enough; record %g times as long")
+	ListingCutShort      = warning("listing-truncated", "the listing of %s is truncated: it leaves out %s of the weight")
+	StalenessOfRecording = note("staleness-not-measured",
+		"staleness is measured for a compiler's profile; 'proflens crosscheck' checks a recording against a binary")
+)
