@@ -73,7 +73,7 @@ func Example() {
 func TestEveryDropIsCountedByReason(t *testing.T) {
 	app, libc := mapped("/bin/app", 0x10000), mapped("/lib/libc.so", 0x70000)
 	kernel := profile.Address{Virtual: 0xffffffff81000000}
-	text, ledger := rangesOf(t, "app",
+	text, accounts := rangesOf(t, "app",
 		nil,
 		[]profile.Branch{{}, {}},
 		[]profile.Branch{{From: kernel, To: kernel}},
@@ -89,7 +89,10 @@ func TestEveryDropIsCountedByReason(t *testing.T) {
 	type parts = []lbr.Part
 	part := func(name string, count int64) lbr.Part { return lbr.Part{Name: name, Count: count} }
 	want := lbr.Ledger{
-		Samples: lbr.Account{Total: 8, Used: 4, Elsewhere: parts{part("libc.so", 1)}, Dropped: parts{part("empty branch stack", 2), part("in the kernel", 1)}},
+		Samples: lbr.Account{
+			Total: 8, Used: 4, Elsewhere: parts{part("libc.so", 1)},
+			Dropped: parts{part("empty branch stack", 2), part("in the kernel", 1)},
+		},
 		Branches: lbr.Account{
 			Total: 15, Used: 7, Elsewhere: parts{part("libc.so", 3)},
 			Dropped: parts{part("all-zero entry", 3), part("in the kernel", 1), part("repeated top entry", 1)},
@@ -99,7 +102,7 @@ func TestEveryDropIsCountedByReason(t *testing.T) {
 			Dropped: parts{part("impossible: ends before it starts", 1), part("impossible: ends in another file", 1)},
 		},
 	}
-	if diff := cmp.Diff(want, ledger); diff != "" {
+	if diff := cmp.Diff(want, accounts); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -107,7 +110,9 @@ func TestEveryDropIsCountedByReason(t *testing.T) {
 func TestCountsDoNotDependOnWhereCodeWasMapped(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		home, elsewhere := mapped("/bin/app", 0x10000), mapped("/bin/app", 0x7f0000)
-		huge := &profile.Mapping{Path: "/anon_hugepage", Start: 0x200000, End: 0x210000, Offset: 0x200000, CopyOf: mapped("/bin/app", 0x200000)}
+		huge := &profile.Mapping{
+			Path: "/anon_hugepage", Start: 0x200000, End: 0x210000, Offset: 0x200000, CopyOf: mapped("/bin/app", 0x200000),
+		}
 		same, spread := [][]profile.Branch{{jump(home, 2, 1), jump(home, 2, 1)}}, [][]profile.Branch{{jump(huge, 2, 1), jump(huge, 2, 1)}}
 		want := map[string]int{"1-2": 1}
 		for _, offsets := range rapid.SliceOf(rapid.SliceOfN(rapid.Uint64Range(1, 3000), 0, 200)).Draw(t, "stacks") {

@@ -27,7 +27,7 @@ type Decisions struct {
 	Diagnostics diagnostic.List
 }
 
-// A Site is a place in the source. Function and Offset are the same in every
+// A Site is a position in the source. Function and Offset are the same in every
 // build of it, whatever was inlined.
 type Site struct {
 	// Function is the innermost source function, without a build's suffixes, and

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/feedback/execution"
 	"github.com/proflens/proflens/profile"
 )
@@ -26,10 +27,10 @@ type mass struct{ sum, parts float64 }
 // least mean count of a line among the densest functions that hold 99% of the
 // counts. Given nil, it takes basic blocks for lines. Of plain samples it counts
 // those per block, in the functions that hold 90%.
-func (e *Execution) Density(feedback *profile.Feedback) float64 {
+func (e *Execution) Density(byLines *profile.Feedback) float64 {
 	var masses []mass
-	if feedback != nil && !e.ran.Plain {
-		for _, f := range feedback.Functions {
+	if byLines != nil && !e.ran.Plain {
+		for _, f := range byLines.Functions {
 			masses = append(masses, lineMass(f))
 		}
 		return density(masses, hotShare)
@@ -62,14 +63,8 @@ func CallDensity(calls *profile.Profile) float64 {
 }
 
 func lineMass(f *profile.Function) mass {
-	m := mass{parts: float64(len(f.Body))}
-	for _, line := range f.Body {
-		m.sum += float64(line.Count)
-	}
-	for _, call := range f.Inlined {
-		inner := lineMass(call.Callee)
-		m.sum, m.parts = m.sum+inner.sum, m.parts+inner.parts
-	}
+	m := mass{sum: float64(feedback.LineSum(f))}
+	feedback.Walk(f, func(copied *profile.Function) { m.parts += float64(len(copied.Body)) })
 	return m
 }
 

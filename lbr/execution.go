@@ -52,7 +52,7 @@ func (c *Counts) Execution(symbolizer *symbolize.Symbolizer, path string) (*Exec
 	if err != nil {
 		return nil, err
 	}
-	return &Execution{Ledger: ledgerOf(e.Selection), Warnings: e.Diagnostics.Messages(), Diagnostics: e.Diagnostics, ran: e}, nil
+	return &Execution{Ledger: e.Accounts, Warnings: e.Diagnostics.Messages(), Diagnostics: e.Diagnostics, ran: e}, nil
 }
 
 // Functions is the number of functions that ran.

@@ -2,40 +2,17 @@ package lbr
 
 import "github.com/proflens/proflens/internal/feedback/counting"
 
-// A Ledger says what became of everything that was recorded.
-type Ledger struct {
-	// A sample is used if any of its branches touches the binary.
-	Samples Account `json:"samples"`
-	// Branches and Ranges are empty for plain samples.
-	Branches Account `json:"branches"`
-	Ranges   Account `json:"ranges"`
-}
+// A Ledger says what became of everything that was recorded. It has an [Account]
+// each of Samples, Branches and Ranges; the last two are empty for plain samples.
+type Ledger = counting.Accounting
 
-// An Account splits a total. Used, Elsewhere and Dropped add up to it.
-type Account struct {
-	Total int64 `json:"total"`
-	Used  int64 `json:"used"`
-	// Elsewhere is by the name of the other binary, and Dropped by reason. Both
-	// are sorted with the largest first.
-	Elsewhere []Part `json:"other_binaries"`
-	Dropped   []Part `json:"dropped"`
-}
+// An Account splits a Total (int64) into what was Used (int64), what ran Elsewhere,
+// by binary, and what was Dropped, by reason (each a [][Part], the largest first).
+// Its methods Use(count) and Drop(reason, count) add to it.
+type Account = counting.Account
 
 // A Part is a share of an [Account]: a Name (string) and a Count (int64).
 type Part = counting.Part
 
 // NewLedger returns a ledger with nothing in it.
-func NewLedger() Ledger {
-	empty := Account(counting.NewAccount())
-	return Ledger{empty, empty, empty}
-}
-
-func ledgerOf(x *counting.Selection) Ledger {
-	return Ledger{Account(x.Accounts.Samples), Account(x.Accounts.Branches), Account(x.Accounts.Ranges)}
-}
-
-// Use adds to the total and to what was used.
-func (a *Account) Use(count int64) { (*counting.Account)(a).Use(count) }
-
-// Drop adds to the total and to what was dropped for a reason.
-func (a *Account) Drop(reason string, count int64) { (*counting.Account)(a).Drop(reason, count) }
+func NewLedger() Ledger { return counting.NewAccounting() }

@@ -39,7 +39,7 @@ func (c *Counts) Ranges(name string) (*Ranges, error) {
 }
 
 func newRanges(x *counting.Selection, base uint64) *Ranges {
-	r := &Ranges{Ledger: ledgerOf(x), ranges: x.Ranges, base: base}
+	r := &Ranges{Ledger: x.Accounts, ranges: x.Ranges, base: base}
 	if x.Plain {
 		return r
 	}

@@ -24,15 +24,10 @@ type Staleness struct {
 	Diagnostics diagnostic.List `json:"-"`
 }
 
-// A StaleFunction no longer fits. Its share includes what was inlined into it,
-// which the compiler can no longer reach either.
-type StaleFunction struct {
-	Name  string  `json:"name"`
-	Share float64 `json:"share"`
-	// Cause is "missing" or "moved", and Evidence says how that is known.
-	Cause    string `json:"cause"`
-	Evidence string `json:"evidence"`
-}
+// A StaleFunction no longer fits. It has a Name, a Cause ("missing" or "moved") and the
+// Evidence for that, all strings. Its Share (float64) includes what was inlined
+// into it, which the compiler can no longer reach either.
+type StaleFunction = stale.Function
 
 // MeasureStaleness compares a profile for LLVM, GCC, BOLT or Go with a binary
 // built from today's source.
@@ -41,10 +36,9 @@ func MeasureStaleness(symbolizer *symbolize.Symbolizer, p *profile.Profile, path
 	if err != nil {
 		return nil, err
 	}
-	s := &Staleness{Binary: path, Worst: []StaleFunction{}, Warnings: diagnostics.Messages(), Diagnostics: diagnostics}
+	s := &Staleness{Binary: path, Worst: functions, Warnings: diagnostics.Messages(), Diagnostics: diagnostics}
 	shares := map[string]float64{}
 	for _, function := range functions {
-		s.Worst = append(s.Worst, StaleFunction(function))
 		shares[function.Cause] += function.Share
 	}
 	s.MissingShare, s.StaleShare = min(shares["missing"], 1), min(shares["missing"]+shares["moved"], 1)

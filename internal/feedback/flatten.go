@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -36,12 +37,17 @@ func Flatten(f *profile.Feedback, format string) (*profile.Profile, error) {
 		Locations: make([]profile.Location, 0, lines),
 		Samples:   make([]profile.Sample, 0, lines),
 		Feedback:  f,
-		Warnings:  caveats(f),
+	}
+	if f.HashedNames {
+		p.Warn(warn.NamesHashed.New())
+	}
+	if f.ContextSensitive {
+		p.Warn(warn.ContextsAsFunctions.New())
 	}
 	shift := 0
 	if _, exponent := math.Frexp(weight); exponent > 62 {
 		shift = exponent - 62
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the totals are too large to add up, so each is divided by %d", uint64(1)<<shift))
+		p.Warn(warn.TotalsScaledDown.New(uint64(1) << shift))
 	}
 	flat := flattener{profile: p, frames: make([]profile.Frame, 0, frames), stacks: make([]int32, 0, lines)}
 	symbols := make([]profile.Symbol, len(f.Functions))
@@ -51,16 +57,6 @@ func Flatten(f *profile.Feedback, format string) (*profile.Profile, error) {
 		flat.spread(function, function.Total>>shift)
 	}
 	return p, nil
-}
-
-func caveats(f *profile.Feedback) (warnings []string) {
-	if f.HashedNames {
-		warnings = append(warnings, "the profile holds MD5 hashes in place of function names")
-	}
-	if f.ContextSensitive {
-		warnings = append(warnings, "the profile is context-sensitive, so each calling context counts as a function; --by inline adds up a function's contexts")
-	}
-	return warnings
 }
 
 // measure adds about how many samples and frames a function needs.

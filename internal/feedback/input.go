@@ -1,7 +1,6 @@
 package feedback
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 )
@@ -14,20 +13,12 @@ var ErrTooLarge = fmt.Errorf("the profile is larger than the limit of %d GiB, un
 
 // ReadAll reads a profile of up to MaxSize bytes.
 func ReadAll(r io.Reader) ([]byte, error) {
-	var chunks [][]byte
-	for size, next := 0, 1<<16; size <= MaxSize; next = min(2*next, 1<<24) {
-		chunk := bytes.NewBuffer(make([]byte, 0, next+bytes.MinRead))
-		n, err := chunk.ReadFrom(io.LimitReader(r, int64(next)))
-		if err != nil {
-			return nil, err
-		}
-		chunks = append(chunks, chunk.Bytes())
-		if size += int(n); int(n) < next && size <= MaxSize {
-			if len(chunks) == 1 {
-				return chunks[0], nil
-			}
-			return bytes.Join(chunks, nil), nil
-		}
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	if err != nil {
+		return nil, err
 	}
-	return nil, ErrTooLarge
+	if len(data) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	return data, nil
 }

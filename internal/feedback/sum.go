@@ -104,7 +104,8 @@ func union[T any](into, from []T, compare func(a, b *T) int, empty func(*T) T, j
 	for i := range from {
 		order := 1
 		for ; at < known; at++ {
-			if order = compare(&into[at], &from[i]); order >= 0 {
+			order = compare(&into[at], &from[i])
+			if order >= 0 {
 				break
 			}
 		}

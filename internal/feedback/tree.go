@@ -54,14 +54,6 @@ func (n *Node) AddTarget(line profile.Line, name string, count uint64) {
 	t.Targets[at].Count += count
 }
 
-// Walk visits the node and all below it.
-func (n *Node) Walk(visit func(*Node)) {
-	visit(n)
-	for _, callee := range n.callees {
-		callee.Walk(visit)
-	}
-}
-
 // Functions returns the callees of a root as the top-level functions of a profile, by name.
 func (n *Node) Functions() (functions []*profile.Function) {
 	for _, call := range n.function().Inlined {

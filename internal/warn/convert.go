@@ -1,6 +1,6 @@
 package warn
 
-// What convert and info find.
+// What convert and info find, and what holds for any use of a compiler's profile.
 var (
 	RanWithoutLines = warning("code-not-in-profile",
 		"%s of what ran in the binary has no line tables, and is not in the profile; "+LineTablesCure)
@@ -16,9 +16,13 @@ var (
 		"because call chains skip the caller of a function without a frame; record -b sees every call")
 	FromPlainSamples = warning("no-branch-stacks", "there are no branch stacks, so the counts are estimated from plain samples "+
 		"and the profile is cruder; 'proflens record -b' gives a better one")
-	RecordingUnused      = warning("recording-unused", "a recording has no samples to use")
-	ThinProfile          = warning("thin-profile", "the profile is thin: its density is %.3g, and %d is enough; record %g times as long")
-	ListingCutShort      = warning("listing-truncated", "the listing of %s is truncated: it leaves out %s of the weight")
+	RecordingUnused     = warning("recording-unused", "a recording has no samples to use")
+	ThinProfile         = warning("thin-profile", "the profile is thin: its density is %.3g, and %d is enough; record %g times as long")
+	ListingCutShort     = warning("listing-truncated", "the listing of %s is truncated: it leaves out %s of the weight")
+	NamesHashed         = warning("names-hashed", "the profile holds MD5 hashes in place of function names")
+	ContextsAsFunctions = note("contexts-as-functions",
+		"the profile is context-sensitive, so each calling context counts as a function; --by inline adds up a function's contexts")
+	TotalsScaledDown     = note("totals-scaled-down", "the totals are too large to add up, so each is divided by %d")
 	StalenessOfRecording = note("staleness-not-measured",
 		"staleness is measured for a compiler's profile; 'proflens crosscheck' checks a recording against a binary")
 )

@@ -29,14 +29,18 @@ func TestRangesOfRealHardwareAreThoseOfLLVMProfgen(t *testing.T) {
 		samples                   int64
 	}{
 		{"perfdata/autofdo-hierarchical_discriminator.data", "autofdo-hierarchical_discriminator", "hierarchical_discriminator_test", 145},
-		{"perfscript/autofdo-hierarchical_discriminator.brstack.txt", "autofdo-hierarchical_discriminator", "hierarchical_discriminator_test", 145},
+		{
+			"perfscript/autofdo-hierarchical_discriminator.brstack.txt",
+			"autofdo-hierarchical_discriminator", "hierarchical_discriminator_test", 145,
+		},
 		{"perfdata/autofdo-propeller_sample_1.data", "autofdo-propeller_sample_1", "propeller_sample_1.bin.gen", 3740},
 		{"perfdata/autofdo-test-lbr.data", "autofdo-test-lbr", "/export/hda3/tmp/test.binary", 9232},
 		{"perfdata/simpleperf-lbr.data", "simpleperf-lbr", "lbr_test_loop", 19},
 		{"perfscript/simpleperf-lbr.brstack.txt", "simpleperf-lbr", "lbr_test_loop", 19},
 	} {
 		t.Run(c.recording, func(t *testing.T) {
-			result, err := convert.Run(convert.Options{Recordings: []string{testenv.Shared(t, "corpus", c.recording)}, Binary: c.binary, To: convert.Ranges})
+			recordings := []string{testenv.Shared(t, "corpus", c.recording)}
+			result, err := convert.Run(convert.Options{Recordings: recordings, Binary: c.binary, To: convert.Ranges})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -62,7 +66,8 @@ func TestRangesOfRealHardwareAreThoseOfLLVMProfgen(t *testing.T) {
 
 func TestCallStackModeIsRefused(t *testing.T) {
 	recording := testenv.Shared(t, "corpus", "perfdata", "perfparser-vector-gcc-lbr-callstack.data")
-	if _, err := convert.Run(convert.Options{Recordings: []string{recording}, Binary: "vector", To: convert.Ranges}); !errors.Is(err, lbr.ErrCallStacks) {
+	options := convert.Options{Recordings: []string{recording}, Binary: "vector", To: convert.Ranges}
+	if _, err := convert.Run(options); !errors.Is(err, lbr.ErrCallStacks) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -52,7 +52,8 @@ func TestDecisionsAreComparedByWhereTheyLead(t *testing.T) {
 		}
 	}
 	for _, pair := range [][2]string{{usual, guidedUsual}, {other, guidedOther}} {
-		if result := compare.Branches(decisions(pair[0]), decisions(pair[1]), compare.Options{}); len(result.Flipped)+len(result.Retargeted) > 0 || result.Compared == result.Untold {
+		result := compare.Branches(decisions(pair[0]), decisions(pair[1]), compare.Options{})
+		if len(result.Flipped)+len(result.Retargeted) > 0 || result.Compared == result.Untold {
 			t.Errorf("%s do the same work: %+v", pair, result)
 		}
 	}
@@ -63,7 +64,8 @@ func TestDecisionsAreComparedByWhereTheyLead(t *testing.T) {
 		p, _ := b.load("llvm")
 		return lbr.FeedbackDecisions(p.Feedback)
 	}
-	if got := summary(compare.Branches(fromProfile(usual), fromProfile(other), compare.Options{}).Retargeted); !slices.Equal(got, []string{"turn+3: twice, then thrice"}) {
+	got := summary(compare.Branches(fromProfile(usual), fromProfile(other), compare.Options{}).Retargeted)
+	if !slices.Equal(got, []string{"turn+3: twice, then thrice"}) {
 		t.Errorf("between compiler profiles: %q", got)
 	}
 }
@@ -80,7 +82,8 @@ func TestOnlyLoopsAreListedAsLoops(t *testing.T) {
 		name, _, _ := strings.Cut(loop.From.Name, "+")
 		functions = append(functions, name)
 	}
-	if !slices.Equal(slices.Compact(functions), []string{"total", "main"}) || result.Rows[0].Name != result.Loops[0].Name || result.MispredictedRate != nil {
+	if !slices.Equal(slices.Compact(functions), []string{"total", "main"}) ||
+		result.Rows[0].Name != result.Loops[0].Name || result.MispredictedRate != nil {
 		t.Errorf("%+v", result)
 	}
 }

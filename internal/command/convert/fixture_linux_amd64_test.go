@@ -56,7 +56,8 @@ func (b bench) runBoth(tool string, args ...string) string {
 
 func (b bench) clang(name string, flags ...string) {
 	b.Helper()
-	b.run("clang", append([]string{"-O2", "-gline-tables-only", "-fdebug-info-for-profiling", "-Wl,--build-id", "program.c", "-o", name}, flags...)...)
+	usual := []string{"-O2", "-gline-tables-only", "-fdebug-info-for-profiling", "-Wl,--build-id", "program.c", "-o", name}
+	b.run("clang", append(usual, flags...)...)
 }
 
 // record runs a command of the folder, and returns the name of its recording.

@@ -30,7 +30,8 @@ func TestLLVMProfileIsThatOfLLVMProfgen(t *testing.T) {
 			b.clang("program", flags...)
 			recording := b.recordBranches("program")
 			result := b.convert(convert.LLVM, "program", recording)
-			report := b.runBoth("llvm-profgen", "--binary=program", "--perfdata="+recording, "--format=text", "--show-density", "--output=theirs")
+			report := b.runBoth("llvm-profgen", "--binary=program", "--perfdata="+recording,
+				"--format=text", "--show-density", "--output=theirs")
 			if theirs := b.read(b.path("theirs")); string(result.Profile) != theirs {
 				t.Errorf("ours:\n%s\nllvm-profgen's:\n%s", result.Profile, theirs)
 			}
@@ -46,7 +47,8 @@ func TestLLVMProfileIsThatOfLLVMProfgen(t *testing.T) {
 			if text := b.read(b.path("from-ranges")); text != string(result.Profile) {
 				t.Errorf("from our ranges llvm-profgen makes:\n%s", text)
 			}
-			remarks := b.runBoth("clang", append(flags, "-O2", "-g", "-fdebug-info-for-profiling", "-fprofile-sample-use=llvm-binary", "-Rpass-analysis=sample-profile", "-c", "program.c")...)
+			remarks := b.runBoth("clang", append(flags, "-O2", "-g", "-fdebug-info-for-profiling",
+				"-fprofile-sample-use=llvm-binary", "-Rpass-analysis=sample-profile", "-c", "program.c")...)
 			b.contains(remarks, fmt.Sprintf("program.c:%d:", b.lineOf("// indirect")), "samples from profile")
 		})
 	}
@@ -88,11 +90,15 @@ func TestUnfitBinariesAreRefusedWithTheCure(t *testing.T) {
 	for name, c := range map[string]struct {
 		flags, rebuild, wants []string
 	}{
-		"rebuilt":        {rebuild: []string{"-O1"}, wants: []string{"build ID", "--binary"}},
-		"rebuilt, no ID": {flags: []string{"-Wl,--build-id=none"}, rebuild: []string{"-O1", "-Wl,--build-id=none"}, wants: []string{"--binary"}},
+		"rebuilt": {rebuild: []string{"-O1"}, wants: []string{"build ID", "--binary"}},
+		"rebuilt, no ID": {
+			flags: []string{"-Wl,--build-id=none"}, rebuild: []string{"-O1", "-Wl,--build-id=none"}, wants: []string{"--binary"},
+		},
 		"no lines":       {flags: []string{"-g0"}, wants: []string{"no line tables", "-g"}},
 		"no first lines": {flags: []string{"-fno-debug-info-for-profiling"}, wants: []string{"-fdebug-info-for-profiling"}},
-		"pseudo-probes":  {flags: []string{"-fno-debug-info-for-profiling", "-fpseudo-probe-for-profiling"}, wants: []string{"pseudo-probes"}},
+		"pseudo-probes": {
+			flags: []string{"-fno-debug-info-for-profiling", "-fpseudo-probe-for-profiling"}, wants: []string{"pseudo-probes"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t)
@@ -113,7 +119,8 @@ func TestPlainSamplesGiveACruderProfileAndSaySo(t *testing.T) {
 	result := b.convert(convert.LLVM, "program", recording)
 	b.contains(strings.Join(result.Diagnostics.Messages(), "\n"), "cruder")
 	b.contains(string(result.Profile), "total:", ": mix:")
-	b.contains(b.runBoth("clang", "-O2", "-g", "-fprofile-sample-use=llvm", "-Rpass-analysis=sample-profile", "-c", "program.c"), "samples from profile")
+	remarks := b.runBoth("clang", "-O2", "-g", "-fprofile-sample-use=llvm", "-Rpass-analysis=sample-profile", "-c", "program.c")
+	b.contains(remarks, "samples from profile")
 
 	b.convert(convert.BOLT, "program", recording)
 	b.contains(b.runBoth("llvm-bolt", "program", "-data=bolt", "-o", "bolted"), "have non-empty execution profile")
@@ -150,11 +157,13 @@ func TestARM64ProfileIsThatOfLLVMProfgen(t *testing.T) {
 		"void _start(void) {\n  for (int i = 0; i < sink; i++)\n    sink = mix(i);\n}\n")
 	b.clang("program", "--target=aarch64-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld")
 	var from, to uint64
-	for _, branch := range regexp.MustCompile(`([0-9a-f]+):\s+b\.\w+\s+0x([0-9a-f]+)`).FindAllStringSubmatch(b.run("llvm-objdump", "-d", "--no-show-raw-insn", "program"), -1) {
+	listing := b.run("llvm-objdump", "-d", "--no-show-raw-insn", "program")
+	for _, branch := range regexp.MustCompile(`([0-9a-f]+):\s+b\.\w+\s+0x([0-9a-f]+)`).FindAllStringSubmatch(listing, -1) {
 		from, _ = strconv.ParseUint(branch[1], 16, 64)
 		to, _ = strconv.ParseUint(branch[2], 16, 64)
 	}
-	testenv.WriteFile(t, b.dir, "script", strings.Repeat(fmt.Sprintf("%16x%s\n", to, strings.Repeat(fmt.Sprintf(" %#x/%#x/P/-/-/0 ", from, to), 16)), 20))
+	stack := strings.Repeat(fmt.Sprintf(" %#x/%#x/P/-/-/0 ", from, to), 16)
+	testenv.WriteFile(t, b.dir, "script", strings.Repeat(fmt.Sprintf("%16x%s\n", to, stack), 20))
 	result := b.convert(convert.LLVM, "program", "script")
 	b.runBoth("llvm-profgen", "--binary=program", "--perfscript=script", "--format=text", "--output=theirs")
 	if theirs := b.read(b.path("theirs")); string(result.Profile) != theirs || !strings.Contains(theirs, "mix:") {

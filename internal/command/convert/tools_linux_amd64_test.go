@@ -65,7 +65,8 @@ func TestBOLTEdgesAreThoseOfPerf2bolt(t *testing.T) {
 	if diff := cmp.Diff(hot(b.read(b.path("theirs"))), hot(string(result.Profile))); diff != "" || len(hot(string(result.Profile))) < 10 {
 		t.Errorf("-perf2bolt +ours:\n%s", diff)
 	}
-	report := b.runBoth("llvm-bolt", "program", "-data=bolt", "-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-o", "bolted")
+	report := b.runBoth("llvm-bolt", "program", "-data=bolt",
+		"-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-o", "bolted")
 	if strings.Contains(report, "stale") || b.run(b.path("bolted")) != b.run(b.path("program")) {
 		t.Errorf("the bolted program differs, or BOLT doubts the profile:\n%s", report)
 	}
@@ -113,7 +114,8 @@ func TestViewersGetEverySampleWithInlineFrames(t *testing.T) {
 		_, _ = fmt.Sscan(line[strings.LastIndexByte(line, ' '):], &count)
 		sum += count
 	}
-	if b.contains(folded, "main;turn;mix "); sum != result.Samples.Total {
+	b.contains(folded, "main;turn;mix ")
+	if sum != result.Samples.Total {
 		t.Errorf("the stacks hold %d samples of %d", sum, result.Samples.Total)
 	}
 }

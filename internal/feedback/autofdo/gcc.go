@@ -18,14 +18,14 @@ const firstGCCWithDiscriminators = 13
 // GCC returns the profile that gcc -fauto-profile reads.
 func GCC(e *execution.Execution) (*profile.Feedback, diagnostic.List, error) {
 	compiler := e.Binary.Compiler()
-	feedback, diagnostics, err := build(e, gccDialect{
+	f, diagnostics, err := build(e, gccDialect{
 		byLLVM:         compiler.LLVM,
 		discriminators: !compiler.LLVM && compiler.GCC >= firstGCCWithDiscriminators,
 	})
 	if err == nil && compiler.LLVM {
 		diagnostics.Add(warn.BuiltByLLVM.New())
 	}
-	return feedback, diagnostics, err
+	return f, diagnostics, err
 }
 
 type gccDialect struct{ byLLVM, discriminators bool }

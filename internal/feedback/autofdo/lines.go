@@ -35,8 +35,8 @@ type linePositions struct {
 	first map[string]uint64
 	// The weights of the code that has a usable position, that has none, and that
 	// has a line but not its function's.
-	placed, unplaced, startless uint64
-	lines, discriminated        int
+	located, unlocated, startless uint64
+	lines, discriminated          int
 	// anyStart is set once a function says where it is declared.
 	anyStart bool
 }
@@ -55,7 +55,7 @@ func (b *linePositions) addBody(f *execution.Function) {
 		case f.IsStub():
 			continue
 		case len(frames) == 0:
-			b.unplaced += weight
+			b.unlocated += weight
 			continue
 		case startless:
 			b.startless += weight
@@ -67,7 +67,7 @@ func (b *linePositions) addBody(f *execution.Function) {
 		if len(frames) == 0 || count == 0 && b.Plain {
 			continue
 		}
-		b.placed += weight
+		b.located += weight
 		if !samePosition(frames, last) {
 			path = b.descend(path[:0], frames)
 			line, factor := b.line(&frames[0])
@@ -133,7 +133,8 @@ func (b *linePositions) addCall(c execution.Call) {
 	if len(frames) == 0 || b.isStartless(c.From.Function) {
 		return
 	}
-	if frames := b.path(frames); len(frames) > 0 {
+	frames = b.path(frames)
+	if len(frames) > 0 {
 		line, _ := b.line(&frames[0])
 		b.descend(nil, frames)[len(frames)-1].AddTarget(line, callee.Name, c.Count)
 	}
@@ -144,14 +145,14 @@ const manyLines = 2000
 
 func (b *linePositions) finish() (functions []*profile.Function, diagnostics diagnostic.List, err error) {
 	switch {
-	case b.startless > 0 && (b.placed == 0 || !b.anyStart):
+	case b.startless > 0 && (b.located == 0 || !b.anyStart):
 		return nil, nil, errors.New("its debug information does not say on which line each function starts; " +
 			"rebuild with -fdebug-info-for-profiling, or with -g")
-	case b.placed == 0:
+	case b.located == 0:
 		return nil, nil, errors.New("it has no line tables for the code that was sampled; " + warn.LineTablesCure)
 	}
-	whole := float64(b.placed + b.unplaced + b.startless)
-	if share := float64(b.unplaced) / whole; share >= 0.01 {
+	whole := float64(b.located + b.unlocated + b.startless)
+	if share := float64(b.unlocated) / whole; share >= 0.01 {
 		diagnostics.Add(warn.RanWithoutLines.New(words.Percent(share)))
 	}
 	if share := float64(b.startless) / whole; share >= 0.01 {

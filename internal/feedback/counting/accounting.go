@@ -5,13 +5,20 @@ import (
 	"slices"
 )
 
-// Accounting says what became of everything that was recorded. See lbr.Ledger.
-type Accounting struct{ Samples, Branches, Ranges Account }
+// Accounting says what became of everything that was recorded. It is public as lbr.Ledger.
+type Accounting struct {
+	// A sample is used if any of its branches touches the binary.
+	Samples  Account `json:"samples"`
+	Branches Account `json:"branches"`
+	Ranges   Account `json:"ranges"`
+}
 
-// An Account splits a total. See lbr.Account.
+// An Account splits a total. It is public as lbr.Account.
 type Account struct {
-	Total, Used        int64
-	Elsewhere, Dropped []Part
+	Total     int64  `json:"total"`
+	Used      int64  `json:"used"`
+	Elsewhere []Part `json:"other_binaries"`
+	Dropped   []Part `json:"dropped"`
 }
 
 // A Part is a named share of an Account.
@@ -38,8 +45,11 @@ const (
 	NoFunction  = "in no function"
 )
 
-// NewAccount returns one whose lists are empty, and not nil.
-func NewAccount() Account { return Account{Elsewhere: []Part{}, Dropped: []Part{}} }
+// NewAccounting returns one whose lists are empty, and not nil.
+func NewAccounting() Accounting {
+	empty := Account{Elsewhere: []Part{}, Dropped: []Part{}}
+	return Accounting{empty, empty, empty}
+}
 
 // Use adds to the total and to what was used.
 func (a *Account) Use(count int64) {
@@ -54,31 +64,21 @@ func (a *Account) Drop(reason string, count int64) {
 }
 
 // Reject moves what was counted as used to what was dropped.
-func (a *Account) Reject(reason string, count int64) {
+func Reject(a *Account, reason string, count int64) {
 	a.Use(-count)
 	a.Drop(reason, count)
 }
 
-func (a *Account) enter(f Attribution, count int64) {
+func (a *Account) enter(to Attribution, count int64) {
 	switch {
-	case f.Address != nil:
+	case to.Address != nil:
 		a.Use(count)
-	case f.Reason != "":
-		a.Drop(f.Reason, count)
+	case to.Reason != "":
+		a.Drop(to.Reason, count)
 	default:
 		a.Total += count
-		a.Elsewhere = addPart(a.Elsewhere, f.binary, count)
+		a.Elsewhere = addPart(a.Elsewhere, to.binary, count)
 	}
-}
-
-// DroppedFor sums what was dropped for any of the reasons.
-func (a *Account) DroppedFor(reasons ...string) (count int64) {
-	for _, part := range a.Dropped {
-		if slices.Contains(reasons, part.Name) {
-			count += part.Count
-		}
-	}
-	return count
 }
 
 func addPart(parts []Part, name string, count int64) []Part {
@@ -108,15 +108,15 @@ type Attribution struct {
 
 // rank orders the attributions of the files that one sample or branch touches. The
 // highest decides.
-func (f Attribution) rank() int {
+func (a Attribution) rank() int {
 	switch {
-	case f.Address != nil:
+	case a.Address != nil:
 		return 4
-	case f.Reason == OtherBuild, f.Reason == Doubtful:
+	case a.Reason == OtherBuild, a.Reason == Doubtful:
 		return 3
-	case f.Reason == "":
+	case a.Reason == "":
 		return 2
-	case f.Reason == inKernel:
+	case a.Reason == inKernel:
 		return 1
 	}
 	return 0

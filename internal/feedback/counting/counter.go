@@ -14,7 +14,7 @@ type Counter struct {
 	events []*eventCounter
 
 	// A slot stands for all the mappings of one file, so that processes share
-	// their counts. Slot n is slots[n-1]; 0 is no place at all.
+	// their counts. Slot n is slots[n-1]; 0 is no address at all.
 	slots       []*profile.Mapping
 	slotOf      map[*profile.Mapping]uint32
 	slotOfFile  map[fileKey]uint32
@@ -121,7 +121,8 @@ func mappingOf(address profile.Address) *profile.Mapping {
 // mapping's addresses into offsets.
 func (c *Counter) enter(address profile.Address) (current *profile.Mapping, shift uint64, slot uint32) {
 	mapping := mappingOf(address)
-	if slot = c.slotOf[mapping]; slot == 0 {
+	slot = c.slotOf[mapping]
+	if slot == 0 {
 		slot = c.newSlot(mapping)
 	}
 	if at, found := slices.BinarySearch(c.touched, slot); !found {

@@ -16,7 +16,7 @@ type Counts struct {
 	// Recordings holds the recording of each, without its samples.
 	Recordings []*profile.Profile
 	fileOf     map[fileKey]uint32
-	// Edges are taken branches, and ranges the code that ran from one branch's
+	// Edges are taken branches, and Ranges the code that ran from one branch's
 	// target to the next one's source, both ends included.
 	Edges, Ranges map[Pair]tally
 	// stacks counts the samples by the set of files that they touch.
@@ -30,13 +30,14 @@ type Counts struct {
 	filter string
 }
 
-// A FileOffset is an offset in Counts.files[file]. Where the recording does not say
+// A FileOffset is an offset in Counts.Files[File]. Where the recording does not say
 // how the file was mapped, it is a virtual address.
 type FileOffset struct {
 	File   uint32
 	Offset uint64
 }
 
+// A Pair is the two ends of an edge or a range.
 type Pair struct{ From, To FileOffset }
 
 // A fileKey is equal for mappings whose offsets mean the same code.
@@ -83,7 +84,7 @@ func (c *Counter) Saw(event int) bool {
 func (c *Counter) countsOf(event *eventCounter, recording *profile.Profile) *Counts {
 	counts := &Counts{skipped: event.skipped}
 	counts.prepare()
-	// origins[slot] is the place of the slot's offset 0.
+	// origins[slot] is where the slot's offset 0 lies.
 	origins := make([]FileOffset, len(c.slots)+1)
 	for i, m := range c.slots {
 		origins[i+1] = counts.offsetOf(profile.Address{Mapping: m, Virtual: m.Start - m.Offset}, recording)

@@ -17,7 +17,7 @@ const PageSize = 4096
 // link address is unknown, so its code is taken to start at the usual one: the second page.
 func (c *Counts) SelectNamed(name string) (*Selection, error) {
 	named, err := c.filesCalled(name)
-	if err = cmp.Or(c.CheckComplete(), err); err != nil {
+	if err := cmp.Or(c.CheckComplete(), err); err != nil {
 		return nil, err
 	}
 	attributions, firstPage := c.Attributions(), uint64(Outside)

@@ -52,7 +52,7 @@ func (c *Counts) Attributions() []Attribution {
 
 // Select keeps the files that are used, and accounts for all.
 func (c *Counts) Select(attributions []Attribution) *Selection {
-	x := &Selection{Plain: c.Plain, Accounts: Accounting{NewAccount(), NewAccount(), NewAccount()}}
+	x := &Selection{Plain: c.Plain, Accounts: NewAccounting()}
 	for set, count := range c.stacks {
 		for _, file := range setMembers(set) {
 			attributions[file].samples += count
@@ -101,7 +101,7 @@ func (c *Counts) Select(attributions []Attribution) *Selection {
 		if !c.Plain {
 			x.Accounts.Ranges.enter(decided, t.Count)
 		} else if decided.Reason == outsideCode {
-			x.Accounts.Samples.Reject(outsideCode, t.Count)
+			Reject(&x.Accounts.Samples, outsideCode, t.Count)
 		}
 	}
 	x.Edges, x.Ranges = sumSpans(edges), sumSpans(ranges)
@@ -142,7 +142,8 @@ func (x *Selection) RangeAccount() *Account {
 // CheckComplete refuses counts from which no ranges follow.
 func (c *Counts) CheckComplete() error {
 	if c.filter != "" {
-		return fmt.Errorf("only some branches were recorded (-j %s), so what ran between them is unknown; record with -b or -j any,u", c.filter)
+		return fmt.Errorf("only some branches were recorded (-j %s), so what ran between them is unknown; "+
+			"record with -b or -j any,u", c.filter)
 	}
 	return nil
 }
@@ -158,8 +159,8 @@ func (x *Selection) CheckNotEmpty(binary string) error {
 	case samples.Used == 0 && len(samples.Elsewhere) > 0:
 		return fmt.Errorf("no sample is in %s, but %s; name one of those with --binary", binary, listParts(samples.Elsewhere, inBinaries))
 	case samples.Used == 0:
-		return fmt.Errorf("none of the samples can be used for %s: %s; profiles are made of user code only, so record with -b while that runs",
-			binary, listParts(samples.Dropped, forReasons))
+		return fmt.Errorf("none of the samples can be used for %s: %s; "+
+			"profiles are made of user code only, so record with -b while that runs", binary, listParts(samples.Dropped, forReasons))
 	case len(ranges.Dropped) == 0:
 		return fmt.Errorf("no stack has two branches in a row in %s, so nothing is known to have run there; record for longer", binary)
 	}

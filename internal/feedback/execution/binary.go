@@ -33,7 +33,8 @@ func (b *Binary) PrepareDecoding() (err error) {
 	if b.File.DebugOnly() {
 		return fmt.Errorf("%w: it is a debug file, and the binary was not found; give that with another --binary", ErrUndecodable)
 	}
-	if b.decode, err = machine.For(b.File.Machine); err != nil {
+	b.decode, err = machine.For(b.File.Machine)
+	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUndecodable, err)
 	}
 	return nil
@@ -69,15 +70,15 @@ func (b *Binary) FlowSensitive() bool {
 	return false
 }
 
-// A compiler is what built a binary. gcc is a major version, or 0.
-type compiler struct {
+// A Compiler is what built a binary. GCC is a major version, or 0.
+type Compiler struct {
 	LLVM bool
 	GCC  int
 }
 
 // Compiler reads .comment. GCC is named in most, for the C library's start-up
 // files, so it counts only where LLVM is not.
-func (b *Binary) Compiler() (c compiler) {
+func (b *Binary) Compiler() (c Compiler) {
 	comments, _ := b.File.Data(".comment")
 	if comments == nil && b.DebugFile() != nil {
 		comments, _ = b.DebugFile().Data(".comment")

@@ -21,7 +21,7 @@ import (
 
 // An Execution says how often each instruction of one binary ran.
 type Execution struct {
-	// extract holds only the ranges and edges that the code allows.
+	// Selection holds only the ranges and edges that the code allows.
 	*counting.Selection
 	Diagnostics diagnostic.List
 	Binary      *Binary
@@ -73,20 +73,22 @@ func newExecution(x *counting.Selection, binary *Binary) (*Execution, error) {
 		return nil, fmt.Errorf("%s: %w", binary.Name, err)
 	}
 	e := &Execution{Binary: binary, Selection: x, decoded: map[uint64]*Function{}, Diagnostics: binary.doubts}
+	faults := map[string]int64{}
 	x.Ranges = slices.DeleteFunc(x.Ranges, func(r counting.Span) bool {
 		fault := counting.NoFunction
 		if f := e.FunctionAt(r.From); f != nil {
 			fault = f.run(r)
 		}
 		if fault != "" {
-			x.RangeAccount().Reject(fault, r.Count)
+			faults[fault] += r.Count
+			counting.Reject(x.RangeAccount(), fault, r.Count)
 		}
 		return fault != ""
 	})
 	x.Edges = slices.DeleteFunc(x.Edges, func(s counting.Span) bool {
 		possible := e.addEdge(s)
 		if !possible {
-			x.BranchAccount().Reject(counting.OffBoundary, s.Count)
+			counting.Reject(x.BranchAccount(), counting.OffBoundary, s.Count)
 		}
 		return !possible
 	})
@@ -96,7 +98,7 @@ func newExecution(x *counting.Selection, binary *Binary) (*Execution, error) {
 			f.spreadSamples()
 		}
 	}
-	if err := e.checkFit(x.RangeAccount()); err != nil {
+	if err := e.checkFit(x.RangeAccount().Used, faults); err != nil {
 		return nil, err
 	}
 	return e, x.CheckNotEmpty(binary.Name)
@@ -104,14 +106,14 @@ func newExecution(x *counting.Selection, binary *Binary) (*Execution, error) {
 
 // checkFit tells a binary that did not run by its code, where no build ID did.
 // Hardware garbles a few percent of ranges; the wrong binary, nearly all.
-func (e *Execution) checkFit(a *counting.Account) error {
-	misfits, nameless := a.DroppedFor(counting.OffBoundary, counting.AcrossJump, counting.AcrossEnd), a.DroppedFor(counting.NoFunction)
-	share := float64(misfits) / float64(max(misfits+a.Used, 1))
+func (e *Execution) checkFit(used int64, faults map[string]int64) error {
+	misfits := faults[counting.OffBoundary] + faults[counting.AcrossJump] + faults[counting.AcrossEnd]
+	share := float64(misfits) / float64(max(misfits+used, 1))
 	switch {
 	case share > 0.5:
 		return fmt.Errorf("%s: %s of what was recorded does not fit its instructions, so it is not the code that ran; "+
 			"give that build with --binary, or record again", e.Binary.Name, words.Percent(share))
-	case nameless > a.Used:
+	case faults[counting.NoFunction] > used:
 		return fmt.Errorf("%s: %w: it has no symbols or line tables for the code that ran; "+
 			"give the binary from before stripping, or its debug file with --debug-dir", e.Binary.Name, ErrUndecodable)
 	case share > 0.1:

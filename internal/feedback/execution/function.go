@@ -136,22 +136,22 @@ func (f *Function) IsSplitPart() bool {
 // IsStub reports whether it only leads to another binary.
 func (f *Function) IsStub() bool { return strings.HasSuffix(f.Name, "@plt") }
 
-// An inlinedCall is taken to be made as often as its first instruction that ran.
-type inlinedCall struct {
+// An InlinedCall is taken to be made as often as its first instruction that ran.
+type InlinedCall struct {
 	Caller, Callee profile.Frame
 	First          int
 }
 
 // InlinedCalls yields those that ran. The frames must have been looked up.
-func (f *Function) InlinedCalls() iter.Seq[inlinedCall] {
-	return func(yield func(inlinedCall) bool) {
+func (f *Function) InlinedCalls() iter.Seq[InlinedCall] {
+	return func(yield func(InlinedCall) bool) {
 		seen := &feedback.Node{}
 		for i, frames := range f.Frames {
 			for n, depth := seen, len(frames)-1; depth > 0 && f.Runs[i] > 0; depth-- {
 				caller, callee := frames[depth], frames[depth-1]
 				n = n.Callee(profile.Line{Offset: uint32(caller.Line), Discriminator: caller.Discriminator}, callee.Function)
 				n.Head++
-				if n.Head == 1 && !yield(inlinedCall{caller, callee, i}) {
+				if n.Head == 1 && !yield(InlinedCall{caller, callee, i}) {
 					return
 				}
 			}

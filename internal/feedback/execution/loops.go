@@ -8,35 +8,35 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-// A loopFinder tells loops from the other branches that go backwards: calls,
+// A LoopFinder tells loops from the other branches that go backwards: calls,
 // returns, and jumps back from cold code.
-type loopFinder struct {
+type LoopFinder struct {
 	*matcher
-	// ends lists where the ranges from each place end, and targets where each branch went.
+	// ends lists where the ranges from each offset end, and targets where each branch went.
 	ends, targets map[counting.FileOffset][]counting.FileOffset
 }
 
 // NewLoopFinder indexes the counts.
-func NewLoopFinder(c *counting.Counts, finder *module.Finder) *loopFinder {
-	m := newMatcher(c, finder)
-	l := &loopFinder{matcher: m, ends: map[counting.FileOffset][]counting.FileOffset{}, targets: map[counting.FileOffset][]counting.FileOffset{}}
-	for r := range m.Ranges {
+func NewLoopFinder(c *counting.Counts, finder *module.Finder) *LoopFinder {
+	type index = map[counting.FileOffset][]counting.FileOffset
+	l := &LoopFinder{matcher: newMatcher(c, finder), ends: index{}, targets: index{}}
+	for r := range c.Ranges {
 		l.ends[r.From] = append(l.ends[r.From], r.To)
 	}
-	for e := range m.Edges {
+	for e := range c.Edges {
 		l.targets[e.From] = append(l.targets[e.From], e.To)
 	}
 	return l
 }
 
 // Judge says how surely an edge within one function closes a loop. Call it under elffile.Guard.
-func (l *loopFinder) Judge(ends counting.Pair) profile.Confidence {
+func (l *LoopFinder) Judge(ends counting.Pair) profile.Confidence {
 	if ends.From.File != ends.To.File || ends.To.Offset > ends.From.Offset {
 		return profile.Unknown
 	}
 	kind, decoded := l.branchAt(ends.From)
 	switch {
-	case !decoded && l.Ranges[counting.Pair{ends.To, ends.From}].Count > 0:
+	case !decoded && l.Ranges[counting.Pair{From: ends.To, To: ends.From}].Count > 0:
 		return profile.Inferred
 	case decoded && (kind == x86.Conditional || kind == x86.Jump) && l.leadsBack(ends):
 		return profile.Exact
@@ -49,7 +49,7 @@ const longestCall = 8
 
 // leadsBack reports whether what was recorded goes from a branch's target to
 // the branch again, leaving the code between them only for calls.
-func (l *loopFinder) leadsBack(edge counting.Pair) bool {
+func (l *LoopFinder) leadsBack(edge counting.Pair) bool {
 	within := func(p counting.FileOffset) bool {
 		return p.File == edge.To.File && p.Offset >= edge.To.Offset && p.Offset <= edge.From.Offset
 	}
@@ -71,7 +71,7 @@ func (l *loopFinder) leadsBack(edge counting.Pair) bool {
 			pending = append(pending, l.targets[end]...)
 			if kind, _ := l.branchAt(end); kind.IsCall() {
 				for size := range uint64(longestCall) {
-					pending = append(pending, counting.FileOffset{end.File, end.Offset + 1 + size})
+					pending = append(pending, counting.FileOffset{File: end.File, Offset: end.Offset + 1 + size})
 				}
 			}
 		}
@@ -79,7 +79,7 @@ func (l *loopFinder) leadsBack(edge counting.Pair) bool {
 	return false
 }
 
-// branchAt returns the kind of the instruction at a place, if its binary is at hand.
+// branchAt returns the kind of the instruction at an offset, if its binary is at hand.
 func (m *matcher) branchAt(p counting.FileOffset) (kind x86.Branch, decoded bool) {
 	match := m.find(int(p.File))
 	if match.Err != nil || match.Module.File == nil {

@@ -57,7 +57,7 @@ func (calls sourceCalls) add(caller, callee profile.Frame, weight float64) {
 	calls[sourceCall{bare(caller, caller.Line), bare(callee, callee.StartLine)}] += weight
 }
 
-func (calls sourceCalls) addSourceCall(e *execution.Execution, from execution.Instruction, callee *execution.Function, weight float64) {
+func (calls sourceCalls) addMachineCall(e *execution.Execution, from execution.Instruction, callee *execution.Function, weight float64) {
 	if site, entry := e.FramesOf(from.Function)[from.Index], e.FramesOf(callee)[0]; len(site) > 0 && len(entry) > 0 {
 		calls.add(site[0], entry[len(entry)-1], weight)
 	}
@@ -66,7 +66,7 @@ func (calls sourceCalls) addSourceCall(e *execution.Execution, from execution.In
 func (calls sourceCalls) countCalls(e *execution.Execution) {
 	for _, c := range e.Calls() {
 		if c.From.Function != nil {
-			calls.addSourceCall(e, c.From, c.Callee, float64(c.Count))
+			calls.addMachineCall(e, c.From, c.Callee, float64(c.Count))
 		}
 	}
 	// A build that already inlined a hot call must not talk the next one out of it.
@@ -102,7 +102,7 @@ func (calls sourceCalls) timeCalls(e *execution.Execution) (lost float64) {
 		for _, site := range sites {
 			weight := float64(edge.Count) * float64(1+site.Runs[site.Index]) / total
 			addInlined(site, weight)
-			calls.addSourceCall(e, site, edge.Target.Function, weight)
+			calls.addMachineCall(e, site, edge.Target.Function, weight)
 		}
 	}
 	return lost / float64(e.Accounts.Samples.Used)

@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/proflens/proflens/internal/command/info"
@@ -79,7 +78,7 @@ func sampledFiles(result *info.Result) []render.Block {
 		}
 	}
 	if more := len(result.DSOs) - most; more > 0 {
-		return []render.Block{columns.table, render.Paragraph(fmt.Sprintf("%s; --format json lists them all.", words.Count(more, "more file")))}
+		return []render.Block{columns.table, render.Paragraph(words.Count(more, "more file") + "; --format json lists them all.")}
 	}
 	return []render.Block{columns.table}
 }

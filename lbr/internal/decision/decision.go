@@ -2,7 +2,6 @@
 package decision
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/proflens/proflens/internal/binary/symname"
@@ -29,25 +28,29 @@ type SourceLine struct {
 
 // Coverage computes lbr.Conditional.Coverage. A copy counts by its first instruction that ran.
 func Coverage(e *execution.Execution) map[SourceLine]float64 {
+	type copyLine struct {
+		*feedback.Node
+		line int
+	}
 	tested, all := map[SourceLine]float64{}, map[string]float64{}
 	for _, f := range e.Functions {
-		root := &feedback.Node{}
+		root, tests := &feedback.Node{}, map[copyLine]bool{}
 		for i, frames := range f.Frames {
 			n, site := root, profile.Line{}
 			for _, frame := range slices.Backward(frames) {
 				n, site = n.Callee(site, frame.Function), profile.Line{Offset: uint32(frame.Line), Discriminator: frame.Discriminator}
-				n.Head = cmp.Or(n.Head, f.Runs[i])
+				if n.Head == 0 {
+					n.Head = f.Runs[i]
+					all[n.Name] += float64(n.Head)
+				}
 			}
 			if len(frames) > 0 && f.Code[i].Branch == x86.Conditional {
-				n.At(profile.Line{Offset: site.Offset})
+				tests[copyLine{n, int(site.Offset)}] = true
 			}
 		}
-		root.Walk(func(n *feedback.Node) {
-			all[n.Name] += float64(n.Head)
-			for line := range n.Body {
-				tested[SourceLine{n.Name, int(line.Offset)}] += float64(n.Head)
-			}
-		})
+		for test := range tests {
+			tested[SourceLine{test.Name, test.line}] += float64(test.Head)
+		}
 	}
 	for line := range tested {
 		tested[line] /= max(all[line.Function], 1)

@@ -17,11 +17,12 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-// A Function no longer fits. See lbr.StaleFunction.
+// A Function no longer fits. It is public as lbr.StaleFunction.
 type Function struct {
-	Name            string
-	Share           float64
-	Cause, Evidence string
+	Name     string  `json:"name"`
+	Share    float64 `json:"share"`
+	Cause    string  `json:"cause"`
+	Evidence string  `json:"evidence"`
 }
 
 // Find returns the functions of a profile that no longer fit the binary at path, the heaviest
@@ -84,7 +85,7 @@ func asFeedback(p *profile.Profile) (f *profile.Feedback, hasLines bool) {
 	return &profile.Feedback{Functions: root.Functions()}, hasLines
 }
 
-func weigh(f *profile.Feedback, source *source) (worst []Function) {
+func weigh(f *profile.Feedback, source *source) []Function {
 	misfits := source.misfits(f)
 	var total float64
 	stale := map[string]*Function{}
@@ -110,6 +111,7 @@ func weigh(f *profile.Feedback, source *source) (worst []Function) {
 		total += float64(function.Total)
 		visit(function, false)
 	}
+	worst := []Function{}
 	for _, function := range stale {
 		function.Name, function.Share = symname.Demangle(function.Name), function.Share/total
 		if function.Share > 0 {
