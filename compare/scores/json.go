@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/textin"
@@ -46,29 +47,20 @@ func (s *source) readJSON(text string) error {
 	}
 }
 
+// nonFinite matches strings too, so that what they hold is passed over.
+var nonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?(?:NaN|Infinity)`)
+
 // quoteNonFinite makes JSON of the NaN and Infinity that Python and Google Benchmark write.
 func quoteNonFinite(text string) string {
-	var out strings.Builder
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		width := 1
-		switch c := text[i]; {
-		case quoted && c == '\\' && i+1 < len(text):
-			width = 2
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == 'N' || c == 'I' || c == '-'):
-			for _, word := range []string{"NaN", "-NaN", "Infinity", "-Infinity"} {
-				if strings.HasPrefix(text[i:], word) {
-					out.WriteString(`"NaN"`)
-					i, width = i+len(word), 0
-				}
-			}
-		}
-		out.WriteString(text[i : i+width])
-		i += width - 1
+	if !strings.Contains(text, "NaN") && !strings.Contains(text, "Infinity") {
+		return text
 	}
-	return out.String()
+	return nonFinite.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '"' {
+			return match
+		}
+		return `"NaN"`
+	})
 }
 
 // readJSONItem tells the formats apart by their keys.

@@ -3,6 +3,7 @@ package scores
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,7 +13,9 @@ import (
 // cutUnit splits a cell such as "12.5 ms".
 func cutUnit(cell string) (number, unit string) {
 	end := strings.LastIndexAny(cell, "0123456789") + 1
-	if unit = strings.TrimSpace(cell[end:]); end == 0 || unit == "" || unit != "%" && !unicode.IsLetter([]rune(unit)[0]) || !isUnit(unit) {
+	unit = strings.TrimSpace(strings.TrimPrefix(cell[end:], "\xa0")) // Latin-1's no-break space
+	isWord := strings.IndexFunc(unit, unicode.IsLetter) == 0 || strings.HasPrefix(unit, latin1Microseconds)
+	if end == 0 || unit != "%" && !isWord || !isUnit(unit) {
 		return cell, ""
 	}
 	return cell[:end], unit
@@ -21,12 +24,7 @@ func cutUnit(cell string) (number, unit string) {
 // isNumber reports whether a cell is a number in either style, with or without a unit.
 func isNumber(cell string) bool {
 	number, _ := cutUnit(cell)
-	_, withPoint := textin.ParseNumber(number, '.')
-	if withPoint {
-		return true
-	}
-	_, withComma := textin.ParseNumber(number, ',')
-	return withComma
+	return textin.IsNumber(number)
 }
 
 // A notation learns a file's decimal mark from the numbers that can be read only one way.
@@ -76,7 +74,8 @@ func (n *notation) parse(number string) (float64, error) {
 
 // isAbsent reports whether a cell says that there is no value.
 func isAbsent(cell string) bool {
-	return isOneOf(strings.TrimLeft(cell, "+-"), "", "na", "n/a", "#n/a", "nan", "inf", "infinity", "null", "none", "–", "—", "?")
+	isDash := cell == "\x96" || cell == "\x97" // in Windows-1252
+	return isDash || isOneOf(strings.TrimLeft(cell, "+-"), "", "na", "n/a", "#n/a", "nan", "inf", "infinity", "null", "none", "–", "—", "?")
 }
 
 // isFailure reports whether a cell says that its run failed.
@@ -85,10 +84,5 @@ func isFailure(cell string) bool {
 }
 
 func isOneOf(text string, words ...string) bool {
-	for _, word := range words {
-		if strings.EqualFold(text, word) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(text, word) })
 }

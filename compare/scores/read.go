@@ -6,11 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
-	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/stream/delimited"
 )
 
 // An Input is one file of scores, in any format that the package knows.
@@ -45,8 +42,6 @@ const (
 	Metrics Columns = "metrics"
 )
 
-const maxInput = 256 << 20
-
 // Read gathers the inputs. Their labels are the sides, unless two files hold
 // the same series or name no label: then the files are.
 func Read(inputs []Input, options ReadOptions) (*Data, error) {
@@ -76,7 +71,7 @@ var errNoScores = errors.New("no scores found; it should be CSV, a list of numbe
 	"Google Benchmark, JMH, crosperf, perf stat, CrayPat or proflens bench --format json")
 
 func (s *source) read() error {
-	lines, err := readLines(s.Reader)
+	lines, err := delimited.ReadLines(s.Reader)
 	if err != nil {
 		return err
 	}
@@ -109,29 +104,4 @@ func (s *source) read() error {
 		return nil
 	}
 	return err
-}
-
-func readLines(r io.Reader) ([]string, error) {
-	limited := &io.LimitedReader{R: r, N: maxInput + 1}
-	scanner := textin.NewScanner(limited)
-	var lines []string
-	for scanner.Scan() {
-		line := scanner.Text()
-		if strings.ContainsRune(line, 0) {
-			return nil, errors.New("this is not text; unpack a compressed file, and save a spreadsheet as CSV")
-		}
-		if !utf8.ValidString(line) { // as older spreadsheets save it
-			line, _ = charmap.Windows1252.NewDecoder().String(line)
-		}
-		line = strings.TrimPrefix(line, "\ufeff") // joined files keep their marks
-		if !strings.HasPrefix(line, "```") {      // nor is a fence part of what was pasted
-			lines = append(lines, strings.ReplaceAll(line, "\u00a0", " "))
-		} else {
-			lines = append(lines, "")
-		}
-	}
-	if limited.N == 0 {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxInput>>20)
-	}
-	return lines, scanner.Err()
 }

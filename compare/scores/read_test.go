@@ -56,6 +56,8 @@ var formats = map[string][][2]string{
 		{"a,b\nms,s\n1,2\n", "/value/a ms[1]; /value/b s[2]"},
 		{"label,value\na,\"1,234.5\"\na,\"1,234\"\n", "/value/a [1234.5 1234]"},
 		{"label;value\na;1.234,5\na;1.234\na;1 234\n", "/value/a [1234.5 1234 1234]"},
+		{"label;value\n\xe9;1\xa0234,5\n\xe8;1\x92234,5\n\xe8;\x96\n", "/value/\xe9 [1234.5]; /value/\xe8 [1234.5]"},
+		{"1\xa0ms\n500 \xb5s\n", "/value/f1 ms[1 0.5]"},
 		{"1.5 s\n200ms\n", "/value/f1 s[1.5 0.2]"},
 		{"time\n1,5\n2,5\n", "/time/f1 [1.5 2.5]"},
 		{"# seconds\n1.234\n-2e3\n", "/value/f1 [1.234 -2000]"},

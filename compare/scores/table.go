@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/stream/delimited"
+
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 )
@@ -24,14 +26,14 @@ type table struct {
 
 func (s *source) readTable(lines []string) error {
 	delimiter := chooseDelimiter(lines)
-	rows, err := splitRows(lines, delimiter)
-	if err != nil || !slices.ContainsFunc(rows, func(r row) bool { return r.count(isNumber) > 0 }) {
+	rows, err := delimited.Split(lines, delimiter)
+	if err != nil || !slices.ContainsFunc(rows, func(r row) bool { return r.Count(isNumber) > 0 }) {
 		return cmp.Or(err, errNoScores)
 	}
 	var names []string
 	if header := findHeader(rows); header >= 0 {
-		names, rows = rows[header].cells, rows[header+1:]
-		rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Equal(r.cells, names) }) // as in joined files
+		names, rows = rows[header].Cells, rows[header+1:]
+		rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Equal(r.Cells, names) }) // as in joined files
 	} else if names, rows, err = s.nameColumns(rows); err != nil {
 		return err
 	}
@@ -39,9 +41,9 @@ func (s *source) readTable(lines []string) error {
 	for i, name := range names {
 		_, t.units[i] = splitUnit(name)
 	}
-	if len(rows) > 0 && rows[0].count(isBareUnit)+rows[0].count(isBracketed) >= rows[0].count(isFilled) && rows[0].count(isNumber) == 0 {
+	if len(rows) > 0 && rows[0].Count(isBareUnit)+rows[0].Count(isBracketed) >= rows[0].Count(isFilled) && rows[0].Count(isNumber) == 0 {
 		for i := range names {
-			t.units[i] = cmp.Or(strings.Trim(rows[0].cell(i), "()[]"), t.units[i])
+			t.units[i] = cmp.Or(strings.Trim(rows[0].Cell(i), "()[]"), t.units[i])
 		}
 		rows = rows[1:]
 	}
@@ -53,27 +55,27 @@ func (s *source) readTable(lines []string) error {
 
 // nameColumns makes up the header of a table that has none.
 func (s *source) nameColumns(rows []row) ([]string, []row, error) {
-	rows = rows[slices.IndexFunc(rows, func(r row) bool { return r.count(isNumber) > 0 }):]
+	rows = rows[slices.IndexFunc(rows, func(r row) bool { return r.Count(isNumber) > 0 }):]
 	first := rows[0]
-	texts := slices.IndexFunc(first.cells, isNumber)
+	texts := slices.IndexFunc(first.Cells, isNumber)
 	switch {
 	case texts == 0 && len(rows) == 1: // a list on one line
 		rows = nil
-		for _, cell := range first.cells {
+		for _, cell := range first.Cells {
 			if isFilled(cell) {
-				rows = append(rows, row{first.line, []string{cell}})
+				rows = append(rows, row{Line: first.Line, Cells: []string{cell}})
 			}
 		}
-	case texts == 0 && first.count(isFilled) > 1, texts > 3:
-		return nil, nil, fmt.Errorf("line %d: the columns have no names; add a header such as base,test or label,value", first.line)
-	case texts == 0 && s.Decimal == 0 && !slices.ContainsFunc(rows, func(r row) bool { return strings.Count(r.cell(0), ",") != 1 || strings.ContainsAny(r.cell(0), ". ") }):
-		return nil, nil, fmt.Errorf("line %d: %q is ambiguous: it may be one number or two columns; say --decimal comma or --decimal point, or add a header", first.line, first.cell(0))
+	case texts == 0 && first.Count(isFilled) > 1, texts > 3:
+		return nil, nil, fmt.Errorf("line %d: the columns have no names; add a header such as base,test or label,value", first.Line)
+	case texts == 0 && s.Decimal == 0 && !slices.ContainsFunc(rows, func(r row) bool { return strings.Count(r.Cell(0), ",") != 1 || strings.ContainsAny(r.Cell(0), ". ") }):
+		return nil, nil, fmt.Errorf("line %d: %q is ambiguous: it may be one number or two columns; say --decimal comma or --decimal point, or add a header", first.Line, first.Cell(0))
 	}
 	names := [][]string{{}, {roleLabel}, {roleBenchmark, roleLabel}, {roleBenchmark, roleMetric, roleLabel}}[texts]
-	if texts == 0 || len(first.cells) == texts+1 {
+	if texts == 0 || len(first.Cells) == texts+1 {
 		names = append(names, roleValue)
 	}
-	for texts > 0 && len(names) < len(first.cells) {
+	for texts > 0 && len(names) < len(first.Cells) {
 		names = append(names, "run"+strconv.Itoa(len(names)-texts+1))
 	}
 	if texts > 0 {
@@ -88,14 +90,14 @@ func (t *table) read(rows []row) error {
 	for _, r := range rows {
 		labelled[t.text(r, roleLabel)]++
 		for _, column := range numeric {
-			t.notation.learn(r.cell(column))
+			t.notation.learn(r.Cell(column))
 		}
 	}
 	for _, r := range rows {
 		if t.isAside(r, labelled) {
-			t.skipped = append(t.skipped, strconv.Itoa(r.line))
+			t.skipped = append(t.skipped, strconv.Itoa(r.Line))
 		} else if err := t.readRow(r); err != nil {
-			return fmt.Errorf("line %d: %w", r.line, err)
+			return fmt.Errorf("line %d: %w", r.Line, err)
 		}
 	}
 	if len(t.absent) > 0 {
@@ -109,12 +111,12 @@ func (t *table) read(rows []row) error {
 
 // isAside recognises remarks, and the totals that a spreadsheet puts below its data.
 func (t *table) isAside(r row, labelled map[string]int) bool {
-	at := slices.IndexFunc(r.cells, isFilled)
-	first := r.cells[at]
-	if t.has(roleLabel) && r.count(isAbsent) == len(r.cells) {
+	at := slices.IndexFunc(r.Cells, isFilled)
+	first := r.Cells[at]
+	if t.has(roleLabel) && r.Count(isAbsent) == len(r.Cells) {
 		return true
 	}
-	if r.count(isFilled) == 1 && len(t.names) > 1 && !isNumber(first) && !isAbsent(first) && !isFailure(first) {
+	if r.Count(isFilled) == 1 && len(t.names) > 1 && !isNumber(first) && !isAbsent(first) && !isFailure(first) {
 		return at >= len(t.roles) || t.roles[at] != roleValue || strings.Contains(first, " ")
 	}
 	if !isOneOf(strings.TrimSuffix(first, ":"), "total", "totals", "sum", "mean", "average", "avg", "median", "geomean", "min", "max", "sd", "stdev", "stddev") {
@@ -131,7 +133,7 @@ func (t *table) isAside(r row, labelled map[string]int) bool {
 func (t *table) text(r row, role string) string {
 	var parts []string
 	for _, column := range t.with(role) {
-		if cell := r.cell(column); role == roleBenchmark && isNumber(cell) {
+		if cell := r.Cell(column); role == roleBenchmark && isNumber(cell) {
 			parts = append(parts, t.names[column]+"="+cell)
 		} else if cell != "" {
 			parts = append(parts, cell)
@@ -141,8 +143,8 @@ func (t *table) text(r row, role string) string {
 }
 
 func (t *table) readRow(r row) error {
-	if len(r.cells) > len(t.names) && slices.ContainsFunc(r.cells[len(t.names):], isFilled) {
-		return fmt.Errorf("it has %d cells but the header has %d; quote any number or name that has the separator in it", len(r.cells), len(t.names))
+	if len(r.Cells) > len(t.names) && slices.ContainsFunc(r.Cells[len(t.names):], isFilled) {
+		return fmt.Errorf("it has %d cells but the header has %d; quote any number or name that has the separator in it", len(r.Cells), len(t.names))
 	}
 	for _, role := range []string{roleBenchmark, roleMetric, roleLabel} {
 		if t.has(role) && t.text(r, role) == "" {
@@ -155,12 +157,12 @@ func (t *table) readRow(r row) error {
 	}
 	for _, column := range t.with(roleValue) {
 		key, unit := t.key(r, column)
-		switch cell := r.cell(column); {
+		switch cell := r.Cell(column); {
 		case failed && (cell != "" || len(t.with(roleValue)) == 1), isFailure(cell):
 			t.at(key).Failed++
 		case isAbsent(cell):
 			if t.at(key); t.meaning != Metrics || len(t.with(roleValue)) == 1 || cell != "" && cell != "n/a" {
-				t.absent = append(t.absent, strconv.Itoa(r.line))
+				t.absent = append(t.absent, strconv.Itoa(r.Line))
 			}
 		default:
 			if err := t.readValue(r, key, cell, unit); err != nil {

@@ -79,8 +79,8 @@ func takeCensus(rows []row, column int) census {
 	var c census
 	seen := map[string]bool{}
 	for _, r := range rows {
-		switch cell := r.cell(column); {
-		case isAbsent(cell), isFailure(cell), r.count(isFilled) == 1 && !isNumber(cell):
+		switch cell := r.Cell(column); {
+		case isAbsent(cell), isFailure(cell), r.Count(isFilled) == 1 && !isNumber(cell):
 		case isNumber(cell):
 			c.numbers, seen[cell] = c.numbers+1, true
 		default:

@@ -1,80 +1,23 @@
 package scores
 
 import (
-	"encoding/csv"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/delimited"
 )
 
-// A row is a line of a table that has something in it.
-type row struct {
-	line  int
-	cells []string
-}
-
-func (r row) cell(column int) string {
-	if column < 0 || column >= len(r.cells) {
-		return ""
-	}
-	return r.cells[column]
-}
-
-func (r row) count(match func(string) bool) int {
-	n := 0
-	for _, cell := range r.cells {
-		if match(cell) {
-			n++
-		}
-	}
-	return n
-}
+type row = delimited.Row
 
 func isFilled(cell string) bool { return cell != "" }
 
-// oneColumn stands for the delimiter of a table that has none.
-const oneColumn = '\x1f'
-
-// chooseDelimiter takes the first candidate that most lines with a digit have.
-// The comma comes late, because numbers and names have commas too.
+// chooseDelimiter goes by the lines with a digit, which may be a list of numbers.
 func chooseDelimiter(lines []string) rune {
-	var data []string
-	for _, line := range lines {
-		if named, ok := strings.CutPrefix(line, "sep="); ok && len(named) == 1 && strings.Contains(",;|\t", named) {
-			return rune(named[0])
-		}
-		if strings.ContainsAny(line, "0123456789") && !strings.HasPrefix(line, "#") {
-			data = append(data, strings.Trim(line, " "))
-		}
+	data := delimited.Holding(lines, "0123456789")
+	numbers := row{Cells: data}.Count(func(line string) bool { return isNumber(strings.Trim(line, "\" \t")) })
+	if 2*numbers > len(data) && !hasWideHeader(lines) {
+		data = nil
 	}
-	most := func(match func(string) bool) bool { return 2*row{cells: data}.count(match) > len(data) }
-	if most(func(line string) bool { return isNumber(strings.Trim(line, "\" \t")) }) && !hasWideHeader(lines) {
-		return oneColumn
-	}
-	for _, delimiter := range "\t;|, " {
-		if most(func(line string) bool { return hasUnquoted(line, delimiter) }) {
-			return delimiter
-		}
-	}
-	// Most rows of a table whose sides differ in length may have only one cell.
-	for _, delimiter := range "\t;, " {
-		if slices.ContainsFunc(data, func(line string) bool { return hasUnquoted(line, delimiter) }) {
-			return delimiter
-		}
-	}
-	return oneColumn
-}
-
-func hasUnquoted(line string, delimiter rune) bool {
-	quoted := false
-	for _, r := range line {
-		if quoted = quoted != (r == '"'); r == delimiter && !quoted {
-			return true
-		}
-	}
-	return false
+	return delimited.Delimiter(lines, data, "\t;|, ")
 }
 
 // hasWideHeader tells two columns of whole numbers, as in "10,12", from one
@@ -87,50 +30,11 @@ func hasWideHeader(lines []string) bool {
 		}
 		if first := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t;, \"", r) }); len(first) > 0 && isNumber(first[0]) {
 			spaced := len(first) > 1 && len(strings.Fields(header)) == len(first) && len(strings.Fields(line)) == len(first) && !isUnit(first[len(first)-1])
-			return spaced || strings.ContainsAny(header, "\t;") || hasUnquoted(header, ',') && hasUnquoted(line, ',')
+			return spaced || strings.ContainsAny(header, "\t;") || delimited.HasUnquoted(header, ',') && delimited.HasUnquoted(line, ',')
 		}
 		header = line
 	}
 	return false
-}
-
-func splitRows(lines []string, delimiter rune) ([]row, error) {
-	clean := make([]string, len(lines))
-	for i, line := range lines {
-		// A "#" on its own may head a column of row numbers.
-		isComment := strings.HasPrefix(line, "#") && (delimiter == ' ' || !strings.HasPrefix(line, "#"+string(delimiter))) && !strings.HasPrefix(line, "#N/A")
-		switch {
-		case isComment, strings.HasPrefix(line, "sep="), strings.Trim(line, "|-:= ") == "" && len(line) > 2:
-		case delimiter == ' ':
-			clean[i] = strings.Join(strings.Fields(line), " ")
-		default:
-			clean[i] = line
-		}
-	}
-	reader := csv.NewReader(strings.NewReader(strings.Join(clean, "\n")))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = delimiter, -1, true
-	reader.TrimLeadingSpace = delimiter != '\t' && delimiter != ' '
-	var rows []row
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		} else if err != nil {
-			return nil, err
-		}
-		line, _ := reader.FieldPos(0)
-		for i, cell := range cells {
-			if cells[i] = strings.TrimSpace(cell); strings.Count(cell, "\n") > 0 && strings.Count(cell, string(delimiter)) > 1 {
-				return nil, fmt.Errorf("line %d: a quote is not closed, and swallows the rows below", line)
-			}
-			if len(cells[i]) > 1 && cells[i][0] == '\'' { // which keeps a spreadsheet from running it
-				cells[i] = cells[i][1:]
-			}
-		}
-		if slices.ContainsFunc(cells, isFilled) {
-			rows = append(rows, row{line, cells})
-		}
-	}
 }
 
 // findHeader returns the index of the row that names the columns, or -1.
@@ -138,7 +42,7 @@ func splitRows(lines []string, delimiter rune) ([]row, error) {
 func findHeader(rows []row) int {
 	widths, usual := map[int]int{}, 0
 	for _, r := range rows {
-		if width := r.count(isFilled); r.count(isNumber) > 0 {
+		if width := r.Count(isFilled); r.Count(isNumber) > 0 {
 			if widths[width]++; widths[width] >= widths[usual] {
 				usual = width
 			}
@@ -146,16 +50,16 @@ func findHeader(rows []row) int {
 	}
 	best, bestScore := -1, 0
 	for i, r := range rows {
-		filled, named := r.count(isFilled), r.count(func(cell string) bool { return roleByName(cell) != "" })
-		numbers := r.count(isNumber)
+		filled, named := r.Count(isFilled), r.Count(func(cell string) bool { return roleByName(cell) != "" })
+		numbers := r.Count(isNumber)
 		if numbers > 0 && (named == 0 || best >= 0 && bestScore >= usual-1 || numbers == 1 && named < 2) {
 			if filled >= usual || bestScore > 100 {
 				break
 			}
 			continue
 		}
-		isData := r.count(func(cell string) bool { return cell != "" && (isAbsent(cell) || isFailure(cell)) }) == filled-named && filled > named
-		isUnits := best >= 0 && i == best+1 && r.count(isBareUnit) == filled && usual > 1
+		isData := r.Count(func(cell string) bool { return cell != "" && (isAbsent(cell) || isFailure(cell)) }) == filled-named && filled > named
+		isUnits := best >= 0 && i == best+1 && r.Count(isBareUnit) == filled && usual > 1
 		if score := 100*min(named, filled-1) + filled; !isData && !isUnits && filled >= min(usual, max(2, usual-1)) && score >= bestScore {
 			best, bestScore = i, score
 		}

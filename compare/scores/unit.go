@@ -24,9 +24,14 @@ func scaleOf(unit string) scale {
 	return s
 }
 
+const latin1Microseconds = "\xb5s"
+
 func simpleScale(unit string) scale {
 	unit = strings.TrimSpace(unit)
 	name := strings.ToLower(unit)
+	if unit == latin1Microseconds {
+		name = "us"
+	}
 	if len(name) > 3 {
 		name = strings.TrimSuffix(name, "s")
 	}

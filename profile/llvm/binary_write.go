@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"bufio"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -27,21 +28,18 @@ func WriteBinary(w io.Writer, f *profile.Feedback) error {
 
 	header := binary.LittleEndian.AppendUint64(appendNumbers(nil, magic|extForm, version), uint64(len(sections)))
 	offset := len(header) + len(sections)*sectionEntrySize
-	parts := [][]byte{nil}
 	for _, s := range sections {
 		for _, field := range []uint64{s.kind, s.flags, uint64(offset), uint64(len(s.data))} {
 			header = binary.LittleEndian.AppendUint64(header, field)
 		}
 		offset += len(s.data)
-		parts = append(parts, s.data)
 	}
-	parts[0] = header
-	for _, part := range parts {
-		if _, err := w.Write(part); err != nil {
-			return err
-		}
+	out := bufio.NewWriter(w)
+	_, _ = out.Write(header) // Flush reports the error
+	for _, s := range sections {
+		_, _ = out.Write(s.data)
 	}
-	return nil
+	return out.Flush()
 }
 
 type section struct {

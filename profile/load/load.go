@@ -3,7 +3,6 @@
 package load
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -12,16 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/proflens/proflens/internal/stream/inflate"
-	"github.com/proflens/proflens/internal/stream/spool"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
-)
-
-const (
-	// headSize is how much of a file its format is told by.
-	headSize = 64 << 10
-	// maxLayers is how many times over a file may be compressed.
-	maxLayers = 4
 )
 
 // File reads the profile at path, as Read does.
@@ -48,7 +39,7 @@ func File(path string, options profile.ReadOptions) (*profile.Profile, error) {
 func Read(r io.Reader, name string, options profile.ReadOptions) (*profile.Profile, error) {
 	input := meter.New(r, options.Progress)
 	options.Progress = nil
-	p, err := read(input, options, 0)
+	p, err := read(input, options)
 	if err != nil {
 		return nil, named(name, err)
 	}
@@ -67,18 +58,8 @@ func named(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-func read(r io.Reader, options profile.ReadOptions, layers int) (*profile.Profile, error) {
-	head, r, err := peek(r)
-	if codec := inflate.Detect(head); codec != "" {
-		if layers == maxLayers {
-			return nil, fmt.Errorf("it is compressed more than the limit of %d times over", maxLayers)
-		}
-		inner, err := inflate.NewReader(codec, r)
-		if err != nil {
-			return nil, err
-		}
-		return read(inner, options, layers+1)
-	}
+func read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
+	head, r, err := inflate.Unpack(r)
 	for _, f := range formats {
 		if len(head) > 0 && f.detect(head) {
 			return f.read(r, options)
@@ -88,31 +69,4 @@ func read(r io.Reader, options profile.ReadOptions, layers int) (*profile.Profil
 		return nil, err
 	}
 	return nil, unrecognised(head)
-}
-
-// peek returns the start of r, and a reader of all of it that can seek if r can.
-func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
-	if file := spool.InPlace(r); file != nil {
-		head = make([]byte, min(headSize, file.Size()))
-		n, err := file.ReadAt(head, 0)
-		return head[:n], file, err
-	}
-	buffered := bufio.NewReaderSize(&stickyReader{r: r}, headSize)
-	if head, err = buffered.Peek(headSize); err == io.EOF {
-		err = nil
-	}
-	return head, buffered, err
-}
-
-// A stickyReader repeats its first error, which bufio's Peek would swallow.
-type stickyReader struct {
-	r   io.Reader
-	err error
-}
-
-func (s *stickyReader) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.r.Read(p)
-	}
-	return n, s.err
 }

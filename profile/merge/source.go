@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -54,27 +53,8 @@ func read(input Input) (*source, error) {
 	return s, nil
 }
 
-// unpack returns the content, decompressed if need be, and its start.
-func unpack(r io.Reader) (content io.Reader, head []byte, err error) {
-	const headSize, maxLayers = 1 << 16, 4
-	for range maxLayers {
-		buffered := bufio.NewReaderSize(r, headSize)
-		if head, err = buffered.Peek(headSize); err != nil && !errors.Is(err, io.EOF) {
-			return nil, nil, err
-		}
-		codec := inflate.Detect(head)
-		if codec == "" {
-			return buffered, head, nil
-		}
-		if r, err = inflate.NewReader(codec, buffered); err != nil {
-			return nil, nil, err
-		}
-	}
-	return nil, nil, errors.New("it is compressed too many times over; decompress it first")
-}
-
 func parse(r io.Reader) (*source, error) {
-	content, head, err := unpack(r)
+	head, content, err := inflate.Unpack(r)
 	if err != nil {
 		return nil, err
 	}

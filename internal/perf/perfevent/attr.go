@@ -106,7 +106,7 @@ func DecodeAttr(b []byte, o Order) Attr {
 // Append appends the attribute, in AttrSize bytes.
 func (a *Attr) Append(b []byte) []byte {
 	b = append32(b, a.Type, AttrSize)
-	b = append64(b, a.Config, a.Period, a.SampleType, a.ReadFormat, a.Flags, 0, 0, 0, a.BranchSampleType, a.SampleRegsUser)
+	b = AppendWords(b, a.Config, a.Period, a.SampleType, a.ReadFormat, a.Flags, 0, 0, 0, a.BranchSampleType, a.SampleRegsUser)
 	b = append32(b, a.SampleStackUser, uint32(a.ClockID))
-	return append64(b, 0, 0)
+	return AppendWords(b, 0, 0)
 }

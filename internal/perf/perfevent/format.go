@@ -118,7 +118,7 @@ func (f *Format) appendIf(b []byte, field, value uint64) []byte {
 	if !f.Has(field) {
 		return b
 	}
-	return append64(b, value)
+	return AppendWords(b, value)
 }
 
 // pair is two 32-bit fields as one little-endian word.

@@ -94,7 +94,8 @@ func append32(b []byte, values ...uint32) []byte {
 	return b
 }
 
-func append64(b []byte, values ...uint64) []byte {
+// AppendWords appends 64-bit fields.
+func AppendWords(b []byte, values ...uint64) []byte {
 	for _, v := range values {
 		b = binary.LittleEndian.AppendUint64(b, v)
 	}

@@ -60,16 +60,16 @@ func (f *Format) AppendSample(b []byte, s *Sample) []byte {
 	b = f.appendIf(b, SampleCPU, uint64(s.CPU))
 	b = f.appendIf(b, SamplePeriod, s.Period)
 	if f.Has(SampleCallchain) {
-		b = append64(append64(b, uint64(len(s.Callchain))), s.Callchain...)
+		b = AppendWords(AppendWords(b, uint64(len(s.Callchain))), s.Callchain...)
 	}
 	b = f.appendIf(b, SampleRaw, 4) // a size, and that much padding
 	if f.Has(SampleBranchStack) {
-		b = append64(b, uint64(len(s.Branches)))
+		b = AppendWords(b, uint64(len(s.Branches)))
 		if f.Attr.BranchSampleType&BranchHWIndex != 0 {
-			b = append64(b, 0)
+			b = AppendWords(b, 0)
 		}
 		for _, branch := range s.Branches {
-			b = append64(b, branch.From, branch.To, branch.Flags)
+			b = AppendWords(b, branch.From, branch.To, branch.Flags)
 		}
 	}
 	return EndRecord(b, start)

@@ -52,13 +52,13 @@ func (f *Format) AppendMmap(b []byte, m *Mmap) []byte {
 	if len(m.BuildID) > 0 {
 		misc |= MiscMmapBuildID
 	}
-	b = append64(BeginRecord(b, TypeMmap2, misc), pair(m.PID, m.TID), m.Start, m.Length, m.Offset)
+	b = AppendWords(BeginRecord(b, TypeMmap2, misc), pair(m.PID, m.TID), m.Start, m.Length, m.Offset)
 	if len(m.BuildID) > 0 {
 		var id [MaxBuildID]byte
 		size := copy(id[:], m.BuildID)
 		b = append(append32(b, uint32(size)), id[:]...)
 	} else {
-		b = append64(append32(b, m.File.Major, m.File.Minor), m.File.Inode, m.File.Generation)
+		b = AppendWords(append32(b, m.File.Major, m.File.Minor), m.File.Inode, m.File.Generation)
 	}
 	return f.finish(AppendString(append32(b, m.Prot, m.Flags), m.Path), start, m.Origin)
 }
@@ -86,7 +86,7 @@ func (f *Format) AppendComm(b []byte, c *Comm) []byte {
 	if c.Exec {
 		misc = MiscCommExec
 	}
-	b = append64(BeginRecord(b, TypeComm, misc), pair(c.PID, c.TID))
+	b = AppendWords(BeginRecord(b, TypeComm, misc), pair(c.PID, c.TID))
 	return f.finish(AppendString(b, c.Name), start, c.Origin)
 }
 
@@ -114,7 +114,7 @@ func (f *Format) DecodeTask(record []byte) (Task, error) {
 // AppendTask appends a record of TypeFork or TypeExit.
 func (f *Format) AppendTask(b []byte, kind Type, t *Task) []byte {
 	start := len(b)
-	b = append64(BeginRecord(b, kind, t.Misc), pair(t.PID, t.ParentPID), pair(t.TID, t.ParentTID), t.Time)
+	b = AppendWords(BeginRecord(b, kind, t.Misc), pair(t.PID, t.ParentPID), pair(t.TID, t.ParentTID), t.Time)
 	return f.finish(b, start, t.Origin)
 }
 
@@ -138,7 +138,7 @@ func (f *Format) DecodeLost(record []byte) (Lost, error) {
 // AppendLost appends a record of TypeLost.
 func (f *Format) AppendLost(b []byte, l *Lost) []byte {
 	start := len(b)
-	return f.finish(append64(BeginRecord(b, TypeLost, 0), l.Origin.ID, l.Count), start, l.Origin)
+	return f.finish(AppendWords(BeginRecord(b, TypeLost, 0), l.Origin.ID, l.Count), start, l.Origin)
 }
 
 // A Ksymbol record says that the kernel made or removed a function, as for BPF.

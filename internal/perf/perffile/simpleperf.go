@@ -2,11 +2,12 @@ package perffile
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 	"sort"
 	"strconv"
 	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/proflens/proflens/internal/perf/perfevent"
 )
@@ -117,25 +118,24 @@ func (t *SymbolTable) decodeMessage(message []byte) bool {
 // eachField walks a protocol buffer of integers and strings, and reports
 // whether it was well-formed.
 func eachField(message []byte, visit func(field, number uint64, content []byte)) bool {
-	const integer, delimited = 0, 2
-	c := perfevent.Cursor{Rest: message}
-	varint := func() uint64 {
-		value, size := binary.Uvarint(c.Rest)
-		c.Short = c.Short || size <= 0
-		c.Bytes(uint64(max(size, 0)))
-		return value
-	}
-	for len(c.Rest) > 0 && !c.Short {
-		switch key, number := varint(), varint(); key & 7 {
-		case integer:
-			visit(key>>3, number, nil)
-		case delimited:
-			visit(key>>3, 0, c.Bytes(number))
+	for len(message) > 0 {
+		field, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return false
+		}
+		_, _, tagSize := protowire.ConsumeTag(message)
+		number, numberSize := protowire.ConsumeVarint(message[tagSize:])
+		switch kind {
+		case protowire.VarintType:
+			visit(uint64(field), number, nil)
+		case protowire.BytesType:
+			visit(uint64(field), 0, message[tagSize+numberSize:size])
 		default:
 			return false
 		}
+		message = message[size:]
 	}
-	return !c.Short
+	return true
 }
 
 // addSimpleperfInfo takes the events' names from a list of keys and values.

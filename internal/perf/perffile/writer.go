@@ -2,7 +2,6 @@ package perffile
 
 import (
 	"cmp"
-	"encoding/binary"
 	"io"
 	"io/fs"
 	"time"
@@ -44,8 +43,8 @@ func NewWriter(file io.WriterAt, d Description) (*Writer, error) {
 	var ids, attrs []byte
 	start := StartNote{Host: d.Host, BranchSource: d.BranchSource}
 	for _, event := range d.Events {
-		attrs = appendWords(event.Attr.Append(attrs), fileHeaderSize+uint64(len(ids)), 8*uint64(len(event.IDs)))
-		ids = appendWords(ids, event.IDs...)
+		attrs = perfevent.AppendWords(event.Attr.Append(attrs), fileHeaderSize+uint64(len(ids)), 8*uint64(len(event.IDs)))
+		ids = perfevent.AppendWords(ids, event.IDs...)
 		start.Events = append(start.Events, event.Name)
 	}
 	w.attrsAt = fileHeaderSize + uint64(len(ids))
@@ -133,7 +132,7 @@ func (w *Writer) Close() error {
 	sectionsAt := w.dataEnd + uint64(sectionSize*len(features))
 	for _, feature := range features {
 		present |= 1 << feature.number
-		table = appendWords(table, sectionsAt+uint64(len(sections)), uint64(len(feature.content)))
+		table = perfevent.AppendWords(table, sectionsAt+uint64(len(sections)), uint64(len(feature.content)))
 		sections = append(sections, feature.content...)
 	}
 	w.writeAt(append(table, sections...), w.dataEnd)
@@ -149,7 +148,7 @@ func (w *Writer) note(n Note) {
 }
 
 func (w *Writer) writeHeader(features uint64) {
-	w.writeAt(appendWords([]byte(magic), fileHeaderSize, perfevent.AttrSize+sectionSize,
+	w.writeAt(perfevent.AppendWords([]byte(magic), fileHeaderSize, perfevent.AttrSize+sectionSize,
 		w.attrsAt, w.dataAt-w.attrsAt, w.dataAt, w.dataEnd-w.dataAt, 0, 0, features, 0, 0, 0), 0)
 }
 
@@ -157,11 +156,4 @@ func (w *Writer) writeAt(b []byte, offset uint64) {
 	if w.err == nil {
 		_, w.err = w.file.WriteAt(b, int64(offset))
 	}
-}
-
-func appendWords(b []byte, words ...uint64) []byte {
-	for _, word := range words {
-		b = binary.LittleEndian.AppendUint64(b, word)
-	}
-	return b
 }

@@ -22,7 +22,7 @@ func (w *Writer) features() []feature {
 	events := appendCounts(nil, len(d.Events), perfevent.AttrSize)
 	for _, event := range d.Events {
 		events = appendCounts(event.Attr.Append(events), len(event.IDs))
-		events = appendWords(appendText(events, event.Name), event.IDs...)
+		events = perfevent.AppendWords(appendText(events, event.Name), event.IDs...)
 	}
 
 	var features []feature

@@ -2,8 +2,10 @@ package textin
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // ParseNumber reads a finite number with the given decimal mark. The other
@@ -24,15 +26,28 @@ func ParseNumber(text string, decimal rune) (float64, bool) {
 	return value, err == nil && !math.IsInf(value, 0)
 }
 
+// IsNumber reports whether text is a number with either decimal mark.
+func IsNumber(text string) bool {
+	_, ok := ParseNumber(text, '.')
+	if !ok {
+		_, ok = ParseNumber(text, ',')
+	}
+	return ok
+}
+
+// The last two are the no-break space and the apostrophe of Windows-1252.
+var groupSeparators = []string{".", ",", "'", "’", "_", " ", "\u202f", "\u2009", "\xa0", "\x92"}
+
 // ungroup removes the separators from digits in groups of three, or in India's twos.
 func ungroup(text string) (string, bool) {
 	cut := strings.IndexFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 	if cut < 0 {
 		return text, true
 	}
-	separator := []rune(text[cut:])[0]
-	groups := strings.Split(text, string(separator))
-	if !strings.ContainsRune(".,'’_ \u202f\u2009", separator) || cut == 0 || cut > 3 || text[0] == '0' {
+	_, size := utf8.DecodeRuneInString(text[cut:])
+	separator := text[cut : cut+size]
+	groups := strings.Split(text, separator)
+	if !slices.Contains(groupSeparators, separator) || cut == 0 || cut > 3 || text[0] == '0' {
 		return "", false
 	}
 	for i, group := range groups[1:] {
@@ -40,6 +55,5 @@ func ungroup(text string) (string, bool) {
 			return "", false
 		}
 	}
-	joined := strings.Join(groups, "")
-	return joined, !strings.ContainsFunc(joined, func(r rune) bool { return r < '0' || r > '9' })
+	return strings.Join(groups, ""), true
 }

@@ -1,5 +1,5 @@
 // Package textin reads text as people save it, so that parsers see only clean
-// UTF-8 lines: no byte-order mark, UTF-16, carriage return or colour escape.
+// lines: no byte-order mark, UTF-16, carriage return or colour escape.
 package textin
 
 import (
@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,33 +17,10 @@ import (
 // MaxLine is the longest line that a Scanner accepts, in bytes.
 const MaxLine = 16 << 20
 
-// Decode returns r as UTF-8 without a byte-order mark. It recognises UTF-16
-// by its mark, or by the zero bytes of its first characters.
+// Decode returns r without its byte-order mark, and as UTF-8 if that says UTF-16.
+// Without a mark the bytes stay as they are, so names that differ still do.
 func Decode(r io.Reader) io.Reader {
-	buffered := bufio.NewReaderSize(r, 1<<16)
-	head, _ := buffered.Peek(2) // an error comes up again at the first Read
-	// Waiting for more would stall a pipe whose first line is short.
-	if slices.ContainsFunc(head, func(b byte) bool { return b == 0 || b >= 0xef }) {
-		head, _ = buffered.Peek(8)
-	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
-		_, _ = buffered.Discard(3)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), zeroAtEveryOther(head, 1):
-		return transform.NewReader(buffered, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), zeroAtEveryOther(head, 0):
-		return transform.NewReader(buffered, unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder())
-	}
-	return buffered
-}
-
-func zeroAtEveryOther(head []byte, first int) bool {
-	for i, b := range head {
-		if (b == 0) != (i%2 == first) {
-			return false
-		}
-	}
-	return len(head) >= 4
+	return transform.NewReader(bufio.NewReaderSize(r, 1<<16), unicode.BOMOverride(transform.Nop))
 }
 
 // A Scanner yields the clean lines of a text.
@@ -51,14 +28,16 @@ type Scanner struct {
 	lines  *bufio.Scanner
 	line   []byte
 	number int
+	// searched is how much of the next line is known to hold no end of line.
+	searched int
 }
 
 // NewScanner reads lines that end in LF, CRLF or CR.
 func NewScanner(r io.Reader) *Scanner {
-	lines := bufio.NewScanner(Decode(r))
-	lines.Buffer(make([]byte, 1<<16), MaxLine)
-	lines.Split(splitLine)
-	return &Scanner{lines: lines}
+	s := &Scanner{lines: bufio.NewScanner(Decode(r))}
+	s.lines.Buffer(make([]byte, 1<<16), MaxLine)
+	s.lines.Split(s.split)
+	return s
 }
 
 // Scan moves to the next line, and reports whether there is one.
@@ -67,7 +46,10 @@ func (s *Scanner) Scan() bool {
 		return false
 	}
 	s.number++
-	s.line = stripColour(s.lines.Bytes())
+	s.line, s.searched = s.lines.Bytes(), 0
+	if bytes.IndexByte(s.line, '\x1b') >= 0 {
+		s.line = colour.ReplaceAll(s.line, nil)
+	}
 	return true
 }
 
@@ -94,43 +76,21 @@ func (s *Scanner) Err() error {
 	return err
 }
 
-func splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexByte(data, '\n')
-	line = data
-	if end >= 0 {
-		line = data[:end]
-	}
+func (s *Scanner) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	rest, _, ended := bytes.Cut(data[s.searched:], []byte("\n"))
+	end := s.searched + len(rest)
 	// Text that was converted twice ends its lines in CR CR LF.
-	line = bytes.TrimRight(line, "\r")
-	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
-		return cr + 1, line[:cr], nil
+	line = bytes.TrimRight(data[:end], "\r")
+	if cr := bytes.IndexByte(line[s.searched:], '\r'); cr >= 0 {
+		return s.searched + cr + 1, line[:s.searched+cr], nil
 	}
-	switch {
-	case end >= 0:
-		return end + 1, line, nil
-	case atEOF && len(data) > 0:
-		return len(data), line, nil
+	if ended || atEOF && len(data) > 0 {
+		return min(end+1, len(data)), line, nil
 	}
+	s.searched = len(line)
 	return 0, nil, nil
 }
 
-// stripColour removes, in place, the escapes that set a colour or clear the
-// rest of the line. Any other escape is part of a name, and is kept.
-func stripColour(line []byte) []byte {
-	if bytes.IndexByte(line, '\x1b') < 0 {
-		return line
-	}
-	kept := line[:0]
-	for len(line) > 0 {
-		if rest, ok := bytes.CutPrefix(line, []byte("\x1b[")); ok {
-			rest = bytes.TrimLeft(rest, "0123456789;:")
-			if len(rest) > 0 && (rest[0] == 'm' || rest[0] == 'K') {
-				line = rest[1:]
-				continue
-			}
-		}
-		kept = append(kept, line[0])
-		line = line[1:]
-	}
-	return kept
-}
+// colour matches the escapes that set a colour or clear the rest of the line.
+// Any other escape is part of a name, and is kept.
+var colour = regexp.MustCompile(`\x1b\[[0-9;:]*[mK]`)

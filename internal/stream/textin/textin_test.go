@@ -25,7 +25,6 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"colour":          strings.Replace(clean, "first", "\x1b[1;31mfirst\x1b[m\x1b[K", 1),
 		"UTF-16LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE":        utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16LE bare":   utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 	} {
 		var got []string
 		lines := NewScanner(iotest.OneByteReader(strings.NewReader(text)))

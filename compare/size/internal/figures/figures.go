@@ -2,13 +2,13 @@
 package figures
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/delimited"
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/textin"
@@ -47,27 +47,9 @@ func Read(path, column string) (*Table, error) {
 	return table, nil
 }
 
-type record struct {
-	line  int
-	cells []string
-}
-
-func (r record) cell(column int) string {
-	if column < 0 || column >= len(r.cells) {
-		return ""
-	}
-	return r.cells[column]
-}
-
 func parse(r io.Reader, column string) (*Table, error) {
-	var lines []string
-	scanner := textin.NewScanner(r)
-	for scanner.Scan() {
-		if lines = append(lines, scanner.Text()); strings.ContainsRune(scanner.Text(), 0) {
-			return nil, errors.New("not a text file; save the figures as CSV")
-		}
-	}
-	if err := scanner.Err(); err != nil {
+	lines, err := delimited.ReadLines(r)
+	if err != nil {
 		return nil, err
 	}
 	if at := slices.IndexFunc(lines, hasOpenQuote); at >= 0 {
@@ -84,27 +66,6 @@ func hasOpenQuote(line string) bool {
 	return strings.Count(line, `"`)%2 == 1 && !strings.HasPrefix(line, "#")
 }
 
-func split(lines []string, delimiter rune) (records []record) {
-	for i, line := range lines {
-		if strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "#"+string(delimiter)) || strings.HasPrefix(line, "sep=") {
-			continue
-		}
-		cells := strings.Split(line, string(delimiter))
-		if strings.Contains(line, `"`) {
-			reader := csv.NewReader(strings.NewReader(strings.TrimSpace(line)))
-			reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = delimiter, true, delimiter != '\t'
-			cells, _ = reader.Read() // with lazy quotes, any line is valid
-		}
-		for j, cell := range cells {
-			cells[j] = strings.TrimSpace(strings.ReplaceAll(cell, "\u00a0", " "))
-		}
-		if slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-:") != "" }) {
-			records = append(records, record{i + 1, cells})
-		}
-	}
-	return records
-}
-
 func (l *layout) read(column string) (*Table, error) {
 	table := &Table{HasFiles: l.file >= 0}
 	value, err := l.valueColumn(column, table)
@@ -116,20 +77,20 @@ func (l *layout) read(column string) (*Table, error) {
 		return nil, err
 	}
 	for _, r := range l.records {
-		figure, cell := Figure{File: r.cell(l.file), Function: r.cell(l.function)}, r.cell(value)
+		figure, cell := Figure{File: r.Cell(l.file), Function: r.Cell(l.function)}, r.Cell(value)
 		number, ok := textin.ParseNumber(cell, decimal)
 		switch {
-		case slices.Equal(r.cells, l.header.cells):
+		case slices.Equal(r.Cells, l.header.Cells):
 			continue // several reports were joined
-		case slices.ContainsFunc(r.cells[min(l.width, len(r.cells)):], func(cell string) bool { return cell != "" }):
-			return nil, fmt.Errorf("line %d has %d cells, not %d; put a name that holds %q in double quotes", r.line, len(r.cells), l.width, l.delimiter)
+		case slices.ContainsFunc(r.Cells[min(l.width, len(r.Cells)):], func(cell string) bool { return cell != "" }):
+			return nil, fmt.Errorf("line %d has %d cells, not %d; put a name that holds %q in double quotes", r.Line, len(r.Cells), l.width, l.delimiter)
 		case figure.Function == "" || figure.Function == "Total" || figure.Function == "TOTAL":
-			table.Diagnostics.Add(warn.FigureWithoutFunction.New(r.line))
+			table.Diagnostics.Add(warn.FigureWithoutFunction.New(r.Line))
 			continue
 		case ok:
 			figure.Value = &number
 		case !isBlank(cell):
-			return nil, fmt.Errorf("line %d: %.40q is not a number", r.line, cell)
+			return nil, fmt.Errorf("line %d: %.40q is not a number", r.Line, cell)
 		}
 		table.Figures = append(table.Figures, figure)
 	}
@@ -140,8 +101,8 @@ func (l *layout) read(column string) (*Table, error) {
 func (l *layout) decimalMark(column int) (rune, error) {
 	var doubtful *record
 	for _, r := range l.records {
-		asPoint, withPoint := textin.ParseNumber(r.cell(column), '.')
-		asComma, withComma := textin.ParseNumber(r.cell(column), ',')
+		asPoint, withPoint := textin.ParseNumber(r.Cell(column), '.')
+		asComma, withComma := textin.ParseNumber(r.Cell(column), ',')
 		switch {
 		case withPoint && !withComma:
 			return '.', nil
@@ -152,19 +113,13 @@ func (l *layout) decimalMark(column int) (rune, error) {
 		}
 	}
 	// Commas between the cells show that the point is the decimal mark. Semicolons suggest that it is not.
-	if doubtful != nil && (l.delimiter == ';' || l.delimiter != ',' && strings.Contains(doubtful.cell(column), ",")) {
+	if doubtful != nil && (l.delimiter == ';' || l.delimiter != ',' && strings.Contains(doubtful.Cell(column), ",")) {
 		return 0, fmt.Errorf("line %d: %q may have a decimal mark or a thousands separator; save the figures with commas between the cells",
-			doubtful.line, doubtful.cell(column))
+			doubtful.Line, doubtful.Cell(column))
 	}
 	return '.', nil
 }
 
 func isBlank(cell string) bool {
 	return slices.Contains([]string{"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "failed", "error"}, strings.ToLower(cell))
-}
-
-func isNumber(cell string) bool {
-	_, withPoint := textin.ParseNumber(cell, '.')
-	_, withComma := textin.ParseNumber(cell, ',')
-	return withPoint || withComma
 }

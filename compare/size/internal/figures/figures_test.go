@@ -37,6 +37,8 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		{"function,cost\nf,1\n", "size", `no column of figures is headed "size"`},
 		{"name\tcost\nf\t1,200\n", "", `line 2: "1,200" may have`},
 		{"name,cost\n\"f\ng\",1\n", "", "line 2: a quote is not closed"},
+		{"name;co\xfbt\nf;1\xa0234,5\n", "", "f=1234.5"},
+		{"Report, 2024\nname|cost\n\"f(a, b)\"|\"3\" \ng|4\n", "", "f(a, b)=3; g=4"},
 		{"f,1,2\n", "", "line 1 has several figures"},
 		{"", "", "no row has a function"},
 	} {

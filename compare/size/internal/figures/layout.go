@@ -1,14 +1,20 @@
 package figures
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/stream/delimited"
+	"github.com/proflens/proflens/internal/stream/textin"
+
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 )
+
+type record = delimited.Row
 
 // A layout says where a table's parts are.
 type layout struct {
@@ -21,31 +27,24 @@ type layout struct {
 	function, file int
 }
 
-// findLayout takes the delimiter that splits most lines into names and numbers.
-// The comma comes last, because names and numbers have commas too.
 func findLayout(lines []string) (*layout, error) {
-	var best *layout
-	most := 0
-	for _, delimiter := range "\t;|," {
-		records, fitting := split(lines, delimiter), 0
-		for _, r := range records {
-			if isData(r) {
-				fitting++
-			}
-		}
-		if fitting > most && (best == nil || 2*most < fitting) {
-			best, most = &layout{delimiter: delimiter, records: records}, fitting
-		}
+	const candidates = "\t;|,"
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ") // or a closing quote would not end its cell
 	}
-	if best == nil {
-		return nil, errors.New("no row has a function and a figure; write rows such as main,120 under the header function,cost")
+	delimiter := delimited.Delimiter(lines, delimited.Holding(lines, candidates), candidates)
+	records, err := delimited.Split(lines, delimiter)
+	if err != nil || !slices.ContainsFunc(records, isData) {
+		return nil, cmp.Or(err, errors.New("no row has a function and a figure; write rows such as main,120 under the header function,cost"))
 	}
-	best.findHeader()
-	return best, nil
+	isRule := func(r record) bool { return strings.Trim(strings.Join(r.Cells, ""), "-:") == "" }
+	l := &layout{delimiter: delimiter, records: slices.DeleteFunc(records, isRule)}
+	l.findHeader()
+	return l, nil
 }
 
 func isData(r record) bool {
-	return slices.ContainsFunc(r.cells, isNumber) && slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) })
+	return slices.ContainsFunc(r.Cells, textin.IsNumber) && slices.ContainsFunc(r.Cells, func(cell string) bool { return cell != "" && !textin.IsNumber(cell) })
 }
 
 func headed(cells []string, names ...string) int {
@@ -72,25 +71,25 @@ func functionColumn(cells []string) int {
 
 // findHeader drops the titles above the header, or above the first figure.
 func (l *layout) findHeader() {
-	at := slices.IndexFunc(l.records, func(r record) bool { return functionColumn(r.cells) >= 0 && len(r.cells) > 1 && !isData(r) })
+	at := slices.IndexFunc(l.records, func(r record) bool { return functionColumn(r.Cells) >= 0 && len(r.Cells) > 1 && !isData(r) })
 	if at >= 0 {
 		l.header, l.records = l.records[at], l.records[at+1:]
-		l.function, l.width = functionColumn(l.header.cells), len(l.header.cells)
-		l.file = headed(l.header.cells, "file", "filename", "object", "unit", "module", "binary", "path", "source")
+		l.function, l.width = functionColumn(l.header.Cells), len(l.header.Cells)
+		l.file = headed(l.header.Cells, "file", "filename", "object", "unit", "module", "binary", "path", "source")
 		return
 	}
 	// The last names before the figures are the functions, and any before those the files.
 	at = slices.IndexFunc(l.records, isData)
 	first := l.records[at]
-	for at > 0 && len(l.records[at-1].cells) == len(first.cells) && isBlank(l.records[at-1].cell(len(first.cells)-1)) && len(l.records[at-1].cell(len(first.cells)-1)) > 0 {
+	for at > 0 && len(l.records[at-1].Cells) == len(first.Cells) && isBlank(l.records[at-1].Cell(len(first.Cells)-1)) && len(l.records[at-1].Cell(len(first.Cells)-1)) > 0 {
 		at--
 	}
-	if at > 0 && len(l.records[at-1].cells) == len(first.cells) {
+	if at > 0 && len(l.records[at-1].Cells) == len(first.Cells) {
 		l.header = l.records[at-1]
 	}
-	l.records, l.width, l.function, l.file = l.records[at:], len(first.cells), -1, -1
-	for i, cell := range first.cells {
-		if !isNumber(cell) && !isBlank(cell) {
+	l.records, l.width, l.function, l.file = l.records[at:], len(first.Cells), -1, -1
+	for i, cell := range first.Cells {
+		if !textin.IsNumber(cell) && !isBlank(cell) {
 			l.file, l.function = l.function, i
 		}
 	}
@@ -101,10 +100,10 @@ func (l *layout) valueColumn(wanted string, table *Table) (int, error) {
 	var columns []int
 	var headings []string
 	for i := range l.width {
-		heading := l.header.cell(i)
+		heading := l.header.Cell(i)
 		// A first column without a heading numbers the rows.
-		isIndex := i == 0 && l.header.cells != nil && (heading == "" || heading == "#")
-		if i != l.function && i != l.file && !isIndex && slices.ContainsFunc(l.records, func(r record) bool { return isNumber(r.cell(i)) }) {
+		isIndex := i == 0 && l.header.Cells != nil && (heading == "" || heading == "#")
+		if i != l.function && i != l.file && !isIndex && slices.ContainsFunc(l.records, func(r record) bool { return textin.IsNumber(r.Cell(i)) }) {
 			columns, headings = append(columns, i), append(headings, heading)
 		}
 	}
@@ -112,12 +111,12 @@ func (l *layout) valueColumn(wanted string, table *Table) (int, error) {
 	switch {
 	case len(columns) == 0:
 		return 0, errors.New("no column holds figures")
-	case wanted != "" && l.header.cells != nil:
+	case wanted != "" && l.header.Cells != nil:
 		if at = headed(headings, normal(wanted)); at < 0 {
 			return 0, fmt.Errorf("no column of figures is headed %q; --metric can name %s", wanted, words.List(headings, 10))
 		}
-	case len(columns) > 1 && l.header.cells == nil:
-		return 0, fmt.Errorf("line %d has several figures; add a header such as function,cost", l.records[0].line)
+	case len(columns) > 1 && l.header.Cells == nil:
+		return 0, fmt.Errorf("line %d has several figures; add a header such as function,cost", l.records[0].Line)
 	case len(columns) > 1:
 		table.Chosen = true
 		table.Diagnostics.Add(warn.FigureColumnChosen.New(headings[0], words.List(headings[1:], 10)))
