@@ -17,6 +17,9 @@ type BranchStack struct {
 	Task  *Task
 	// IP is the sampled instruction.
 	IP Address
+	// Callers is the sample's call chain above IP, innermost first. Only a
+	// perf.data that is read without LeafOnly gives one.
+	Callers []Address
 	// Branches are as stored, newest first, and may be empty.
 	Branches []Branch
 }

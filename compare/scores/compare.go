@@ -19,7 +19,8 @@ func Compare(data *Data, options Options) (*Result, error) {
 		Comparisons: []Comparison{}, Samples: []Sample{}, Diagnostics: warn.Of(data.Warnings, data.Diagnostics),
 	}
 	var err error
-	if result.Labels, err = labels(data.Series, options.Base); err != nil {
+	result.Labels, err = labels(data.Series, options.Base)
+	if err != nil {
 		return nil, err
 	}
 	subjects, err := options.choose(data.Series)
@@ -56,7 +57,8 @@ func labels(all []*Series, base string) ([]string, error) {
 	}
 	list := append([]string{}, seen.keys...)
 	if len(list) > maxSides {
-		return nil, fmt.Errorf("%s is more than the limit of %s; is the right column the label?", words.Count(len(list), "side"), words.Number(maxSides))
+		return nil, fmt.Errorf("%s is more than the limit of %s; is the right column the label?", words.Count(len(list), "side"),
+			words.Number(maxSides))
 	}
 	if base == "" {
 		return list, nil

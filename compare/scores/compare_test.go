@@ -51,7 +51,8 @@ func TestMannWhitneyAgreesWithBenchstat(t *testing.T) {
 	const dir = "corpus/scores/gobench-crc"
 	var got, want []string
 	for _, metric := range []string{"ns/op", "MB/s"} {
-		for _, c := range compareTexts(t, Options{Test: MannWhitney, Metrics: []string{metric}}, shared(t, dir+"-old.txt"), shared(t, dir+"-new.txt")).Comparisons {
+		for _, c := range compareTexts(t, Options{Test: MannWhitney, Metrics: []string{metric}}, shared(t, dir+"-old.txt"),
+			shared(t, dir+"-new.txt")).Comparisons {
 			got = append(got, fmt.Sprintf("%s %.3f", c.Benchmark, *c.P))
 		}
 	}
@@ -77,8 +78,10 @@ func TestCorpusMatchesItsCounts(t *testing.T) {
 		median, _ := strconv.ParseFloat(want[5], 64)
 		// In bent's files, one name heads lines of several kinds, which the count adds up.
 		countsAgree := strconv.Itoa(values) == want[2] || strings.Contains(want[0], "bent")
-		if strconv.Itoa(len(firsts)) != want[1] || !countsAgree || strconv.Itoa(firsts[0].N) != want[4] || !near(*firsts[0].Median, median) {
-			t.Errorf("%d benchmarks, %d values, the first has %d around %g; want %s", len(firsts), values, firsts[0].N, *firsts[0].Median, line)
+		if strconv.Itoa(len(firsts)) != want[1] || !countsAgree || strconv.Itoa(firsts[0].N) != want[4] ||
+			!near(*firsts[0].Median, median) {
+			t.Errorf("%d benchmarks, %d values, the first has %d around %g; want %s", len(firsts), values, firsts[0].N, *firsts[0].Median,
+				line)
 		}
 	}
 }

@@ -118,7 +118,8 @@ func (s *source) readCrosperfTables(lines []string) error {
 	var columns []string
 	for i, line := range lines {
 		var err error
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "":
 			continue
 		case title.MatchString(line):
@@ -186,7 +187,8 @@ func (s *source) addCrosperfRow(benchmark string, sides []crosperfSide, columns,
 		if metric == "retval" || !hasMean || n == 0 || n > 1 && (!hasSD || columns[i+1] != "StdDev") {
 			continue
 		}
-		if err := s.addSummary(seriesKey{benchmark, metric, sides[side].label}, unit, n, mean, population*math.Sqrt(n/max(1, n-1))); err != nil {
+		sd := population * math.Sqrt(n/max(1, n-1))
+		if err := s.addSummary(seriesKey{benchmark, metric, sides[side].label}, unit, n, mean, sd); err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,8 @@ func (r googleBenchmarkRow) metrics() (names []string, units map[string]string) 
 	names = []string{"real_time", "cpu_time"}
 	for _, name := range slices.Sorted(maps.Keys(r)) {
 		_, isNumber := r[name].(float64)
-		if isNumber && !isOneOf(name, "real_time", "cpu_time", "iterations", "repetitions", "repetition_index", "threads", "family_index", "per_family_instance_index") {
+		if isNumber && !isOneOf(name, "real_time", "cpu_time", "iterations", "repetitions", "repetition_index", "threads", "family_index",
+			"per_family_instance_index") {
 			names = append(names, name)
 		}
 	}

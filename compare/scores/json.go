@@ -14,7 +14,8 @@ import (
 
 func isJSON(lines []string) bool {
 	for _, line := range lines {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			rest := strings.TrimSpace(line[1:])
 			return line[0] == '{' || line[0] == '[' && (rest == "" || strings.ContainsRune("{]-0123456789", rune(rest[0])))
 		}

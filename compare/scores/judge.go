@@ -62,7 +62,8 @@ func (r *Result) flagRegressions(threshold float64) {
 		case c.RatioCI == nil:
 			unchecked = append(unchecked, name)
 		case c.Better == Lower && c.RatioCI[0] > 1+threshold, c.Better == Higher && c.RatioCI[1] < 1-threshold:
-			if c.Regression = c.Verdict == Worsened; !c.Regression {
+			c.Regression = c.Verdict == Worsened
+			if !c.Regression {
 				unconfirmed = append(unconfirmed, name)
 			}
 		}

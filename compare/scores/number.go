@@ -68,7 +68,8 @@ func (n *notation) parse(number string) (float64, error) {
 	case n.comma == "" && (n.point != "" || !n.distrustPoint && !strings.Contains(number, ",")):
 		return asPoint, nil
 	}
-	return 0, fmt.Errorf("%q is ambiguous: it is %g with a decimal point, and %g with a decimal comma; say which with --decimal point or --decimal comma",
+	return 0, fmt.Errorf("%q is ambiguous: it is %g with a decimal point, and %g with a decimal comma; "+
+		"say which with --decimal point or --decimal comma",
 		number, asPoint, asComma)
 }
 

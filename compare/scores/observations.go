@@ -91,7 +91,8 @@ func blockMeans(blocks *ordered[string, []float64], names []string) observations
 // pair returns the blocks that both sides have, and counts those that only one has.
 func pair(base, test *Series) (b, t observations, unmatched int, err error) {
 	if (!base.blocked() || !test.blocked()) && (len(base.Values) != len(test.Values) || base.Failed+test.Failed > 0) {
-		return b, t, 0, fmt.Errorf("cannot pair %d values with %d by position when some are absent; add a column named pair, or use --test welch",
+		return b, t, 0, fmt.Errorf("cannot pair %d values with %d by position when some are absent; "+
+			"add a column named pair, or use --test welch",
 			len(base.Values), len(test.Values))
 	}
 	baseBlocks, testBlocks := base.byBlock(), test.byBlock()

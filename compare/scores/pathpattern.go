@@ -58,7 +58,8 @@ func (s *source) place(names, values []string) {
 		}
 	}
 	s.rename(func(benchmark, label *string) {
-		if *label = cmp.Or(s.Label, side, *label, "all"); len(settings) > 0 {
+		*label = cmp.Or(s.Label, side, *label, "all")
+		if len(settings) > 0 {
 			*benchmark = strings.TrimPrefix(*benchmark+" ", defaultBenchmark+" ") + strings.Join(settings, " ")
 		}
 	})

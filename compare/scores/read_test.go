@@ -79,26 +79,33 @@ var formats = map[string][][2]string{
 	"json": {
 		{`[1, 2.5]`, "/value/f1 [1 2.5]"},
 		{`{"results":[{"command":"a","times":[1,2,3],"exit_codes":[0,1,null]}]}`, "command/wall/a s[1]!!"},
-		{`{"benchmarks":[{"name":"x","real_time":1,"time_unit":"ms","cv":NaN},{"name":"x_mean","real_time":1},{"name":"y","error_occurred":true}]}`, "x/real_time/f1 ms[1]; y//f1 []!"},
-		{`{"benchmarks":[{"run_name":"x","run_type":"aggregate","aggregate_name":"mean","repetitions":3,"real_time":9},{"run_name":"x","aggregate_name":"stddev","real_time":2}]}`, "x/real_time/f1 ns[]3×9±2"},
-		{`[{"benchmark":"x","mode":"sample","params":{"n":"1"},"primaryMetric":{"scoreUnit":"us/op","rawDataHistogram":[[[[1,3],[5,1]]]]}}]`, "x n=1/sample/f1 us/op[2]"},
+		{`{"benchmarks":[{"name":"x","real_time":1,"time_unit":"ms","cv":NaN},` +
+			`{"name":"x_mean","real_time":1},{"name":"y","error_occurred":true}]}`, "x/real_time/f1 ms[1]; y//f1 []!"},
+		{`{"benchmarks":[{"run_name":"x","run_type":"aggregate","aggregate_name":"mean","repetitions":3,"real_time":9},` +
+			`{"run_name":"x","aggregate_name":"stddev","real_time":2}]}`, "x/real_time/f1 ns[]3×9±2"},
+		{`[{"benchmark":"x","mode":"sample","params":{"n":"1"},` +
+			`"primaryMetric":{"scoreUnit":"us/op","rawDataHistogram":[[[[1,3],[5,1]]]]}}]`, "x n=1/sample/f1 us/op[2]"},
 		{`{"platforms":["a"],"data":{"x":[[{"t (ms)":1,"retval":0},{"t (ms)":9,"retval":1}]]}}`, "x/t (ms)/a ms[1]; x//a []!"},
 		{`[{"test_name":"x","label":"a","pass":true,"detailed_results":{"t":[2,"ms"]}}]`, "x/t/a ms[2]"},
 		{`{"metrics":[{"name":"wall","unit":"s"}],"runs":[{"benchmark":"x","label":"a","block":1,"values":{"wall":2}}]}`, "x/wall/a s[2]"},
 		{`{"results":[`, "error: f1: the JSON is cut short"},
 	},
 	"crosperf": {
-		{"Benchmark:  x;  Iterations: 3\nkeys a  (pass:2 fail:1)\nKeys Amean  StdDev StdDev/Mean\nt (ms) 10.00 1.00 10.0%\n", "x//a []!; x/t (ms)/a ms[]2×10±1.414"},
+		{"Benchmark:  x;  Iterations: 3\nkeys a  (pass:2 fail:1)\nKeys Amean  StdDev StdDev/Mean\nt (ms) 10.00 1.00 10.0%\n",
+			"x//a []!; x/t (ms)/a ms[]2×10±1.414"},
 		{`S'page_name,a (ms),b (ms)\r\nx,1,2\r\n'`, "x/a (ms)/f1 ms[1]; x/b (ms)/f1 ms[2]"},
 	},
 	"perf": {
-		{" Performance counter stats for 'a':\n\n 1.234 faults # 1 /sec (50,00%)\n <not supported> cycles\n\n 0,500000000 seconds time elapsed\n7 apples\n",
+		{" Performance counter stats for 'a':\n\n 1.234 faults # 1 /sec (50,00%)\n <not supported> cycles\n\n 0,500000000 seconds " +
+			"time elapsed\n7 apples\n",
 			"command/faults/a [1234]; command/cycles/a []; command/wall/a s[0.5]"},
 		{" Performance counter stats for 'a' (4 runs):\n 2.00 +- 0.20 seconds time elapsed  ( +- 10.00% )\n", "command/wall/a s[]4×2±0.4"},
-		{"0.92,msec,task-clock,919443,100.00,0.787,CPUs utilized\n7,,cpu/event=1,umask=2/,919,50.00,,\n", "command/task-clock/f1 msec[0.92]; command/cpu/event=1,umask=2//f1 [7]"},
+		{"0.92,msec,task-clock,919443,100.00,0.787,CPUs utilized\n7,,cpu/event=1,umask=2/,919,50.00,,\n",
+			"command/task-clock/f1 msec[0.92]; command/cpu/event=1,umask=2//f1 [7]"},
 	},
 	"craypat": {
-		{"CrayPat/X:  Version 21\n  Total\n---\n  Time    6.3 secs\n  L1D:X    1.2M/sec    851,504 \n===\n  USER\n  Time    1 secs\n", "/Time/f1 s[6.3]; /L1D:X/f1 [851504]"},
+		{"CrayPat/X:  Version 21\n  Total\n---\n  Time    6.3 secs\n  L1D:X    1.2M/sec    851,504 \n===\n  USER\n  Time    1 secs\n",
+			"/Time/f1 s[6.3]; /L1D:X/f1 [851504]"},
 	},
 }
 

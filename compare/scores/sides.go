@@ -58,7 +58,8 @@ func fileLabels(sources []*source) []string {
 	}
 	names := make([]string, len(sources))
 	for i, s := range sources {
-		if names[i] = filepath.Base(s.Path); bases[names[i]] > 1 {
+		names[i] = filepath.Base(s.Path)
+		if bases[names[i]] > 1 {
 			names[i] = s.Path
 		}
 		if uses[s.Path]++; uses[s.Path] > 1 {
@@ -75,7 +76,8 @@ func dropSolePackages(sources []*source) {
 	for _, s := range sources {
 		own := map[string]bool{}
 		for _, name := range s.packages {
-			if own[name] = true; name != "" {
+			own[name] = true
+			if name != "" {
 				packages[name] = true
 			}
 		}

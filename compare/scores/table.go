@@ -34,7 +34,10 @@ func (s *source) readTable(lines []string) error {
 	if header := findHeader(rows); header >= 0 {
 		names, rows = rows[header].Cells, rows[header+1:]
 		rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Equal(r.Cells, names) }) // as in joined files
-	} else if names, rows, err = s.nameColumns(rows); err != nil {
+	} else {
+		names, rows, err = s.nameColumns(rows)
+	}
+	if err != nil {
 		return err
 	}
 	t := &table{source: s, notation: notation{given: s.Decimal, distrustPoint: delimiter == ';'}, units: make([]string, len(names))}
@@ -47,7 +50,8 @@ func (s *source) readTable(lines []string) error {
 		}
 		rows = rows[1:]
 	}
-	if t.layout, err = s.layOut(names, rows); err != nil {
+	t.layout, err = s.layOut(names, rows)
+	if err != nil {
 		return err
 	}
 	return t.read(rows)
@@ -68,8 +72,10 @@ func (s *source) nameColumns(rows []row) ([]string, []row, error) {
 		}
 	case texts == 0 && first.Count(isFilled) > 1, texts > 3:
 		return nil, nil, fmt.Errorf("line %d: the columns have no names; add a header such as base,test or label,value", first.Line)
-	case texts == 0 && s.Decimal == 0 && !slices.ContainsFunc(rows, func(r row) bool { return strings.Count(r.Cell(0), ",") != 1 || strings.ContainsAny(r.Cell(0), ". ") }):
-		return nil, nil, fmt.Errorf("line %d: %q is ambiguous: it may be one number or two columns; say --decimal comma or --decimal point, or add a header", first.Line, first.Cell(0))
+	case texts == 0 && s.Decimal == 0 &&
+		!slices.ContainsFunc(rows, func(r row) bool { return strings.Count(r.Cell(0), ",") != 1 || strings.ContainsAny(r.Cell(0), ". ") }):
+		return nil, nil, fmt.Errorf("line %d: %q is ambiguous: it may be one number or two columns; "+
+			"say --decimal comma or --decimal point, or add a header", first.Line, first.Cell(0))
 	}
 	names := [][]string{{}, {roleLabel}, {roleBenchmark, roleLabel}, {roleBenchmark, roleMetric, roleLabel}}[texts]
 	if texts == 0 || len(first.Cells) == texts+1 {
@@ -119,7 +125,8 @@ func (t *table) isAside(r row, labelled map[string]int) bool {
 	if r.Count(isFilled) == 1 && len(t.names) > 1 && !isNumber(first) && !isAbsent(first) && !isFailure(first) {
 		return at >= len(t.roles) || t.roles[at] != roleValue || strings.Contains(first, " ")
 	}
-	if !isOneOf(strings.TrimSuffix(first, ":"), "total", "totals", "sum", "mean", "average", "avg", "median", "geomean", "min", "max", "sd", "stdev", "stddev") {
+	if !isOneOf(strings.TrimSuffix(first, ":"), "total", "totals", "sum", "mean", "average", "avg", "median", "geomean", "min", "max", "sd",
+		"stdev", "stddev") {
 		return false
 	}
 	if labelled[first] > 1 { // a side that is called "max" has more than one row
@@ -144,7 +151,8 @@ func (t *table) text(r row, role string) string {
 
 func (t *table) readRow(r row) error {
 	if len(r.Cells) > len(t.names) && slices.ContainsFunc(r.Cells[len(t.names):], isFilled) {
-		return fmt.Errorf("it has %d cells but the header has %d; quote any number or name that has the separator in it", len(r.Cells), len(t.names))
+		return fmt.Errorf("it has %d cells but the header has %d; quote any number or name that has the separator in it", len(r.Cells),
+			len(t.names))
 	}
 	for _, role := range []string{roleBenchmark, roleMetric, roleLabel} {
 		if t.has(role) && t.text(r, role) == "" {
@@ -161,7 +169,8 @@ func (t *table) readRow(r row) error {
 		case failed && (cell != "" || len(t.with(roleValue)) == 1), isFailure(cell):
 			t.at(key).Failed++
 		case isAbsent(cell):
-			if t.at(key); t.meaning != Metrics || len(t.with(roleValue)) == 1 || cell != "" && cell != "n/a" {
+			t.at(key) // so that the side is known, even without values
+			if t.meaning != Metrics || len(t.with(roleValue)) == 1 || cell != "" && cell != "n/a" {
 				t.absent = append(t.absent, strconv.Itoa(r.Line))
 			}
 		default:
@@ -182,7 +191,8 @@ func (t *table) failed(r row) (bool, error) {
 	case isNumber(status): // an exit code, unless the column is called "pass"
 		return (status == "0") == isOneOf(t.names[t.with(roleStatus)[0]], "pass", "passed"), nil
 	default:
-		return false, fmt.Errorf("%q is neither a number nor a pass or a failure; --column %s=ignore skips its column", status, t.names[t.with(roleStatus)[0]])
+		return false, fmt.Errorf("%q is neither a number nor a pass or a failure; --column %s=ignore skips its column", status,
+			t.names[t.with(roleStatus)[0]])
 	}
 }
 

@@ -30,7 +30,8 @@ func roleByName(header string) string {
 	switch strings.ToLower(strings.NewReplacer(" ", "", "_", "", "-", "", ".", "").Replace(name)) {
 	case "benchmark", "benchmarkname", "bench", "test", "testname", "testcase", "workload", "case", "suite", "pagename":
 		return roleBenchmark
-	case "label", "side", "build", "variant", "config", "configuration", "version", "compiler", "toolchain", "group", "command", "branch", "image":
+	case "label", "side", "build", "variant", "config", "configuration", "version", "compiler", "toolchain", "group", "command", "branch",
+		"image":
 		return roleLabel
 	case "metric", "measure", "counter", "event":
 		return roleMetric
@@ -46,7 +47,8 @@ func roleByName(header string) string {
 		return roleSD
 	case "n", "runs", "samples", "iterations":
 		return roleCount
-	case "#", "no", "nr", "id", "index", "i", "row", "run", "runid", "iteration", "iter", "trial", "rep", "repeat", "repetition", "round", "sample", "seed",
+	case "#", "no", "nr", "id", "index", "i", "row", "run", "runid", "iteration", "iter", "trial", "rep", "repeat", "repetition", "round",
+		"sample", "seed",
 		"date", "timestamp", "note", "notes", "comment", "comments", "counterset", "better", "unnamed:0":
 		return roleIgnore
 	}
@@ -107,7 +109,8 @@ func (s *source) layOut(names []string, rows []row) (*layout, error) {
 		l.roles[i] = likelyRole(name, counts[i], long)
 	}
 	// bench writes its parameters between the label and these, and they are in the benchmark's name too.
-	if end := max(slices.Index(names, "counter_set"), slices.Index(names, "failed")); end >= 2 && names[0] == "benchmark" && names[1] == "label" {
+	end := max(slices.Index(names, "counter_set"), slices.Index(names, "failed"))
+	if end >= 2 && names[0] == "benchmark" && names[1] == "label" {
 		for i := 2; i <= end; i++ {
 			l.roles[i] = roleIgnore
 		}
@@ -115,7 +118,8 @@ func (s *source) layOut(names []string, rows []row) (*layout, error) {
 	for _, name := range slices.Sorted(maps.Keys(s.Roles)) {
 		at := slices.Index(names, name)
 		if at < 0 || !isOneOf(s.Roles[name], roleBenchmark, roleLabel, roleMetric, roleUnit, roleValue, rolePair, roleStatus, roleIgnore) {
-			return nil, fmt.Errorf("--column %s=%s: the columns are %s, and the roles are benchmark, label, metric, unit, value, pair, status and ignore",
+			return nil, fmt.Errorf("--column %s=%s: the columns are %s, and the roles are benchmark, label, metric, unit, value, "+
+				"pair, status and ignore",
 				name, s.Roles[name], words.List(names, 12))
 		}
 		if s.Roles[name] == roleLabel { // it replaces any guess
@@ -178,7 +182,8 @@ func (s *source) guessRoles(l *layout, counts []census) {
 		}
 	}
 	// Of several likely labels, the one called so is the side. The rest tell benchmarks apart.
-	if named := slices.IndexFunc(l.names, func(name string) bool { return isOneOf(name, "label") }); named >= 0 && l.roles[named] == roleLabel {
+	named := slices.IndexFunc(l.names, func(name string) bool { return isOneOf(name, "label") })
+	if named >= 0 && l.roles[named] == roleLabel {
 		for _, i := range l.with(roleLabel) {
 			if i != named {
 				l.roles[i] = roleIgnore
@@ -209,7 +214,8 @@ func (l *layout) areRepeats() bool {
 	return len(columns) > 1 && !slices.ContainsFunc(columns, func(i int) bool {
 		name, _ := splitUnit(l.names[i])
 		stem := strings.TrimRight(name, "0123456789")
-		return stem == name || !isOneOf(strings.TrimRight(stem, " _-#"), "", "run", "iter", "iteration", "trial", "rep", "sample", "value", "column")
+		return stem == name || !isOneOf(strings.TrimRight(stem, " _-#"), "", "run", "iter", "iteration", "trial", "rep", "sample", "value",
+			"column")
 	})
 }
 
@@ -223,7 +229,8 @@ func (l *layout) areMetrics() bool {
 			return false
 		}
 		for _, word := range strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }) {
-			if seen[word] && !isOneOf(word, "misses", "cache", "miss", "rate") && len(l.with(roleValue)) == 2 && !isOneOf(name, "user time", "cpu time", "cpu_time") {
+			if seen[word] && !isOneOf(word, "misses", "cache", "miss", "rate") && len(l.with(roleValue)) == 2 &&
+				!isOneOf(name, "user time", "cpu time", "cpu_time") {
 				return false
 			}
 			seen[word] = true

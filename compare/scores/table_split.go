@@ -25,11 +25,14 @@ func chooseDelimiter(lines []string) rune {
 func hasWideHeader(lines []string) bool {
 	header := ""
 	for _, line := range lines {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
-		if first := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t;, \"", r) }); len(first) > 0 && isNumber(first[0]) {
-			spaced := len(first) > 1 && len(strings.Fields(header)) == len(first) && len(strings.Fields(line)) == len(first) && !isUnit(first[len(first)-1])
+		first := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t;, \"", r) })
+		if len(first) > 0 && isNumber(first[0]) {
+			spaced := len(first) > 1 && len(strings.Fields(header)) == len(first) && len(strings.Fields(line)) == len(first) &&
+				!isUnit(first[len(first)-1])
 			return spaced || strings.ContainsAny(header, "\t;") || delimited.HasUnquoted(header, ',') && delimited.HasUnquoted(line, ',')
 		}
 		header = line
@@ -58,7 +61,8 @@ func findHeader(rows []row) int {
 			}
 			continue
 		}
-		isData := r.Count(func(cell string) bool { return cell != "" && (isAbsent(cell) || isFailure(cell)) }) == filled-named && filled > named
+		isData := r.Count(func(cell string) bool { return cell != "" && (isAbsent(cell) || isFailure(cell)) }) == filled-named &&
+			filled > named
 		isUnits := best >= 0 && i == best+1 && r.Count(isBareUnit) == filled && usual > 1
 		if score := 100*min(named, filled-1) + filled; !isData && !isUnits && filled >= min(usual, max(2, usual-1)) && score >= bestScore {
 			best, bestScore = i, score

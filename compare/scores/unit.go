@@ -78,7 +78,8 @@ func isUnit(text string) bool {
 func splitUnit(text string) (name, unit string) {
 	for _, brackets := range []string{"()", "[]"} {
 		if open := strings.LastIndexByte(text, brackets[0]); open >= 0 && text[len(text)-1] == brackets[1] {
-			if unit = strings.TrimSpace(text[open+1 : len(text)-1]); isUnit(unit) {
+			unit = strings.TrimSpace(text[open+1 : len(text)-1])
+			if isUnit(unit) {
 				return strings.TrimSpace(text[:open]), unit
 			}
 		}
@@ -117,7 +118,8 @@ func nameDirection(name string) Direction {
 	case has("smallerisbetter"):
 		return Lower
 	case perTime, strings.HasSuffix(scaleOf(name).dimension, "/s"),
-		has("biggerisbetter throughput bandwidth score scores points fps qps rps tps iops flops mflops gflops mbps gbps mips ipc speed speedup"):
+		has("biggerisbetter throughput bandwidth score scores points fps qps rps tps iops flops mflops gflops mbps gbps mips ipc " +
+			"speed speedup"):
 		return Higher
 	case has("time runtime walltime wall elapsed latency duration seconds ms ns user sys cpu clock size bytes memory rss allocs " +
 		"cycles instructions branches miss misses faults switches migrations errors failed errored energy"):

@@ -72,7 +72,8 @@ func (b *builder) line(words []string) error {
 }
 
 func (b *builder) add(symbol string, count uint64) error {
-	if b.total += count; b.total > math.MaxInt64 {
+	b.total += count
+	if b.total > math.MaxInt64 {
 		return errors.New("the counts add up to more than 63 bits")
 	}
 	index, known := b.samples[symbol]

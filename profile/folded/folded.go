@@ -32,13 +32,15 @@ func Detect(head []byte) bool {
 	var stacks, nested, others int
 	var last string
 	for lines := textin.NewScanner(bytes.NewReader(head)); lines.Scan(); {
-		if last = strings.TrimSpace(lines.Text()); isComment(last) {
+		last = strings.TrimSpace(lines.Text())
+		if isComment(last) {
 			continue
 		}
 		if stack, _, ok := cutCount(last); !ok || strings.ContainsRune(last, 0) {
 			others++
-		} else if stacks++; strings.Contains(stack, ";") {
-			nested++
+		} else {
+			stacks++
+			nested += min(strings.Count(stack, ";"), 1)
 		}
 	}
 	if len(last) > 4096 && strings.Count(last, ";") > 16 && others == 1 {
@@ -121,7 +123,8 @@ func readRows(lines *textin.Scanner) (rows []row, err error) {
 		case len(rows) == 0 && titles < maxTitle:
 			titles++
 		default:
-			return nil, lines.Errorf("a folded stack must end in a space and a count below 2^63, but this line ends in %q", line[max(0, len(line)-24):])
+			return nil, lines.Errorf("a folded stack must end in a space and a count below 2^63, but this line ends in %q",
+				line[max(0, len(line)-24):])
 		}
 	}
 	if lines.Err() == nil && len(rows) == 0 {

@@ -25,7 +25,8 @@ func ReadFeedback(r io.Reader) (f *profile.Feedback, version int, err error) {
 	var furthest reader
 	for _, l := range []layout{{timestamps: true}, {}, {padded: true}} {
 		attempt := reader{layout: l, data: data, order: orderOf(data), at: 4}
-		if f = attempt.file(); attempt.err == nil {
+		f = attempt.file()
+		if attempt.err == nil {
 			feedback.Normalize(f)
 			return f, attempt.version, nil
 		}

@@ -33,7 +33,8 @@ func readBinary(r io.Reader, format string) (*profile.Feedback, error) {
 	}
 	b := binaryReader{cursor: cursor{data: data, at: magicSize}, room: feedback.MaxSize}
 	if found := b.number(); found != version {
-		b.fail(fmt.Errorf("version %d is not the known %d; convert the file with its own llvm-profdata merge --sample --text", found, version))
+		b.fail(fmt.Errorf("version %d is not the known %d; convert the file with its own llvm-profdata merge --sample --text", found,
+			version))
 	}
 	var listed uint64
 	switch format {
@@ -157,7 +158,8 @@ func (b *binaryReader) body(function *profile.Function, depth int) {
 	}
 	const callSize = 6
 	calls := b.count(callSize)
-	if b.promised += calls; b.promised*callSize > len(b.data)-b.at {
+	b.promised += calls
+	if b.promised*callSize > len(b.data)-b.at {
 		b.fail(errShort)
 		return
 	}

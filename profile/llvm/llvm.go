@@ -43,7 +43,8 @@ func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 func ReadFeedback(r io.Reader) (f *profile.Feedback, format string, err error) {
 	buffered := bufio.NewReader(r)
 	head, _ := buffered.Peek(magicSize) // an error comes up again at the next read
-	if format = binaryFormat(head); format != "" {
+	format = binaryFormat(head)
+	if format != "" {
 		f, err = readBinary(buffered, format)
 	} else {
 		format = FormatText

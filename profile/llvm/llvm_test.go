@@ -156,12 +156,14 @@ func TestCorpus(t *testing.T) {
 		values, total := feedbacktest.ByFunction(p, 0), int64(0)
 		for _, function := range p.Feedback.Functions {
 			value := values[feedback.Context(function)]
-			if total += value; uint64(value) != function.Total {
+			total += value
+			if uint64(value) != function.Total {
 				t.Errorf("%s: %s has %d, want %d", row["file"], function.Name, value, function.Total)
 			}
 		}
 		got := fmt.Sprint(len(p.Feedback.Functions), total, values[row["hottest_function"]], feedback.Summarize(p.Feedback).Total)
-		if want := strings.Join([]string{row["functions"], row["total_samples"], row["hottest_total"], row["summary_total_count"]}, " "); got != want {
+		if want := strings.Join([]string{row["functions"], row["total_samples"], row["hottest_total"], row["summary_total_count"]},
+			" "); got != want {
 			t.Errorf("%s: got %s, want %s", row["file"], got, want)
 		}
 		ours := encode(t, llvm.WriteBinary, p.Feedback)

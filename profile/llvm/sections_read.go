@@ -83,7 +83,8 @@ func (b *binaryReader) section(kind, flags uint64) {
 		b.result.FlowSensitive = flags&flowSensitiveFlag != 0
 		b.result.PreInlined = flags&preInlinedFlag != 0
 		if flags&vtableFlag != 0 {
-			b.fail(errors.New("the profile has vtable counts, which are not supported in this form; convert it with llvm-profdata merge --sample --text"))
+			b.fail(errors.New("the profile has vtable counts, which are not supported in this form; " +
+				"convert it with llvm-profdata merge --sample --text"))
 		}
 	case nameSection:
 		b.nameTable(flags)

@@ -140,7 +140,8 @@ func (t *textReader) header(text []byte, depth int) error {
 	t.dropTitle()
 	function := &profile.Function{Name: t.intern(name), Total: total, Head: head}
 	if isContext(function.Name) {
-		if function.Callers, function.Name, ok = parseContext(function.Name); !ok {
+		function.Callers, function.Name, ok = parseContext(function.Name)
+		if !ok {
 			return errors.New(`expected a context, as "[CALLER:OFFSET @ NAME]"`)
 		}
 		t.result.ContextSensitive = true

@@ -33,7 +33,8 @@ func cutCount(text []byte) (name []byte, count uint64, ok bool) {
 
 // parseHeader parses "NAME:TOTAL:HEAD".
 func parseHeader(text []byte) (name []byte, total, head uint64, ok bool) {
-	if text, head, ok = cutCount(text); ok {
+	text, head, ok = cutCount(text)
+	if ok {
 		name, total, ok = cutCount(text)
 	}
 	return name, total, head, ok
@@ -64,7 +65,8 @@ func cutLine(text []byte) (line profile.Line, rest []byte, ok bool) {
 func cutTarget(text []byte) (name []byte, count uint64, rest []byte, ok bool) {
 	for start := 0; start < len(text); {
 		word, after, _ := bytes.Cut(text[start:], []byte(" "))
-		if name, count, ok = cutCount(word); ok {
+		name, count, ok = cutCount(word)
+		if ok {
 			return text[:start+len(name)], count, trimIndent(after), true
 		}
 		start += len(word) + 1

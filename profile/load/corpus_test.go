@@ -53,7 +53,8 @@ func TestScriptCorpus(t *testing.T) {
 	eachExpected(t, "perfscript", func(t *testing.T, p *profile.Profile, want []string) {
 		leaves, total := leafCounts(p)
 		got := fmt.Sprint(p.Format, " ", total, leaves[want[1]], p.BranchEntries)
-		if got != fmt.Sprint("perf script ", want[0], " ", cmp.Or(want[2], "0"), " ", want[3]) || strings.Contains(fmt.Sprint(p.Warnings), "skipped") {
+		if got != fmt.Sprint("perf script ", want[0], " ", cmp.Or(want[2], "0"), " ", want[3]) ||
+			strings.Contains(fmt.Sprint(p.Warnings), "skipped") {
 			t.Errorf("format, samples, top leaf and branches are %s, want %v; warnings: %q", got, want, p.Warnings)
 		}
 	})
@@ -62,8 +63,9 @@ func TestScriptCorpus(t *testing.T) {
 func TestEveryCorpusFileIsRecognisedForWhatItIs(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"folded/*.folded": "folded", "perfscript/[^c]*.txt": "perf script", "perfscript/crosperf*": "perf report",
-		"scores/perfstat-stencil*": "perf report", "pprof/[^el]*": "pprof", "llvmprof/android-liblog*": "llvm", "llvmprof/*.profgen.txt": "llvm",
-		"llvmprof/llvm-*": "llvm", "llvmprof/*.fdata": "bolt", "llvmprof/*.gcov.afdo": "gcc",
+		"scores/perfstat-stencil*": "perf report", "pprof/[^el]*": "pprof", "llvmprof/android-liblog*": "llvm",
+		"llvmprof/*.profgen.txt": "llvm",
+		"llvmprof/llvm-*":        "llvm", "llvmprof/*.fdata": "bolt", "llvmprof/*.gcov.afdo": "gcc",
 		"scores/[^p]*": "not a profile", "llvmprof/*.ranges.txt": "not a profile", "README.md": "not a profile",
 	} {
 		paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "corpus"), pattern))

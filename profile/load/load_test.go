@@ -74,7 +74,8 @@ func corpusFile(t *testing.T, path string) []byte {
 }
 
 func TestCompressionChangesNothing(t *testing.T) {
-	for _, path := range []string{"perfdata/lpd-sleep.compressed.data", "perfdata/perfparser-probe-stream.data", "folded/inferno-go-stacks.folded",
+	for _, path := range []string{"perfdata/lpd-sleep.compressed.data", "perfdata/perfparser-probe-stream.data",
+		"folded/inferno-go-stacks.folded",
 		"pprof/report-sample.cpu", "llvmprof/autofdo-llvm_autoprof.binprof"} {
 		content := corpusFile(t, path)
 		for _, codec := range []inflate.Codec{inflate.Gzip, inflate.Zstd, inflate.XZ} {
@@ -87,7 +88,8 @@ func TestACutCompressedRecordingYieldsItsWholeRecords(t *testing.T) {
 	content := corpusFile(t, "perfdata/pdc-multi-event-single-process.data")
 	for _, codec := range []inflate.Codec{inflate.Gzip, inflate.Zstd} {
 		packed := compress(codec, content[:600_000])
-		if p, err := pipe(packed[:len(packed)*3/4], profile.ReadOptions{}); err != nil || len(p.Samples) == 0 || !strings.Contains(fmt.Sprint(p.Warnings), "cut short") {
+		if p, err := pipe(packed[:len(packed)*3/4], profile.ReadOptions{}); err != nil || len(p.Samples) == 0 ||
+			!strings.Contains(fmt.Sprint(p.Warnings), "cut short") {
 			t.Errorf("%s: %v", codec, err)
 		}
 	}
@@ -121,17 +123,20 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 	damaged := compress(inflate.Gzip, []byte("a;b 1\n"))
 	damaged[len(damaged)-5]++
 	for content, want := range map[string]string{
-		"": "empty", "\x7fELF\x02\x01": "an ELF binary", "Dear all,\nhello.\n": "line 1: not a profile", "\x01\x00\x02\x00\x00": "offset 0: not a profile",
-		string(nested): "limit of 4", string(damaged): "gzip stream is damaged", string(damaged[:14]): "gzip stream is cut short",
+		"": "empty", "\x7fELF\x02\x01": "an ELF binary", "Dear all,\nhello.\n": "line 1: not a profile",
+		"\x01\x00\x02\x00\x00": "offset 0: not a profile",
+		string(nested):         "limit of 4", string(damaged): "gzip stream is damaged", string(damaged[:14]): "gzip stream is cut short",
 	} {
-		if _, err := pipe([]byte(content), profile.ReadOptions{}); err == nil || !strings.HasPrefix(err.Error(), "input: ") || !strings.Contains(err.Error(), want) {
+		if _, err := pipe([]byte(content), profile.ReadOptions{}); err == nil || !strings.HasPrefix(err.Error(), "input: ") ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", content, err, want)
 		}
 	}
 }
 
 func TestABombIsRefused(t *testing.T) {
-	bomb := append(compress(inflate.Zstd, corpusFile(t, "perfdata/lpd-sleep.data")), bytes.Repeat(compress(inflate.Zstd, make([]byte, 8<<20)), 1000)...)
+	bomb := append(compress(inflate.Zstd, corpusFile(t, "perfdata/lpd-sleep.data")),
+		bytes.Repeat(compress(inflate.Zstd, make([]byte, 8<<20)), 1000)...)
 	if _, err := pipe(bomb, profile.ReadOptions{}); !errors.Is(err, inflate.ErrTooLarge) {
 		t.Errorf("got %v", err)
 	}

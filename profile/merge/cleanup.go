@@ -27,7 +27,8 @@ func (b *blend) cleanUp() error {
 // remembering that would take memory for each function of each input.
 func (b *blend) keepHottest() error {
 	dropped := max(len(b.merged.Functions)-b.Keep, 0)
-	if b.result.ColdFunctions = &dropped; dropped == 0 {
+	b.result.ColdFunctions = &dropped
+	if dropped == 0 {
 		return nil
 	}
 	b.merged.Functions = feedback.Hottest(b.merged.Functions)[:b.Keep]

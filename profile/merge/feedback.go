@@ -90,7 +90,8 @@ func (b *blend) add(i int, s *source) error {
 	var lines float64
 	for _, function := range f.Functions {
 		mismatches := b.sum.Add(function, scale)
-		if b.mismatches += mismatches; mismatches > 0 && b.sum.Find(function).Checksum != function.Checksum {
+		b.mismatches += mismatches
+		if mismatches > 0 && b.sum.Find(function).Checksum != function.Checksum {
 			b.tallies[i].kept -= float64(function.Total)
 		}
 		lines += float64(feedback.LineSum(function))

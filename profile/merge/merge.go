@@ -200,7 +200,8 @@ func (m *merger) account() {
 		whole += m.factor(i) * t.kept
 	}
 	for i, t := range m.tallies {
-		c := Contribution{Path: m.inputs[i].Path, Weight: m.inputs[i].Weight, Total: toCount(t.total), EffectiveShare: m.factor(i) * t.kept / whole}
+		c := Contribution{Path: m.inputs[i].Path, Weight: m.inputs[i].Weight, Total: toCount(t.total),
+			EffectiveShare: m.factor(i) * t.kept / whole}
 		if t.total > 0 && c.Weight > 0 {
 			c.Survival = new(t.kept / t.total)
 		}

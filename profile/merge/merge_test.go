@@ -57,7 +57,8 @@ func TestSharesIgnoreSizes(t *testing.T) {
 	for _, sizes := range [][2]uint64{{100, 1000}, {3, 7}, {1e15, 11}, {5, 1e12}, {math.MaxUint64, math.MaxUint64}} {
 		for _, to := range []merge.Format{merge.LLVMText, merge.LLVMBinary, merge.GCC} {
 			result, out := run(t, merge.Options{To: to},
-				input(fmt.Sprintf("field:%[1]d:1\n 1: %[1]d\n", sizes[0]), 75), input(fmt.Sprintf("bench:%[1]d:1\n 1: %[1]d\n", sizes[1]), 25))
+				input(fmt.Sprintf("field:%[1]d:1\n 1: %[1]d\n", sizes[0]), 75),
+				input(fmt.Sprintf("bench:%[1]d:1\n 1: %[1]d\n", sizes[1]), 25))
 			values := byFunction(t, out, 0)
 			near(t, fmt.Sprint(sizes, to), float64(values["field"])/float64(values["field"]+values["bench"]), 0.75)
 			near(t, "the effective share", result.Inputs[0].EffectiveShare, 0.75)

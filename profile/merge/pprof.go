@@ -165,7 +165,8 @@ func (b *pprofBlend) add(i int, p *pprof.Profile, factor float64) error {
 	}
 	b.parts = append(b.parts, p)
 	// Each round copies the sum, so wait for as many samples as it has.
-	if b.waiting += len(p.Sample) + len(p.Location) + 1; b.waiting < len(b.parts[0].Sample) {
+	b.waiting += len(p.Sample) + len(p.Location) + 1
+	if b.waiting < len(b.parts[0].Sample) {
 		return nil
 	}
 	return b.compact()

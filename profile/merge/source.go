@@ -71,7 +71,8 @@ func parse(r io.Reader) (*source, error) {
 	case llvm.Detect(head):
 		var form string
 		s.format = LLVMBinary
-		if s.feedback, form, err = llvm.ReadFeedback(content); form == llvm.FormatText {
+		s.feedback, form, err = llvm.ReadFeedback(content)
+		if form == llvm.FormatText {
 			s.format = LLVMText
 		}
 	default:
@@ -108,7 +109,8 @@ func (m *merger) each(use func(i int, s *source) error) error {
 			return got.err
 		}
 		if kind := describe(got.source.format); kind != describe(m.kind) {
-			return fmt.Errorf("%s is %s, and %s is %s; merge profiles of one kind", m.inputs[i].Path, kind, m.inputs[0].Path, describe(m.kind))
+			return fmt.Errorf("%s is %s, and %s is %s; merge profiles of one kind", m.inputs[i].Path, kind, m.inputs[0].Path,
+				describe(m.kind))
 		}
 		if err := use(i, got.source); err != nil {
 			return fmt.Errorf("%s: %w", m.inputs[i].Path, err)

@@ -46,7 +46,8 @@ func summarize(p *profile.Profile) []string {
 	byDSO, top, topSamples := map[string]int64{}, "", ""
 	for _, s := range p.Samples {
 		if dso := p.Locations[s.Stack[0]].Mapping.DSO(); s.Event == first {
-			if byDSO[dso] += s.Count; byDSO[dso] > byDSO[top] || byDSO[dso] == byDSO[top] && dso <= top {
+			byDSO[dso] += s.Count
+			if byDSO[dso] > byDSO[top] || byDSO[dso] == byDSO[top] && dso <= top {
 				top, topSamples = dso, fmt.Sprint(byDSO[dso])
 			}
 		}

@@ -41,7 +41,8 @@ func TestACutRecordingYieldsItsWholeRecords(t *testing.T) {
 			if !strings.Contains(fmt.Sprint(err), "offset") {
 				t.Fatalf("%d bytes: got %v", size, err)
 			}
-		} else if err != nil || total(p) != int64(min(max(size-start, 0)/plainSize, 10)) || len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], "cut short") {
+		} else if err != nil || total(p) != int64(min(max(size-start, 0)/plainSize, 10)) || len(p.Warnings) != 1 ||
+			!strings.Contains(p.Warnings[0], "cut short") {
 			t.Fatalf("%d bytes: got %+v, %v", size, p, err)
 		}
 	}
@@ -57,7 +58,8 @@ func TestAnUnfinishedRecordingIsRead(t *testing.T) {
 		"flushed": r.file, "with a stale size": slices.Concat(staleHeader, r.file[104:]),
 		"with no size, as perf leaves it": byPerf, "with zeros after a crash": slices.Concat(byPerf, make([]byte, 4096)),
 	} {
-		if p := read(t, content, profile.ReadOptions{}); total(p) != 10 || p.Events[0].Name != "ticks" || !strings.Contains(fmt.Sprint(p.Warnings), "never finished") {
+		if p := read(t, content, profile.ReadOptions{}); total(p) != 10 || p.Events[0].Name != "ticks" ||
+			!strings.Contains(fmt.Sprint(p.Warnings), "never finished") {
 			t.Errorf("%s: got %+v", name, p)
 		}
 	}
@@ -91,7 +93,8 @@ func TestUnknownRecordsAreCountedOnce(t *testing.T) {
 		r.add(perfevent.EndRecord(append(perfevent.BeginRecord(nil, kind, 0), "anything"...), 0))
 	}
 	r.sample(20, 7, 0x1000)
-	if p := read(t, r.finish(), profile.ReadOptions{}); total(p) != 11 || !slices.Equal(p.Warnings, []string{"skipped 3 records of unknown type (40 and 200)"}) {
+	if p := read(t, r.finish(), profile.ReadOptions{}); total(p) != 11 ||
+		!slices.Equal(p.Warnings, []string{"skipped 3 records of unknown type (40 and 200)"}) {
 		t.Errorf("got %+v", p)
 	}
 }

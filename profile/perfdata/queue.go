@@ -104,7 +104,8 @@ func (q *queue) pushPlain(format *perfevent.Format, records []byte) int {
 		samples = append(samples, sample{})
 		s := &samples[len(samples)-1]
 		s.time, s.ip, s.period = time, binary.LittleEndian.Uint64(fields[:]), int64(min(period, math.MaxInt64))
-		s.pid, s.tid, s.mode = int32(binary.LittleEndian.Uint32(fields[8:])), int32(binary.LittleEndian.Uint32(fields[12:])), rest[4]&perfevent.MiscModeMask
+		s.pid, s.tid = int32(binary.LittleEndian.Uint32(fields[8:])), int32(binary.LittleEndian.Uint32(fields[12:]))
+		s.mode = rest[4] & perfevent.MiscModeMask
 		latest, rest = max(latest, time), rest[size:]
 	}
 	b.bytes += (len(samples) - len(b.samples)) * sampleBytes

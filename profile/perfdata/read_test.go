@@ -61,7 +61,8 @@ func TestSamplesMeetTheMappingsOfTheirTime(t *testing.T) {
 				for _, write := range buffers[next] {
 					write()
 				}
-				if buffers[next], next = nil, (next+1)%len(buffers); next == 0 && seed%2 == 0 {
+				buffers[next], next = nil, (next+1)%len(buffers)
+				if next == 0 && seed%2 == 0 {
 					_ = r.FinishRound()
 				}
 			}
@@ -89,29 +90,37 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		for time := range uint64(20) {
 			ip, callers := 1+random.Uint64N(3), []uint64{5, 6, 7}[:random.IntN(4)]
 			s := perfevent.Sample{Origin: origin(2+time, 7), Misc: perfevent.MiscUser, IP: ip, Period: random.Uint64N(1 << 40),
-				Callchain: append([]uint64{perfevent.ContextUser, ip}, callers...), Branches: []perfevent.Branch{{From: random.Uint64(), To: random.Uint64()}}}
+				Callchain: append([]uint64{perfevent.ContextUser, ip}, callers...),
+				Branches:  []perfevent.Branch{{From: random.Uint64(), To: random.Uint64()}}}
 			r.add(r.format.AppendSample(nil, &s))
 			if fields&perfevent.SampleCallchain == 0 {
 				callers = nil
 			}
-			if want[fmt.Sprint("prog", append([]uint64{ip}, callers...))] += int64(s.Period); fields&perfevent.SampleBranchStack != 0 {
+			want[fmt.Sprint("prog", append([]uint64{ip}, callers...))] += int64(s.Period)
+			if fields&perfevent.SampleBranchStack != 0 {
 				wantBranches = append(wantBranches, s.Branches[0].From, s.Branches[0].To)
+				wantBranches = append(wantBranches, callers...)
 			}
 		}
 		got, gotBranches := map[string]int64{}, []uint64(nil)
 		p := read(t, r.finish(), profile.ReadOptions{Branches: func(s *profile.BranchStack) {
 			gotBranches = append(gotBranches, s.Branches[0].From.Virtual, s.Branches[0].To.Virtual)
+			for _, caller := range s.Callers {
+				gotBranches = append(gotBranches, caller.Virtual)
+			}
 		}})
 		for _, s := range p.Samples {
 			var stack []uint64
 			for depth, i := range s.Stack {
-				if stack = append(stack, p.Locations[i].Address); p.Locations[i].Return != (depth > 0) {
+				stack = append(stack, p.Locations[i].Address)
+				if p.Locations[i].Return != (depth > 0) {
 					t.Fatalf("fields %#x: frame %d is %+v", fields, depth, p.Locations[i])
 				}
 			}
 			got[fmt.Sprint(s.Task.Comm, stack)] += s.Value
 		}
-		if !maps.Equal(got, want) || !slices.Equal(gotBranches, wantBranches) || (p.BranchSource == profile.SoftwareBranches) != (wantBranches != nil) ||
+		if !maps.Equal(got, want) || !slices.Equal(gotBranches, wantBranches) ||
+			(p.BranchSource == profile.SoftwareBranches) != (wantBranches != nil) ||
 			p.Events[0].Name != "ticks" || p.Host.Name != "box" || p.RecordedBy.IsZero() || len(p.Warnings) > 0 {
 			t.Fatalf("fields %#x: got %v, want %v in %+v", fields, got, want, p)
 		}
@@ -140,10 +149,12 @@ func TestWithoutTimestampsAReusedAddressIsInDoubt(t *testing.T) {
 	r.mmap(0, 7, "/lib/second", 0x1000, 0x1000)
 	content := r.finish()
 	p := read(t, content, profile.ReadOptions{})
-	if contested, sole := p.Locations[0].Mapping, p.Locations[1].Mapping; !strings.Contains(contested.Doubt, "/lib/second") || sole.Doubt != "" {
+	if contested, sole := p.Locations[0].Mapping, p.Locations[1].Mapping; !strings.Contains(contested.Doubt, "/lib/second") ||
+		sole.Doubt != "" {
 		t.Errorf("got %+v and %+v", contested, sole)
 	}
-	if _, err := perfdata.Read(bytes.NewReader(content), profile.ReadOptions{Time: "1,2"}); !strings.Contains(fmt.Sprint(err), "no timestamps") {
+	if _, err := perfdata.Read(bytes.NewReader(content), profile.ReadOptions{Time: "1,2"}); !strings.Contains(fmt.Sprint(err),
+		"no timestamps") {
 		t.Errorf("--time gave %v", err)
 	}
 }
@@ -177,14 +188,16 @@ func TestTimeSelectsAndDivides(t *testing.T) {
 		r.sample((5000+(i+500)%1001)*millisecond, 7, 0x1000) // the later half comes first
 	}
 	content := r.finish()
-	for selection, want := range map[string]int64{"5.1,5.2": 101, ",5.009": 10, "5.0,5.001 5.999,": 4, "10%/2": 100, "0%-10%,90%-100%": 201, "100%": 1001} {
+	for selection, want := range map[string]int64{"5.1,5.2": 101, ",5.009": 10, "5.0,5.001 5.999,": 4, "10%/2": 100, "0%-10%,90%-100%": 201,
+		"100%": 1001} {
 		p, err := perfdata.Read(iotest.HalfReader(bytes.NewReader(content)), profile.ReadOptions{Time: selection})
 		if err != nil || total(p) != want {
 			t.Errorf("--time %s: want %d samples, got %+v, %v", selection, want, p, err)
 		}
 	}
 	for _, selection := range []string{"soon", "2,1", "10%/11", "10%/0", "30%-10%", "1,2%"} {
-		if _, err := perfdata.Read(bytes.NewReader(content), profile.ReadOptions{Time: selection}); !strings.Contains(fmt.Sprint(err), "--time") {
+		if _, err := perfdata.Read(bytes.NewReader(content), profile.ReadOptions{Time: selection}); !strings.Contains(fmt.Sprint(err),
+			"--time") {
 			t.Errorf("--time %s gave %v", selection, err)
 		}
 	}
@@ -236,7 +249,8 @@ func TestNoSampleIsLostAmongManyStacks(t *testing.T) {
 }
 
 func TestSymbolsThatSimpleperfStored(t *testing.T) {
-	for name, want := range map[string]string{"simpleperf-symbols.data": "map[_Z5func2ii:360 main:572]", "simpleperf-lbr.data": "map[main:19]"} {
+	for name, want := range map[string]string{"simpleperf-symbols.data": "map[_Z5func2ii:360 main:572]",
+		"simpleperf-lbr.data": "map[main:19]"} {
 		p, counts := read(t, corpusFile(t, name), profile.ReadOptions{}), map[string]int64{}
 		for _, s := range p.Samples {
 			if symbol := p.Locations[s.Stack[0]].Symbol; symbol != nil {

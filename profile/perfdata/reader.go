@@ -53,7 +53,7 @@ type counts struct {
 	// perf asked it at the end. Both count the same losses.
 	lostRecords, lostTotals, lostInHardware int64
 	throttled, branchEntries, shared        int64
-	strangers, untimed, late, deferred      int64
+	unknownIDs, untimed, late, deferred     int64
 	mapsTimedOut, userCallers               bool
 }
 
@@ -95,7 +95,7 @@ func (r *reader) visit(t perfevent.Type, record []byte) error {
 	case t != perfevent.TypeSample:
 		return r.visitSideband(t, formats[event], record)
 	case !known:
-		r.strangers++
+		r.unknownIDs++
 		return nil
 	}
 	return r.visitSample(event, record)
@@ -115,7 +115,8 @@ func (r *reader) visitRun(records []byte) int {
 
 func (r *reader) eventByID(id uint64) (event int, known bool) {
 	if id != r.lastID {
-		if event, known = r.file.EventByID(id); !known {
+		event, known = r.file.EventByID(id)
+		if !known {
 			return 0, false
 		}
 		r.lastID, r.lastEvent = id, event
@@ -170,7 +171,8 @@ func (r *reader) visitCounters(leader int, mode uint8, selected bool) {
 			key.tid = r.view.TID // each thread then counts for itself
 		}
 		previous := r.readings[key]
-		if r.readings[key] = counter.Value; counter.Value < previous {
+		r.readings[key] = counter.Value
+		if counter.Value < previous {
 			previous = 0 // a new thread has an old one's number
 		}
 		if selected && counter.Value != previous {

@@ -56,7 +56,8 @@ func describeEvent(name string, format *perfevent.Format) profile.Event {
 	event.CallStackBranches = holdsCalls(format)
 	if attr.BranchSampleType&perfevent.BranchAny == 0 {
 		var kinds []string
-		for bit, kind := range []string{4: "any_call", 5: "any_ret", 6: "ind_call", 7: "abort_tx", 10: "cond", 11: "stack", 12: "ind_jmp", 13: "call"} {
+		for bit, kind := range []string{4: "any_call", 5: "any_ret", 6: "ind_call", 7: "abort_tx", 10: "cond", 11: "stack", 12: "ind_jmp",
+			13: "call"} {
 			if kind != "" && attr.BranchSampleType>>bit&1 != 0 {
 				kinds = append(kinds, kind)
 			}
@@ -82,7 +83,7 @@ func (r *reader) diagnose(p *profile.Profile) {
 	}
 	warnIf(*p.Lost > 0, warn.RecordingLostSamples, words.Count(*p.Lost, "sample"), share)
 	warnIf(r.throttled > 0, warn.RecordingThrottled, words.Count(r.throttled, "time"))
-	warnIf(r.strangers > 0, warn.UndescribedEvents, words.Count(r.strangers, "sample"))
+	warnIf(r.unknownIDs > 0, warn.UndescribedEvents, words.Count(r.unknownIDs, "sample"))
 	warnIf(r.late > 0, warn.LateMappings, words.Count(r.late, "mapping"))
 	warnIf(r.mapsTimedOut, warn.MappingsTimedOut)
 	warnIf(r.deferred > 0, warn.DeferredCallers, words.Count(r.deferred, "sample"))

@@ -34,7 +34,8 @@ func (c *contexts) enter(s source) {
 	if c.known == nil {
 		c.known = map[source]tally.Context{}
 	}
-	if c.source, c.current = s, c.known[s]; c.current == 0 {
+	c.source, c.current = s, c.known[s]
+	if c.current == 0 {
 		c.last += perfevent.MiscModeMask + 1
 		c.current, c.known[s] = c.last, c.last
 	}
@@ -104,26 +105,29 @@ func (r *reader) resolve(s *sample, chain, branches []byte) {
 	mapping := r.find(s.mode, s.ip)
 	leaf := r.tally.Address(mapping, s.ip, false)
 	if leaf >= r.unseenLocation && r.options.Sampled != nil {
-		if r.unseenLocation = leaf + 1; mapping != nil && !r.sampled[mapping] {
+		r.unseenLocation = leaf + 1
+		if mapping != nil && !r.sampled[mapping] {
 			r.sampled[mapping] = true
 			r.options.Sampled(mapping)
 		}
 	}
-	key := tally.Key{Event: int32(s.event), Task: r.current.task}
-	if hasCalls := len(branches) > 0 && holdsCalls(format) && !r.options.LeafOnly; hasCalls || len(chain) > 0 {
-		r.locations = append(r.locations[:0], leaf)
-		inUser := r.appendCallers(s.mode, chain)
-		if r.userCallers = r.userCallers || inUser; hasCalls && !inUser {
-			r.appendBranchCallers(s.mode, branches)
-		}
-		key.Stack = r.tally.Stack(r.locations)
-	} else {
-		key.Stack = r.tally.Leaf(leaf)
-	}
+	key := tally.Key{Event: int32(s.event), Task: r.current.task, Stack: r.callChain(s, leaf, chain, branches)}
 	r.tally.Add(key, s.time, 1, s.period)
 	if r.options.Branches != nil && format.Has(perfevent.SampleBranchStack) {
 		r.passBranches(s, mapping, branches)
 	}
+}
+
+// callChain is the one place where a sample gets its callers. It leaves the
+// locations in r.locations, innermost first.
+func (r *reader) callChain(s *sample, leaf int32, chain, branches []byte) tally.Stack {
+	r.locations = append(r.locations[:0], leaf)
+	inUser := r.appendCallers(s.mode, chain)
+	r.userCallers = r.userCallers || inUser
+	if !inUser && len(branches) > 0 && holdsCalls(r.file.Formats[s.event]) && !r.options.LeafOnly {
+		r.appendBranchCallers(s.mode, branches)
+	}
+	return r.tally.Stack(r.locations)
 }
 
 // find returns what is mapped at an address in a processor mode.
@@ -196,7 +200,10 @@ func (r *reader) appendBranchCallers(mode uint8, branches []byte) {
 func (r *reader) passBranches(s *sample, mapping *profile.Mapping, encoded []byte) {
 	stack, thread := &r.branches, r.current.thread
 	*stack = profile.BranchStack{Event: int(s.event), Task: r.tally.TaskOf(r.current.task),
-		IP: profile.Address{Mapping: mapping, Virtual: s.ip}, Branches: stack.Branches[:0]}
+		IP: profile.Address{Mapping: mapping, Virtual: s.ip}, Callers: stack.Callers[:0], Branches: stack.Branches[:0]}
+	for _, caller := range r.locations[1:] {
+		stack.Callers = append(stack.Callers, r.tally.AddressOf(caller))
+	}
 	count, order := len(encoded)/perfevent.BranchSize, r.file.Order
 	stack.Branches = slices.Grow(stack.Branches, count)[:count]
 	for i := range stack.Branches {

@@ -27,9 +27,11 @@ type recording struct {
 }
 
 func newRecording(fields uint64) *recording {
-	attr := perfevent.Attr{Type: perfevent.EventSoftware, Period: 1, SampleType: fields, Flags: perfevent.FlagSampleIDAll | perfevent.FlagExcludeKernel}
+	attr := perfevent.Attr{Type: perfevent.EventSoftware, Period: 1, SampleType: fields,
+		Flags: perfevent.FlagSampleIDAll | perfevent.FlagExcludeKernel}
 	r := &recording{format: perfevent.NewFormat(attr, perfevent.LittleEndian)}
-	description := perffile.Description{Events: []perffile.Event{{Name: "ticks", Attr: attr, IDs: []uint64{1}}}, Host: perffile.Host{Name: "box"}}
+	description := perffile.Description{Events: []perffile.Event{{Name: "ticks", Attr: attr, IDs: []uint64{1}}},
+		Host: perffile.Host{Name: "box"}}
 	if fields&perfevent.SampleBranchStack != 0 {
 		description.BranchSource = "software"
 	}
@@ -54,7 +56,8 @@ func (r *recording) exec(time uint64, pid int32, name string) {
 }
 
 func (r *recording) sample(time uint64, pid int32, ip uint64, chain ...uint64) {
-	r.add(r.format.AppendSample(nil, &perfevent.Sample{Origin: origin(time, pid), Misc: perfevent.MiscUser, IP: ip, Period: 10, Callchain: chain}))
+	r.add(r.format.AppendSample(nil,
+		&perfevent.Sample{Origin: origin(time, pid), Misc: perfevent.MiscUser, IP: ip, Period: 10, Callchain: chain}))
 }
 
 func (r *recording) finish() []byte {

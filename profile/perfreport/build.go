@@ -50,7 +50,8 @@ func (b *builder) add(t *table) error {
 	members := max(len(t.rows[0].shares)/len(t.shares), 1)
 	for _, r := range t.rows {
 		if len(r.shares) != members*len(t.shares) || len(r.numbers) < members*len(t.numbers) {
-			return fmt.Errorf("line %d: the row's numbers do not match the columns of its listing; put each listing in a file of its own", r.line)
+			return fmt.Errorf("line %d: the row's numbers do not match the columns of its listing; put each listing in a file of its own",
+				r.line)
 		}
 	}
 	if slices.Contains(t.texts, "Source Symbol") {
@@ -105,8 +106,10 @@ func (b *builder) addEvent(t *table, name string, l layout) error {
 	weigh := func(share int64) int64 { return int64(math.Round(float64(share) / whole * float64(total))) }
 	var shares, slack, samples, weight int64
 	for _, r := range t.rows {
-		if shares, slack = shares+r.shares[l.share], slack+r.slack; shares > whole+slack {
-			return fmt.Errorf("line %d: the rows so far add up to %.2f%%; put each listing in a file of its own, and make it with perf report --no-children", r.line, 100*float64(shares)/whole)
+		shares, slack = shares+r.shares[l.share], slack+r.slack
+		if shares > whole+slack {
+			return fmt.Errorf("line %d: the rows so far add up to %.2f%%; "+
+				"put each listing in a file of its own, and make it with perf report --no-children", r.line, 100*float64(shares)/whole)
 		}
 		count, value := int64(0), weigh(r.shares[l.share])
 		if l.samples >= 0 {
@@ -115,7 +118,8 @@ func (b *builder) addEvent(t *table, name string, l layout) error {
 		if l.period >= 0 {
 			value = r.numbers[l.period]
 		}
-		if samples, weight = samples+count, weight+value; count > 0 || value > 0 {
+		samples, weight = samples+count, weight+value
+		if count > 0 || value > 0 {
 			b.tally.Add(b.key(t.subject(r)), 0, count, value)
 		}
 	}
@@ -155,6 +159,6 @@ func (b *builder) key(s subject) tally.Key {
 		number = b.tally.Described(location)
 		b.locations[s] = number
 	}
-	key.Stack = b.tally.Leaf(number)
+	key.Stack = b.tally.Stack([]int32{number})
 	return key
 }

@@ -37,7 +37,8 @@ func summary(p *profile.Profile) string {
 				name = l.Symbol.Name
 			}
 			if s.Event == i {
-				parts = append(parts, fmt.Sprintf("%s|%s|%s=%d/%d", comm, strings.TrimPrefix(l.Mapping.DSO(), "[unknown]"), name, s.Count, s.Value))
+				parts = append(parts,
+					fmt.Sprintf("%s|%s|%s=%d/%d", comm, strings.TrimPrefix(l.Mapping.DSO(), "[unknown]"), name, s.Count, s.Value))
 			}
 		}
 		if event.Omitted != nil {
@@ -55,12 +56,15 @@ var listings = map[string]struct{ text, want string }{
     75.00%        3  Web Content  my lib.so      [.] f(int, char const*)
     25.00%        1  Web Content  [vdso]         [.] 0x0000000000000a10`,
 		"cycles:u: Web Content|my lib.so|f(int, char const*)=3/750 Web Content|[vdso]|?=1/250"},
-	"rounded, yet whole":     {"33.33% [.] a\n33.33% [.] b\n33.33% [.] c", "overhead: ||a=0/333300 ||b=0/333300 ||c=0/333300"},
-	"quoted and squeezed":    {"As promised:\n> 10,50% 21 d8 libv8.so [.] operator new\n> 0,32% 1 d8 [kernel.kallsyms] [k] copy", "overhead: d8|libv8.so|operator new=21/105000 d8|[kernel.kallsyms]|copy=1/3200 {891800 3200}"},
-	"bare":                   {"  9.00%  f\n  1.00%  g", "overhead: ||f=0/90000 ||g=0/10000 {900000 10000}"},
-	"unsorted":               {"1.00% [.] f\n9.00% [.] g", "overhead: ||f=0/10000 ||g=0/90000 {900000 900000}"},
-	"from the screen":        {"+   90.00%     0.00%  p  p  [.] main\n-   80.00%    70.00%  p  p  [.] f\n   - 10.00% f", "overhead: p|p|f=0/700000 {300000 300000}"},
-	"inline lines":           {"5.00%  p  [.] f\n   |\n   ---a.h:3 (inline)\n      a.c:9\n    |--1.00%--main\n2.00%  p  [.] g (inlined)", "overhead: |p|f=0/50000 |p|g=0/20000 {930000 20000}"},
+	"rounded, yet whole": {"33.33% [.] a\n33.33% [.] b\n33.33% [.] c", "overhead: ||a=0/333300 ||b=0/333300 ||c=0/333300"},
+	"quoted and squeezed": {"As promised:\n> 10,50% 21 d8 libv8.so [.] operator new\n> 0,32% 1 d8 [kernel.kallsyms] [k] copy",
+		"overhead: d8|libv8.so|operator new=21/105000 d8|[kernel.kallsyms]|copy=1/3200 {891800 3200}"},
+	"bare":     {"  9.00%  f\n  1.00%  g", "overhead: ||f=0/90000 ||g=0/10000 {900000 10000}"},
+	"unsorted": {"1.00% [.] f\n9.00% [.] g", "overhead: ||f=0/10000 ||g=0/90000 {900000 900000}"},
+	"from the screen": {"+   90.00%     0.00%  p  p  [.] main\n-   80.00%    70.00%  p  p  [.] f\n   - 10.00% f",
+		"overhead: p|p|f=0/700000 {300000 300000}"},
+	"inline lines": {"5.00%  p  [.] f\n   |\n   ---a.h:3 (inline)\n      a.c:9\n    |--1.00%--main\n2.00%  p  [.] g (inlined)",
+		"overhead: |p|f=0/50000 |p|g=0/20000 {930000 20000}"},
 	"command, without a DSO": {"# Overhead  Command  Symbol\n100.00%  p  [.] f", "overhead: p||f=0/1000000"},
 	"a group": {"# Samples: 2K of events 'anon group { cycles, faults }'\n# Overhead  Symbol\n60.00%  10.00%  [.] f\n40.00%  20.00%  [.] g",
 		"cycles: ||f=0/600000 ||g=0/400000 faults: ||f=0/100000 ||g=0/200000 {700000 700000}"},

@@ -29,7 +29,8 @@ var patterns = sync.OnceValue(func() (p struct{ share, mark, gap, address, colum
 	p.mark = regexp.MustCompile(`(?:^|\s)(?:0x[0-9a-f]+\s+\S )?\[[.kguH]\](?:\s+|$)`)
 	p.gap = regexp.MustCompile(`\s{2,}|\t`)
 	p.address = regexp.MustCompile(`^(0x[0-9a-f]+|0[0-9a-f]{7,15}|f{4}[0-9a-f]{12})$`)
-	p.column = regexp.MustCompile(`(?:Source |Target )?(?:Shared Object|Symbol)|Pid:\s*Command|Source:Line|Source File|guest \w+|\[IPC Coverage\]|Basic Block Cycles|\w+`)
+	p.column = regexp.MustCompile(`(?:Source |Target )?(?:Shared Object|Symbol)|Pid:\s*Command|Source:Line|Source File|` +
+		`guest \w+|\[IPC Coverage\]|Basic Block Cycles|\w+`)
 	return p
 })
 
@@ -87,7 +88,8 @@ func parseColumns(line string) *header {
 		}
 	}
 	if !slices.ContainsFunc(h.texts, func(name string) bool {
-		return strings.HasSuffix(name, "Command") || strings.HasSuffix(name, "Symbol") || strings.HasSuffix(name, "Object") || name == "Source:Line"
+		return strings.HasSuffix(name, "Command") || strings.HasSuffix(name, "Symbol") || strings.HasSuffix(name, "Object") ||
+			name == "Source:Line"
 	}) {
 		return nil
 	}

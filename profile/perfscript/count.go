@@ -19,14 +19,14 @@ import (
 // A reader counts what its parser finds.
 type reader struct {
 	parser
-	options profile.ReadOptions
-	spans   timespan.Spans
-	profile profile.Profile
-	tally   *tally.Tally
-	names   tally.Names
-	events  map[string]int32
-	places  map[place]int32
-	untimed bool
+	options   profile.ReadOptions
+	spans     timespan.Spans
+	profile   profile.Profile
+	tally     *tally.Tally
+	names     tally.Names
+	events    map[string]int32
+	locations map[locationKey]int32
+	untimed   bool
 
 	tracker   *addrspace.Tracker
 	processOf map[int32]int32
@@ -39,8 +39,8 @@ type reader struct {
 	spareBranches []profile.Branch
 }
 
-// A place is all that tells one location from another.
-type place struct {
+// A locationKey is all that tells one location from another.
+type locationKey struct {
 	frame
 	// inner lists the frames that were inlined into this one.
 	inner    string
@@ -50,7 +50,7 @@ type place struct {
 
 func newReader(options profile.ReadOptions, spans timespan.Spans) *reader {
 	return &reader{options: options, spans: spans, profile: profile.Profile{Format: "perf script"}, tally: tally.New(options.TimeBlocks),
-		events: map[string]int32{}, places: map[place]int32{},
+		events: map[string]int32{}, locations: map[locationKey]int32{},
 		tracker: addrspace.New(), processOf: map[int32]int32{}, anywhere: map[uint64]*profile.Mapping{}}
 }
 
@@ -72,7 +72,8 @@ func (r *reader) finish() (*profile.Profile, error) {
 
 func (r *reader) count(s *sample) {
 	key := tally.Key{Event: r.event(s)}
-	if r.untimed = r.untimed || !s.hasTime; !r.spans.Contains(s.time) {
+	r.untimed = r.untimed || !s.hasTime
+	if !r.spans.Contains(s.time) {
 		return
 	}
 	if s.hasID || s.comm != "" {
@@ -129,11 +130,12 @@ func (r *reader) showsOffsets(s *sample) (low bool) {
 
 // location returns the number of the location of some frames at one address, innermost first.
 func (r *reader) location(s *sample, frames []frame) int32 {
-	p := place{frame: frames[len(frames)-1], isReturn: len(r.stack) > 0}
+	p := locationKey{frame: frames[len(frames)-1], isReturn: len(r.stack) > 0}
 	for _, f := range frames[:len(frames)-1] {
 		p.inner += f.symbol + "\n" + f.position + "\n"
 	}
-	switch p.mapping = r.find(s, p.address); {
+	p.mapping = r.find(s, p.address)
+	switch {
 	case p.mapping != nil && (p.mapping.Kernel || p.mapping.Anonymous()):
 	case r.offsets && !s.inline:
 		p.mapping = nil
@@ -145,15 +147,15 @@ func (r *reader) location(s *sample, frames []frame) int32 {
 	case p.mapping != nil && strings.HasPrefix(p.dso, "/") && p.dso != p.mapping.Path:
 		p.mapping = nil
 	}
-	number, known := r.places[p]
+	number, known := r.locations[p]
 	if !known {
 		number = r.tally.Described(r.describe(p, frames))
-		r.places[p] = number
+		r.locations[p] = number
 	}
 	return number
 }
 
-func (r *reader) describe(p place, frames []frame) profile.Location {
+func (r *reader) describe(p locationKey, frames []frame) profile.Location {
 	m := p.mapping
 	if m == nil {
 		m = r.names.File(p.dso)

@@ -83,7 +83,8 @@ func (r *reader) line(line string, number int) error {
 
 	next := sample{branches: r.spareBranches[:0]}
 	line = next.cutBranches(line)
-	if r.spareBranches = next.branches; strings.TrimSpace(line) == "" {
+	r.spareBranches = next.branches
+	if strings.TrimSpace(line) == "" {
 		if len(r.open.frames) == 0 && r.heading == 0 || r.open.inline {
 			r.closeSample()
 		}

@@ -56,14 +56,16 @@ const mapping = "PERF_RECORD_MMAP2 7/7: [0x550000001000(0x2000) @ 0x1000 08:01 5
 var scripts = map[string]struct{ text, want string }{
 	"every field": {"     Worker 1  7/8 [003]  1,500000:         20 cycles:u:            401000 f(int) const+0x1 (/memfd:a b (deleted))",
 		"cycles:u &{7 Worker 1} 20 memfd:a b@401000:f(int) const;"},
-	"squeezed":          {"p 7 1.5: 20 cycles: 401000 f (/bin/p)", "cycles &{7 p} 20 p@401000:f;"},
-	"no time":           {"dd 7 cpu-clock: \n\t10 std::function<void (int, int)>", "cpu-clock &{7 dd} 1 @10:std::function<void (int, int)>;"},
+	"squeezed": {"p 7 1.5: 20 cycles: 401000 f (/bin/p)", "cycles &{7 p} 20 p@401000:f;"},
+	"no time": {"dd 7 cpu-clock: \n\t10 std::function<void (int, int)>",
+		"cpu-clock &{7 dd} 1 @10:std::function<void (int, int)>;"},
 	"tabs made spaces":  {"p 7 1.5: cycles: \n            10 f (/p)\n            20 g (/p)\n", "cycles &{7 p} 1 p@10:f p@20:g;"},
 	"a tracepoint":      {"p 7 [000] 1.5: sched:sched_switch: prev_comm=p prev_pid=7", "sched:sched_switch &{7 p} 1 @0;"},
 	"inlined and lines": {"p 7 1.5: c:\n\t10 in\n  a.h:3 (inlined)\n\t10 f (/p)\n  a.c:9\n", "c &{7 p} 1 p@10:f<in a.h:3><f a.c:9>;"},
 	"bare addresses":    {"A banner\n" + mapping + "     550000001010\n     550000001010", "samples <nil> 2 p@550000001010;"},
 	"offsets in chains": {mapping + "7 \n\t1010 (/bin/p)\n\t1020 (/lib/other)\n", "samples &{7 } 1 p@550000001010 other@1020;"},
-	"an unnamed process's address that two claim": {mapping + strings.NewReplacer("7/7", "8/8", "/bin/p", "/bin/q").Replace(mapping) + "     550000001010",
+	"an unnamed process's address that two claim": {mapping + strings.NewReplacer("7/7", "8/8", "/bin/p",
+		"/bin/q").Replace(mapping) + "     550000001010",
 		"samples <nil> 1 @550000001010;"},
 	"a broken frame":   {"p 7 1.5: c:\n\t10 f (/p)\n\tnot a frame", "line 3: a frame of a call chain"},
 	"a broken mapping": {mapping + "PERF_RECORD_MMAP2 7/7: [0x55", "line 2: a mapping must read"},
@@ -91,7 +93,8 @@ func TestBranchesEqualThoseOfTheRecording(t *testing.T) {
 			counts[i] = map[string]int{}
 			options := profile.ReadOptions{Branches: func(s *profile.BranchStack) {
 				for _, b := range s.Branches {
-					counts[i][fmt.Sprint(b.From.Mapping.DSO(), b.From.Virtual, b.To.Mapping.DSO(), b.To.Virtual, b.Predicted, b.Mispredicted)]++
+					counts[i][fmt.Sprint(b.From.Mapping.DSO(), b.From.Virtual, b.To.Mapping.DSO(), b.To.Virtual, b.Predicted,
+						b.Mispredicted)]++
 				}
 			}}
 			if perfdata.Detect(content) {

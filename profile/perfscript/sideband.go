@@ -27,7 +27,8 @@ func (r *reader) sideband(text string) error {
 	}
 	if match := patterns().comm.FindStringSubmatch(text); match != nil {
 		if pid, tid, ok := parseIDs(match[2]); ok {
-			if r.processOf[tid] = pid; match[1] != "" {
+			r.processOf[tid] = pid
+			if match[1] != "" {
 				r.tracker.Exec(pid)
 			}
 		}
@@ -72,7 +73,8 @@ func (r *reader) mmap(text string) error {
 	}
 	// Old kernels report no protection at all, and only for code.
 	protection := match[6]
-	r.tracker.Map(m, addrspace.Access{Data: !strings.Contains(protection, "x") && !strings.HasPrefix(protection, "---"), Writable: strings.Contains(protection, "w")})
+	isData := !strings.Contains(protection, "x") && !strings.HasPrefix(protection, "---")
+	r.tracker.Map(m, addrspace.Access{Data: isData, Writable: strings.Contains(protection, "w")})
 	return nil
 }
 

@@ -87,7 +87,8 @@ func (s *sample) parseHeading(line string) {
 	task := ip // the words before this one name the task
 	rest := 0
 	for i, w := range words[:ip] {
-		if s.time, s.hasTime = parseTime(w.text); s.hasTime {
+		s.time, s.hasTime = parseTime(w.text)
+		if s.hasTime {
 			task, rest = i, i+1
 			break
 		}
@@ -130,11 +131,13 @@ func findAddress(words []word) int {
 }
 
 func (s *sample) parseTask(line string, words []word) {
-	if last := len(words) - 1; last >= 0 && strings.HasPrefix(words[last].text, "[") && strings.Trim(words[last].text, "[]-0123456789") == "" {
+	last := len(words) - 1
+	if last >= 0 && strings.HasPrefix(words[last].text, "[") && strings.Trim(words[last].text, "[]-0123456789") == "" {
 		words = words[:last] // the processor
 	}
 	if last := len(words) - 1; last >= 0 {
-		if s.pid, s.tid, s.hasID = parseIDs(words[last].text); s.hasID {
+		s.pid, s.tid, s.hasID = parseIDs(words[last].text)
+		if s.hasID {
 			words = words[:last]
 		} else {
 			s.pid, s.tid = 0, 0
@@ -148,13 +151,15 @@ func (s *sample) parseTask(line string, words []word) {
 // parseFrame reads "ADDRESS [SYMBOL[+OFFSET]] [(FILE)]".
 func parseFrame(line string) (f frame, ok bool) {
 	address, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-	if f.address, ok = parseHex(address); !ok {
+	f.address, ok = parseHex(address)
+	if !ok {
 		return f, false
 	}
 	rest, f.inlined = strings.CutSuffix(" "+rest, " (inlined)")
 	if open := openingParenthesis(rest); open > 0 && rest[open-1] == ' ' {
 		// A C++ name may also end in parentheses.
-		if inside := rest[open+1 : len(rest)-1]; inside != "" && (strings.ContainsAny(inside[:1], "/[") || !strings.ContainsAny(inside, " ,*&")) {
+		inside := rest[open+1 : len(rest)-1]
+		if inside != "" && (strings.ContainsAny(inside[:1], "/[") || !strings.ContainsAny(inside, " ,*&")) {
 			f.dso, rest = inside, rest[:open]
 		}
 	}
@@ -208,11 +213,14 @@ func parseBranch(text string) (b profile.Branch, size int) {
 	for _, address := range []*uint64{&b.From.Virtual, &b.To.Virtual} {
 		end := strings.IndexAny(rest[:min(len(rest), 20)], "/(")
 		var ok bool
-		if *address, ok = parseHex(strings.TrimSuffix(rest[:max(end, 0)], " ")); !ok || !strings.HasPrefix(rest, "0x") {
+		*address, ok = parseHex(strings.TrimSuffix(rest[:max(end, 0)], " "))
+		if !ok || !strings.HasPrefix(rest, "0x") {
 			return b, 0
 		}
-		if rest = rest[end:]; rest[0] == '(' {
-			if end = strings.Index(rest[:min(len(rest), maxPath)], ")/"); end < 0 {
+		rest = rest[end:]
+		if rest[0] == '(' {
+			end = strings.Index(rest[:min(len(rest), maxPath)], ")/")
+			if end < 0 {
 				return b, 0
 			}
 			rest = rest[end+1:]

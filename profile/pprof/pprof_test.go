@@ -56,7 +56,8 @@ func TestCorpus(t *testing.T) {
 		var total, top int64
 		for _, s := range p.Samples {
 			if frames := p.Locations[s.Stack[0]].Frames; s.Event == event {
-				if total += s.Value; len(frames) == 0 && row["note"] != "" || len(frames) > 0 && frames[0].Function == row["top_flat_function"] {
+				total += s.Value
+				if len(frames) == 0 && row["note"] != "" || len(frames) > 0 && frames[0].Function == row["top_flat_function"] {
 					top += s.Value
 				}
 			}
@@ -117,7 +118,8 @@ func TestNegativeValuesHaveNoShares(t *testing.T) {
 		t.Errorf("got %v, %v", got.Events, got.Warnings)
 	}
 	p.Samples[0].Count = -1
-	if _, err := pprof.Read(bytes.NewReader(encode(t, p)), profile.ReadOptions{}); err == nil || !strings.Contains(err.Error(), "negative") {
+	if _, err := pprof.Read(bytes.NewReader(encode(t, p)), profile.ReadOptions{}); err == nil ||
+		!strings.Contains(err.Error(), "negative") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -150,7 +152,8 @@ func FuzzRead(f *testing.F) {
 	f.Add(plain(encode(f, random(1))))
 	f.Add([]byte(goroutines))
 	f.Add([]byte("heap profile: 1: 8 [1: 8] @ heap_v2/512\n1: 8 [1: 8] @ 0x401\nMAPPED_LIBRARIES:\n400-800 r-xp 0 0:0 1 /a\n"))
-	f.Add([]byte("\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x40\x00\x00\x00"))
+	f.Add([]byte("\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00" +
+		"\x01\x00\x00\x00\x01\x00\x00\x00\x40\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		pprof.Detect(data)
 		if p, err := pprof.Read(bytes.NewReader(data), profile.ReadOptions{}); err == nil {

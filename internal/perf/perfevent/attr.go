@@ -27,7 +27,7 @@ const (
 	EventRaw        = 4
 )
 
-// The bits of Attr.SampleType, as far as the branch stack. The fields of the
+// The bits of Attr.SampleType, as far as the user's stack. The fields of the
 // others, but for SampleIdentifier, follow it in a sample.
 const (
 	SampleIP          = 1 << 0
@@ -42,6 +42,7 @@ const (
 	SampleStreamID    = 1 << 9
 	SampleRaw         = 1 << 10
 	SampleBranchStack = 1 << 11
+	SampleRegsUser    = 1 << 12
 	SampleStackUser   = 1 << 13
 	SampleIdentifier  = 1 << 16
 )
@@ -78,6 +79,7 @@ const (
 	BranchAny       = 1 << 3
 	BranchCallStack = 1 << 11
 	BranchHWIndex   = 1 << 17
+	BranchCounters  = 1 << 19
 )
 
 // AttrSize is the size that Append writes: that of Linux 4.1, since perf

@@ -24,21 +24,22 @@ type Format struct {
 // NewFormat returns the format of an event's records.
 func NewFormat(attr Attr, order Order) *Format {
 	f := &Format{Attr: attr, order: order, fixed: HeaderSize}
-	place := func(bit uint64) int {
+	nextField := func(bit uint64) int {
 		if !f.Has(bit) {
 			return 0
 		}
 		f.fixed += 8
 		return f.fixed - 8
 	}
-	identifier := place(SampleIdentifier)
-	f.ip, f.tid, f.time = place(SampleIP), place(SampleTID), place(SampleTime)
-	place(SampleAddr)
-	if f.id = place(SampleID); identifier != 0 {
+	identifier := nextField(SampleIdentifier)
+	f.ip, f.tid, f.time = nextField(SampleIP), nextField(SampleTID), nextField(SampleTime)
+	nextField(SampleAddr)
+	f.id = nextField(SampleID)
+	if identifier != 0 {
 		f.id = identifier
 	}
-	place(SampleStreamID)
-	f.cpu, f.period = place(SampleCPU), place(SamplePeriod)
+	nextField(SampleStreamID)
+	f.cpu, f.period = nextField(SampleCPU), nextField(SamplePeriod)
 	if attr.Flags&FlagSampleIDAll != 0 {
 		f.trailer = 8 * bits.OnesCount64(attr.SampleType&(SampleTID|SampleTime|SampleID|SampleStreamID|SampleCPU|SampleIdentifier))
 	}

@@ -79,7 +79,8 @@ func (f *Format) AppendSample(b []byte, s *Sample) []byte {
 // is 0 for others. Their address, task and time follow one another from offset
 // first. Period is the offset of the period, or 0.
 func (f *Format) PlainLayout() (size, first, period int) {
-	const fixedFields = SampleIdentifier | SampleIP | SampleTID | SampleTime | SampleAddr | SampleID | SampleStreamID | SampleCPU | SamplePeriod
+	const fixedFields = SampleIdentifier | SampleIP | SampleTID | SampleTime | SampleAddr | SampleID | SampleStreamID | SampleCPU |
+		SamplePeriod
 	if f.order == BigEndian || f.ip == 0 || f.tid == 0 || f.time == 0 || f.Attr.SampleType&^fixedFields != 0 {
 		return 0, 0, 0
 	}
@@ -94,6 +95,8 @@ type SampleView struct {
 	// Counters is for Format.Counters, Callchain holds 64-bit words, and
 	// Branches holds entries for Order.Branch.
 	Counters, Callchain, Branches []byte
+	// rest is what follows those, for Format.UserState.
+	rest []byte
 }
 
 // ViewSample decodes a sample into s, without allocating.
@@ -121,7 +124,7 @@ func (f *Format) ViewSample(record []byte, s *SampleView) error {
 	if f.period != 0 {
 		s.Period = o.Uint64(record[f.period:])
 	}
-	s.Counters, s.Callchain, s.Branches = nil, nil, nil
+	s.Counters, s.Callchain, s.Branches, s.rest = nil, nil, nil, record[f.fixed:]
 	if f.Has(SampleRead | SampleCallchain | SampleBranchStack) {
 		return f.viewArrays(record[f.fixed:], s)
 	}
@@ -153,7 +156,30 @@ func (f *Format) viewArrays(rest []byte, s *SampleView) error {
 		}
 		s.Branches = c.Array(count, BranchSize)
 	}
+	s.rest = c.Rest
 	return c.err()
+}
+
+// UserState returns what an unwinder starts from: a 64-bit word for each register
+// in Attr.SampleRegsUser, and the stack from its pointer up. A kernel thread has neither.
+func (f *Format) UserState(s *SampleView) (registers, stack []byte, err error) {
+	c := Cursor{Rest: s.rest, Order: f.order}
+	if f.Has(SampleRaw) && !f.Has(SampleBranchStack) {
+		c.Bytes(uint64(c.Uint32()))
+	}
+	if f.Attr.BranchSampleType&BranchCounters != 0 {
+		c.Array(uint64(len(s.Branches)/BranchSize), 8)
+	}
+	if f.Has(SampleRegsUser) && c.Uint64() != 0 { // the ABI, or 0 for none
+		registers = c.Array(uint64(bits.OnesCount64(f.Attr.SampleRegsUser)), 8)
+	}
+	if f.Has(SampleStackUser) {
+		stack = c.Bytes(c.Uint64())
+	}
+	if len(stack) > 0 {
+		stack = stack[:min(c.Uint64(), uint64(len(stack)))] // the part that the kernel could copy
+	}
+	return registers, stack, c.err()
 }
 
 // readSizes returns the bytes that a reading spends on times, and on each counter.

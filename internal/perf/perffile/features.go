@@ -32,7 +32,8 @@ func (f *File) readFeatures(h *header, in *input) {
 		if found {
 			content, found = in.take(e.size)
 		}
-		if whole = whole && found; found {
+		whole = whole && found
+		if found {
 			f.addFeature(e.number, content)
 		}
 	}
@@ -120,7 +121,8 @@ func (f *File) addBuildIDs(c *perfevent.Cursor) {
 		}
 		mode := h.Misc & perfevent.MiscModeMask
 		if mode < perfevent.MiscGuestKernel && len(bytes.Trim(id[:size], "\x00")) > 0 {
-			f.BuildIDs = append(f.BuildIDs, BuildID{Path: perfevent.CString(entry.Rest), ID: bytes.Clone(id[:size]), Kernel: mode == perfevent.MiscKernel})
+			f.BuildIDs = append(f.BuildIDs,
+				BuildID{Path: perfevent.CString(entry.Rest), ID: bytes.Clone(id[:size]), Kernel: mode == perfevent.MiscKernel})
 		}
 	}
 }

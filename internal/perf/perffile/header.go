@@ -46,7 +46,8 @@ func (s section) read(file io.ReaderAt, what string) ([]byte, error) {
 			return content, err
 		}
 	}
-	return nil, fmt.Errorf("offset %d: the file lacks the %d bytes of %s that its header promises; it is cut short or corrupt", s.offset, s.size, what)
+	return nil, fmt.Errorf("offset %d: the file lacks the %d bytes of %s that its header promises; it is cut short or corrupt", s.offset,
+		s.size, what)
 }
 
 type header struct {
@@ -81,7 +82,8 @@ func peekHeader(in *input) (*header, error) {
 	case size < bareHeaderSize || size > bufferSize:
 		return nil, fmt.Errorf("offset 8: a header size of %d is impossible; the file is corrupt", size)
 	case h.attrSize < minAttrSize+sectionSize || h.attrs.size == 0 || h.attrs.size%h.attrSize != 0:
-		return nil, fmt.Errorf("offset 16: %d bytes of events cannot consist of entries of %d; the file is corrupt", h.attrs.size, h.attrSize)
+		return nil, fmt.Errorf("offset 16: %d bytes of events cannot consist of entries of %d; the file is corrupt", h.attrs.size,
+			h.attrSize)
 	case h.data.offset < size:
 		return nil, fmt.Errorf("offset 40: the records cannot start at %d, within the header; the file is corrupt", h.data.offset)
 	}

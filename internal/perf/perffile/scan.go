@@ -39,7 +39,8 @@ func Scan(r io.Reader, f *File, visit Visitor) error {
 		return err
 	}
 	if slices.Contains(h.features, featureDirectory) {
-		return errors.New("perf record --threads left the samples in other files; join them with: perf inject -i DIRECTORY -o - > joined.data")
+		return errors.New("perf record --threads left the samples in other files; " +
+			"join them with: perf inject -i DIRECTORY -o - > joined.data")
 	}
 	*f = File{Order: h.order, Pipe: h.pipe, eventByID: map[uint64]int{}, names: map[eventKind]string{},
 		Symbols: map[string]*SymbolTable{}, unknownTypes: map[int]int64{}, unknownFeatures: map[int]int64{}}
@@ -63,7 +64,8 @@ func Scan(r io.Reader, f *File, visit Visitor) error {
 		return cmp.Or(in.failure(), err)
 	}
 	if !in.skip(h.data.offset - in.offset) {
-		return cmp.Or(in.failure(), fmt.Errorf("offset %d: the file ends before its records, which should start at %d", in.offset, h.data.offset))
+		return cmp.Or(in.failure(),
+			fmt.Errorf("offset %d: the file ends before its records, which should start at %d", in.offset, h.data.offset))
 	}
 	return f.scanData(h, in, visit)
 }

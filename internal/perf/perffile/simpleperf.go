@@ -62,7 +62,8 @@ func (f *File) addSymbolTables(c *perfevent.Cursor, feature int) {
 		} else {
 			entry.Short = !table.decodeMessage(entry.Rest)
 		}
-		if c.Short = c.Short || entry.Short; c.Short {
+		c.Short = c.Short || entry.Short
+		if c.Short {
 			return
 		}
 		slices.SortStableFunc(table.symbols, func(a, b Symbol) int { return cmp.Compare(a.Start, b.Start) })

@@ -51,7 +51,8 @@ func (s *stream) broken(cutShort bool, format string, args ...any) error {
 // run visits every record. All compressed records together are one zstd
 // stream, whose records may span them, so the decoder pulls them through Read.
 func (s *stream) run() error {
-	if s.err = s.untilCompressed(); s.payload == nil {
+	s.err = s.untilCompressed()
+	if s.payload == nil {
 		return s.err
 	}
 	decoder, err := inflate.NewReader(inflate.Zstd, s)
@@ -71,7 +72,8 @@ func (s *stream) run() error {
 // Read yields the content of the compressed records, and visits the others.
 func (s *stream) Read(p []byte) (int, error) {
 	for len(s.payload) == 0 {
-		if s.payload = nil; s.err == nil {
+		s.payload = nil
+		if s.err == nil {
 			s.err = s.untilCompressed()
 		}
 		if s.payload == nil {

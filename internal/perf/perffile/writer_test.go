@@ -73,7 +73,8 @@ type smallDisk []byte
 
 func (d *smallDisk) WriteAt(p []byte, offset int64) (int, error) {
 	n := copy((*d)[offset:cap(*d)], p)
-	if *d = (*d)[:max(len(*d), int(offset)+n)]; n < len(p) {
+	*d = (*d)[:max(len(*d), int(offset)+n)]
+	if n < len(p) {
 		return n, syscall.ENOSPC
 	}
 	return n, nil

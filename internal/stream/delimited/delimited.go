@@ -99,7 +99,8 @@ func Delimiter(lines, data []string, candidates string) rune {
 func HasUnquoted(line string, delimiter rune) bool {
 	quoted := false
 	for _, r := range line {
-		if quoted = quoted != (r == '"'); r == delimiter && !quoted {
+		quoted = quoted != (r == '"')
+		if r == delimiter && !quoted {
 			return true
 		}
 	}
@@ -111,7 +112,8 @@ func Split(lines []string, delimiter rune) ([]Row, error) {
 	clean := make([]string, len(lines))
 	for i, line := range lines {
 		// A "#" on its own may head a column of row numbers.
-		isComment := strings.HasPrefix(line, "#") && (delimiter == ' ' || !strings.HasPrefix(line, "#"+string(delimiter))) && !strings.HasPrefix(line, "#N/A")
+		isComment := strings.HasPrefix(line, "#") && (delimiter == ' ' || !strings.HasPrefix(line, "#"+string(delimiter))) &&
+			!strings.HasPrefix(line, "#N/A")
 		switch {
 		case isComment, strings.HasPrefix(line, "sep="), strings.Trim(line, "|-:= ") == "" && len(line) > 2:
 		case delimiter == ' ':
@@ -133,7 +135,8 @@ func Split(lines []string, delimiter rune) ([]Row, error) {
 		}
 		line, _ := reader.FieldPos(0)
 		for i, cell := range cells {
-			if cells[i] = strings.TrimSpace(cell); strings.Count(cell, "\n") > 0 && strings.Count(cell, string(delimiter)) > 1 {
+			cells[i] = strings.TrimSpace(cell)
+			if strings.Count(cell, "\n") > 0 && strings.Count(cell, string(delimiter)) > 1 {
 				return nil, fmt.Errorf("line %d: a quote is not closed, and swallows the rows below", line)
 			}
 			if len(cells[i]) > 1 && cells[i][0] == '\'' { // which keeps a spreadsheet from running it

@@ -24,7 +24,8 @@ const (
 )
 
 // ErrTooLarge is the error of a stream that outgrows the limit.
-var ErrTooLarge = fmt.Errorf("it expands past the limit of %d MiB plus %d times its compressed size; if it is genuine, decompress it first", freeSize>>20, maxRatio)
+var ErrTooLarge = fmt.Errorf("it expands past the limit of %d MiB plus %d times its compressed size; if it is genuine, decompress it first",
+	freeSize>>20, maxRatio)
 
 // A Codec is a kind of compression.
 type Codec string
@@ -41,7 +42,8 @@ func Detect(head []byte) Codec {
 	switch {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b\x08")):
 		return Gzip
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head, []byte("\x50\x2a\x4d\x18")): // pzstd starts with a skippable frame
+	// pzstd starts with a skippable frame
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head, []byte("\x50\x2a\x4d\x18")):
 		return Zstd
 	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
 		return XZ

@@ -40,7 +40,8 @@ func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
 		return head[:n], file, err
 	}
 	buffered := bufio.NewReaderSize(&stickyReader{r: r}, headSize)
-	if head, err = buffered.Peek(headSize); err == io.EOF {
+	head, err = buffered.Peek(headSize)
+	if err == io.EOF {
 		err = nil
 	}
 	return head, buffered, err

@@ -72,9 +72,9 @@ func (s *space) overlap(m *profile.Mapping) (from, to int) {
 	return from, to
 }
 
-// place puts r on top of what was there. It returns r's position, and the
+// insert puts r on top of what was there. It returns r's position, and the
 // pieces that are left of the regions that it cut.
-func (s *space) place(r *region) (position int, pieces []*region) {
+func (s *space) insert(r *region) (position int, pieces []*region) {
 	from, to := s.overlap(r.Mapping)
 	position = from
 	replacement := []*region{r}

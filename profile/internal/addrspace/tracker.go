@@ -76,7 +76,8 @@ func (t *Tracker) Fork(pid, tid, parentPID, parentTID int32, inherit bool) {
 	}
 	if pid != parentPID && pid == tid {
 		child := t.process(pid)
-		if *child = (space{}); inherit {
+		*child = (space{})
+		if inherit {
 			parent.space.shared = true
 			*child = *parent.space
 		}
@@ -99,7 +100,7 @@ func (t *Tracker) Map(m *profile.Mapping, access Access) (displaced bool) {
 		t.kernel, t.Mappings = m, append(t.Mappings, m)
 	case m.Start == m.End:
 	case m.Kernel:
-		t.place(&t.modules, &region{Mapping: m})
+		t.insert(&t.modules, &region{Mapping: m})
 	default:
 		return t.mapUser(t.process(int32(m.PID)), &region{Mapping: m, Access: access})
 	}
@@ -107,7 +108,8 @@ func (t *Tracker) Map(m *profile.Mapping, access Access) (displaced bool) {
 }
 
 func (t *Tracker) mapUser(s *space, r *region) (displaced bool) {
-	if r.beneath = s.replacedText(r); r.beneath != nil && !r.Data && (!r.Writable || r.beneath.Path == s.program) {
+	r.beneath = s.replacedText(r)
+	if r.beneath != nil && !r.Data && (!r.Writable || r.beneath.Path == s.program) {
 		t.setCopy(r, r.beneath)
 	}
 	from, to := s.overlap(r.Mapping)
@@ -126,15 +128,15 @@ func (t *Tracker) mapUser(s *space, r *region) (displaced bool) {
 	if s.program == "" && r.text() != nil {
 		s.program = r.Path
 	}
-	position := t.place(s, r)
+	position := t.insert(s, r)
 	for i := max(position-1, 0); i <= position+1 && i < len(s.regions); i++ {
 		t.fillHole(s, i)
 	}
 	return displaced
 }
 
-func (t *Tracker) place(s *space, r *region) int {
-	position, pieces := s.place(r)
+func (t *Tracker) insert(s *space, r *region) int {
+	position, pieces := s.insert(r)
 	t.Mappings = append(t.Mappings, r.Mapping)
 	for _, piece := range pieces {
 		t.Mappings = append(t.Mappings, piece.Mapping)
@@ -160,7 +162,8 @@ func (t *Tracker) setCopy(r *region, text *profile.Mapping) {
 // contest marks two mappings of one address, if nothing says which came first.
 func (t *Tracker) contest(a, b *profile.Mapping) {
 	if t.Unordered {
-		a.Doubt = fmt.Sprintf("%s and %s were mapped at the same address, and the recording has no timestamps to order them", a.Path, b.Path)
+		a.Doubt = fmt.Sprintf("%s and %s were mapped at the same address, and the recording has no timestamps to order them", a.Path,
+			b.Path)
 		b.Doubt = a.Doubt
 	}
 }

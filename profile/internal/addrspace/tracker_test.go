@@ -66,7 +66,8 @@ func TestTheLatestMappingOfEachAddressWins(t *testing.T) {
 	var truth [64]*profile.Mapping
 	for i := range 500 {
 		start := random.Uint64N(60)
-		m := &profile.Mapping{Path: fmt.Sprint("/lib", i), Start: start, End: min(start+1+random.Uint64N(20), 64), Offset: random.Uint64N(100), PID: 1}
+		m := &profile.Mapping{Path: fmt.Sprint("/lib", i), Start: start, End: min(start+1+random.Uint64N(20), 64),
+			Offset: random.Uint64N(100), PID: 1}
 		tracker.Map(m, Access{})
 		for address := range uint64(len(truth)) {
 			if holds(m, address) {

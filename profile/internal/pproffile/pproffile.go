@@ -24,15 +24,7 @@ func Parse(r io.Reader) (*pprof.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	var p *pprof.Profile
-	if start := legacyTextStart(data); start > 0 {
-		p, err = parseText(data, start)
-	} else if p, err = parse(data); err != nil {
-		if offset, _ := scanProto(data); offset < len(data) && !isLegacyCPU(data) {
-			err = fmt.Errorf("offset %d: the data ends too soon or is no pprof record", offset)
-		}
-		err = fmt.Errorf("%w; the file is cut short or corrupt", err)
-	}
+	p, err := parseAny(data)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +32,20 @@ func Parse(r io.Reader) (*pprof.Profile, error) {
 		return nil, errors.New("the pprof profile has no sample types")
 	}
 	return p, nil
+}
+
+func parseAny(data []byte) (*pprof.Profile, error) {
+	if start := legacyTextStart(data); start > 0 {
+		return parseText(data, start)
+	}
+	p, err := parse(data)
+	if err == nil {
+		return p, nil
+	}
+	if offset, _ := scanProto(data); offset < len(data) && !isLegacyCPU(data) {
+		err = fmt.Errorf("offset %d: the data ends too soon or is no pprof record", offset)
+	}
+	return nil, fmt.Errorf("%w; the file is cut short or corrupt", err)
 }
 
 // parse guards against the library's legacy parsers, which index without checking.
@@ -62,7 +68,8 @@ func read(r io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = feedback.ReadAll(stream); bytes.HasPrefix(data, []byte(gzipMagic)) {
+	data, err = feedback.ReadAll(stream)
+	if bytes.HasPrefix(data, []byte(gzipMagic)) {
 		return nil, errors.New("the profile is compressed more than once; run gunzip on it first")
 	}
 	return data, err

@@ -35,15 +35,15 @@ func (x *index) add(hash uint32) int32 {
 		x.slots = make([]slot, growth(len(old))*len(old))
 		for _, s := range old {
 			if s.after != 0 {
-				x.place(s)
+				x.insert(s)
 			}
 		}
 	}
-	x.place(slot{hash, int32(x.used)})
+	x.insert(slot{hash, int32(x.used)})
 	return int32(x.used - 1)
 }
 
-func (x *index) place(s slot) {
+func (x *index) insert(s slot) {
 	mask := len(x.slots) - 1
 	i := int(s.hash) & mask
 	for x.slots[i].after != 0 {

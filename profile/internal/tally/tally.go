@@ -13,17 +13,17 @@ import (
 
 // A Tally gathers locations and samples.
 type Tally struct {
-	places      []place
-	placeIndex  index
-	described   []profile.Location
-	stacks      [][]int32
-	chains      []Stack // the stacks of more than one location
-	stackIndex  index
-	arena       []int32
-	sums        []sum
-	sumIndex    index
-	tasks       []*profile.Task
-	taskNumbers map[profile.Task]Task
+	locations     []locationKey
+	locationIndex index
+	described     []profile.Location
+	stacks        [][]int32
+	chains        []Stack // the stacks of more than one location
+	stackIndex    index
+	arena         []int32
+	sums          []sum
+	sumIndex      index
+	tasks         []*profile.Task
+	taskNumbers   map[profile.Task]Task
 
 	memos   *[1 << memoBits][2]memo
 	lastSum int32
@@ -40,7 +40,7 @@ type Task int32
 // A Stack stands for a list of locations.
 type Stack int32
 
-type place struct {
+type locationKey struct {
 	mapping *profile.Mapping
 	address uint64
 	// alone is the stack that holds only this location, or -1 before there is one.
@@ -64,46 +64,46 @@ type sum struct {
 
 // New returns an empty tally, which keeps blocks of time apart if asked.
 func New(timeBlocks bool) *Tally {
-	return &Tally{placeIndex: newIndex(), stackIndex: newIndex(), sumIndex: newIndex(), tasks: []*profile.Task{nil},
+	return &Tally{locationIndex: newIndex(), stackIndex: newIndex(), sumIndex: newIndex(), tasks: []*profile.Task{nil},
 		taskNumbers: map[profile.Task]Task{}, blocks: timeBlocks, first: math.MaxUint64}
 }
 
 // Address returns the number of the location at an address.
 func (t *Tally) Address(m *profile.Mapping, address uint64, isReturn bool) int32 {
 	hash := uint32(mix(uint64(uintptr(unsafe.Pointer(m)))<<16, address) >> 32)
-	for probe := hash; t.placeIndex.next(hash, &probe); probe++ {
-		i := t.placeIndex.at(probe)
-		if p := &t.places[i]; p.address == address && p.mapping == m && p.isReturn == isReturn {
+	for probe := hash; t.locationIndex.next(hash, &probe); probe++ {
+		i := t.locationIndex.at(probe)
+		if p := &t.locations[i]; p.address == address && p.mapping == m && p.isReturn == isReturn {
 			return i
 		}
 	}
-	t.places = append(grown(t.places), place{m, address, -1, isReturn})
-	return t.placeIndex.add(hash)
+	t.locations = append(grown(t.locations), locationKey{m, address, -1, isReturn})
+	return t.locationIndex.add(hash)
+}
+
+// AddressOf returns the address that a location's number stands for.
+func (t *Tally) AddressOf(number int32) profile.Address {
+	return profile.Address{Mapping: t.locations[number].mapping, Virtual: t.locations[number].address}
 }
 
 // Described returns a new number for a location that its file describes. A
 // tally takes its locations either from here or from Address.
 func (t *Tally) Described(location profile.Location) int32 {
 	t.described = append(t.described, location)
-	t.places = append(t.places, place{alone: -1})
-	return int32(len(t.places) - 1)
-}
-
-// Leaf returns the stack that holds one location.
-func (t *Tally) Leaf(location int32) Stack {
-	p := &t.places[location]
-	if p.alone < 0 {
-		p.alone = t.keep([]int32{location})
-	}
-	return p.alone
+	t.locations = append(t.locations, locationKey{alone: -1})
+	return int32(len(t.locations) - 1)
 }
 
 // Stack returns the stack that holds the locations, innermost first.
 func (t *Tally) Stack(locations []int32) Stack {
-	if len(locations) == 1 {
-		return t.Leaf(locations[0])
+	if len(locations) != 1 {
+		return t.intern(locations)
 	}
-	return t.intern(locations)
+	p := &t.locations[locations[0]]
+	if p.alone < 0 {
+		p.alone = t.keep(locations)
+	}
+	return p.alone
 }
 
 func (t *Tally) intern(locations []int32) Stack {
@@ -202,11 +202,12 @@ func (t *Tally) Span() (first, last uint64) { return min(t.first, t.last), t.las
 // Fill sets a profile's locations, samples and duration.
 func (t *Tally) Fill(p *profile.Profile) {
 	t.forgetMemos()
-	if p.Locations = t.described; t.described == nil {
-		p.Locations = make([]profile.Location, len(t.places))
-		for i, place := range t.places {
+	p.Locations = t.described
+	if t.described == nil {
+		p.Locations = make([]profile.Location, len(t.locations))
+		for i, key := range t.locations {
 			l := &p.Locations[i]
-			l.Mapping, l.Address, l.Return = place.mapping, place.address, place.isReturn
+			l.Mapping, l.Address, l.Return = key.mapping, key.address, key.isReturn
 		}
 	}
 	first, last := t.Span()

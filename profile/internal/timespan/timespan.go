@@ -70,7 +70,8 @@ func parse(selection string, first, last uint64) (Spans, error) {
 			s, ok = parsePercent(part, first, last)
 		}
 		if !ok {
-			return nil, fmt.Errorf("--time %q is no span of time; write START,STOP in seconds, 10%%-30%%, or 10%%/2 for the second tenth", part)
+			return nil, fmt.Errorf("--time %q is no span of time; write START,STOP in seconds, 10%%-30%%, or 10%%/2 for the second tenth",
+				part)
 		}
 		spans = append(spans, s)
 	}

@@ -83,7 +83,8 @@ func (l *layout) read(column string) (*Table, error) {
 		case slices.Equal(r.Cells, l.header.Cells):
 			continue // several reports were joined
 		case slices.ContainsFunc(r.Cells[min(l.width, len(r.Cells)):], func(cell string) bool { return cell != "" }):
-			return nil, fmt.Errorf("line %d has %d cells, not %d; put a name that holds %q in double quotes", r.Line, len(r.Cells), l.width, l.delimiter)
+			return nil, fmt.Errorf("line %d has %d cells, not %d; put a name that holds %q in double quotes", r.Line, len(r.Cells), l.width,
+				l.delimiter)
 		case figure.Function == "" || figure.Function == "Total" || figure.Function == "TOTAL":
 			table.Diagnostics.Add(warn.FigureWithoutFunction.New(r.Line))
 			continue

@@ -35,7 +35,8 @@ func findLayout(lines []string) (*layout, error) {
 	delimiter := delimited.Delimiter(lines, delimited.Holding(lines, candidates), candidates)
 	records, err := delimited.Split(lines, delimiter)
 	if err != nil || !slices.ContainsFunc(records, isData) {
-		return nil, cmp.Or(err, errors.New("no row has a function and a figure; write rows such as main,120 under the header function,cost"))
+		return nil, cmp.Or(err,
+			errors.New("no row has a function and a figure; write rows such as main,120 under the header function,cost"))
 	}
 	isRule := func(r record) bool { return strings.Trim(strings.Join(r.Cells, ""), "-:") == "" }
 	l := &layout{delimiter: delimiter, records: slices.DeleteFunc(records, isRule)}
@@ -44,7 +45,8 @@ func findLayout(lines []string) (*layout, error) {
 }
 
 func isData(r record) bool {
-	return slices.ContainsFunc(r.Cells, textin.IsNumber) && slices.ContainsFunc(r.Cells, func(cell string) bool { return cell != "" && !textin.IsNumber(cell) })
+	return slices.ContainsFunc(r.Cells, textin.IsNumber) &&
+		slices.ContainsFunc(r.Cells, func(cell string) bool { return cell != "" && !textin.IsNumber(cell) })
 }
 
 func headed(cells []string, names ...string) int {
@@ -81,7 +83,8 @@ func (l *layout) findHeader() {
 	// The last names before the figures are the functions, and any before those the files.
 	at = slices.IndexFunc(l.records, isData)
 	first := l.records[at]
-	for at > 0 && len(l.records[at-1].Cells) == len(first.Cells) && isBlank(l.records[at-1].Cell(len(first.Cells)-1)) && len(l.records[at-1].Cell(len(first.Cells)-1)) > 0 {
+	for at > 0 && len(l.records[at-1].Cells) == len(first.Cells) && isBlank(l.records[at-1].Cell(len(first.Cells)-1)) &&
+		len(l.records[at-1].Cell(len(first.Cells)-1)) > 0 {
 		at--
 	}
 	if at > 0 && len(l.records[at-1].Cells) == len(first.Cells) {
@@ -103,7 +106,8 @@ func (l *layout) valueColumn(wanted string, table *Table) (int, error) {
 		heading := l.header.Cell(i)
 		// A first column without a heading numbers the rows.
 		isIndex := i == 0 && l.header.Cells != nil && (heading == "" || heading == "#")
-		if i != l.function && i != l.file && !isIndex && slices.ContainsFunc(l.records, func(r record) bool { return textin.IsNumber(r.Cell(i)) }) {
+		if i != l.function && i != l.file && !isIndex &&
+			slices.ContainsFunc(l.records, func(r record) bool { return textin.IsNumber(r.Cell(i)) }) {
 			columns, headings = append(columns, i), append(headings, heading)
 		}
 	}
@@ -112,7 +116,8 @@ func (l *layout) valueColumn(wanted string, table *Table) (int, error) {
 	case len(columns) == 0:
 		return 0, errors.New("no column holds figures")
 	case wanted != "" && l.header.Cells != nil:
-		if at = headed(headings, normal(wanted)); at < 0 {
+		at = headed(headings, normal(wanted))
+		if at < 0 {
 			return 0, fmt.Errorf("no column of figures is headed %q; --metric can name %s", wanted, words.List(headings, 10))
 		}
 	case len(columns) > 1 && l.header.Cells == nil:
