@@ -29,20 +29,20 @@ func compilePathPattern(text string) (*regexp.Regexp, error) {
 	return pattern, nil
 }
 
-// placeByPath takes each source's configuration, side and counter set from its path.
-func placeByPath(sources []*source, pattern *regexp.Regexp) error {
+// labelByPath takes each source's configuration, side and counter set from its path.
+func labelByPath(sources []*source, pattern *regexp.Regexp) error {
 	for _, s := range sources {
 		match := pattern.FindStringSubmatch(filepath.ToSlash(s.Path))
 		if match == nil {
 			return fmt.Errorf("%s does not match --path-pattern %s", s.Path, s.PathPattern)
 		}
-		s.place(pattern.SubexpNames(), match)
+		s.applyPath(pattern.SubexpNames(), match)
 	}
 	completeSets(sources)
 	return nil
 }
 
-func (s *source) place(names, values []string) {
+func (s *source) applyPath(names, values []string) {
 	var side, set string
 	var params, settings []string
 	byName := map[string]string{}

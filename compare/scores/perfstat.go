@@ -27,7 +27,8 @@ type perfCount struct {
 // readPerfStat reads perf stat's usual text. Each command is a side.
 func (s *source) readPerfStat(lines []string) error {
 	banner := regexp.MustCompile(perfStatBanner + `'?(.*?)'?(?: \((\d+) runs\))?:\s*$`)
-	pattern := regexp.MustCompile(`^\s*(<not \w+>|\d(?:[\d.,'’]|[ \x{202f}]\d{3})*)\s+(?:\+- ([\d.,]+) )?` +
+	// U+FFFD matches a separator of thousands that is not UTF-8.
+	pattern := regexp.MustCompile(`^\s*(<not \w+>|\d(?:[\d.,'’]|[ \x{202f}\x{fffd}]\d{3})*)\s+(?:\+- ([\d.,]+) )?` +
 		`(?:(seconds|msec|ns|Joules|MiB|Bytes) +)?(time elapsed|[^\s#]+)\s*(?:#.*?)?(?:\( *\+- *([\d.,]+)% *\))?\s*(\( *[\d.,]+%\))?\s*$`)
 	numbers := notation{given: s.Decimal}
 	for _, line := range lines {

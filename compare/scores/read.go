@@ -57,7 +57,7 @@ func Read(inputs []Input, options ReadOptions) (*Data, error) {
 		}
 	}
 	if pattern != nil {
-		err = placeByPath(sources, pattern)
+		err = labelByPath(sources, pattern)
 	} else {
 		chooseSides(sources)
 	}

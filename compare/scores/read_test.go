@@ -57,6 +57,7 @@ var formats = map[string][][2]string{
 		{"label,value\na,\"1,234.5\"\na,\"1,234\"\n", "/value/a [1234.5 1234]"},
 		{"label;value\na;1.234,5\na;1.234\na;1 234\n", "/value/a [1234.5 1234 1234]"},
 		{"label;value\n\xe9;1\xa0234,5\n\xe8;1\x92234,5\n\xe8;\x96\n", "/value/\xe9 [1234.5]; /value/\xe8 [1234.5]"},
+		{"1\xa0\n\xa02\n", "/value/f1 [1 2]"},
 		{"1\xa0ms\n500 \xb5s\n", "/value/f1 ms[1 0.5]"},
 		{"1.5 s\n200ms\n", "/value/f1 s[1.5 0.2]"},
 		{"time\n1,5\n2,5\n", "/time/f1 [1.5 2.5]"},
@@ -99,6 +100,7 @@ var formats = map[string][][2]string{
 		{" Performance counter stats for 'a':\n\n 1.234 faults # 1 /sec (50,00%)\n <not supported> cycles\n\n 0,500000000 seconds " +
 			"time elapsed\n7 apples\n",
 			"command/faults/a [1234]; command/cycles/a []; command/wall/a s[0.5]"},
+		{" Performance counter stats for 'a':\n 1\xa0234 faults\n", "command/faults/a [1234]"},
 		{" Performance counter stats for 'a' (4 runs):\n 2.00 +- 0.20 seconds time elapsed  ( +- 10.00% )\n", "command/wall/a s[]4×2±0.4"},
 		{"0.92,msec,task-clock,919443,100.00,0.787,CPUs utilized\n7,,cpu/event=1,umask=2/,919,50.00,,\n",
 			"command/task-clock/f1 msec[0.92]; command/cpu/event=1,umask=2//f1 [7]"},

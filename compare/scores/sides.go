@@ -128,9 +128,7 @@ func (d *Data) warnOfLookalikes() {
 	var spellings ordered[string, []string]
 	for _, series := range d.Series {
 		list := spellings.at(strings.ToLower(strings.TrimRight(norm.NFKC.String(series.Label), ". ")))
-		if quoted := strconv.QuoteToASCII(series.Label); !slices.Contains(*list, quoted) {
-			*list = append(*list, quoted)
-		}
+		*list = words.AppendNew(*list, strconv.QuoteToASCII(series.Label))
 	}
 	for _, list := range spellings.all {
 		if len(*list) > 1 {
@@ -152,11 +150,7 @@ func mergeSweeps(sources []*source) *Sweep {
 				merged.Metrics = append(merged.Metrics, metric)
 			}
 		}
-		for _, param := range s.sweep.Params {
-			if !slices.Contains(merged.Params, param) {
-				merged.Params = append(merged.Params, param)
-			}
-		}
+		merged.Params = words.AppendNew(merged.Params, s.sweep.Params...)
 		earlier := blocks // blocks of different files must never look paired
 		for _, run := range s.sweep.Runs {
 			if run.Block > 0 {

@@ -62,13 +62,8 @@ const (
 	FlagExcludeUser   = 1 << 4
 	FlagExcludeKernel = 1 << 5
 	FlagExcludeHV     = 1 << 6
-	FlagMmap          = 1 << 8
-	FlagComm          = 1 << 9
 	FlagFreq          = 1 << 10
-	FlagTask          = 1 << 13
 	FlagSampleIDAll   = 1 << 18
-	FlagMmap2         = 1 << 23
-	FlagCommExec      = 1 << 24
 
 	preciseShift = 15
 )

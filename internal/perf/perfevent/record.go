@@ -21,7 +21,6 @@ const (
 	TypeComm        Type = 3
 	TypeExit        Type = 4
 	TypeThrottle    Type = 5
-	TypeUnthrottle  Type = 6
 	TypeFork        Type = 7
 	TypeSample      Type = 9
 	TypeMmap2       Type = 10
@@ -39,7 +38,6 @@ const (
 	MiscUser        = 2
 	MiscHypervisor  = 3
 	MiscGuestKernel = 4
-	MiscGuestUser   = 5
 
 	MiscMapsTimeout = 1 << 12
 	MiscMmapData    = 1 << 13

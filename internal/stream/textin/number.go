@@ -11,6 +11,7 @@ import (
 // ParseNumber reads a finite number with the given decimal mark. The other
 // mark, a space or an apostrophe may separate its thousands.
 func ParseNumber(text string, decimal rune) (float64, bool) {
+	text = strings.TrimSuffix(strings.TrimPrefix(text, "\xa0"), "\xa0") // Latin-1's no-break space
 	text = strings.Replace(text, "−", "-", 1)
 	digits := strings.TrimLeft(text, "+-")
 	sign, end := text[:len(text)-len(digits)], len(digits)
