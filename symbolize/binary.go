@@ -52,7 +52,8 @@ func (b *Binary) Lookup(addresses ...uint64) ([]profile.Location, error) {
 func (b *Binary) at(address uint64) profile.Location {
 	l := profile.Location{LinkAddress: address, Confidence: profile.Exact}
 	l.Symbol, l.Reason = b.module.Symbol(address)
-	switch l.Frames = b.frames(address, l.Symbol); {
+	l.Frames = b.frames(address, l.Symbol)
+	switch {
 	case l.Symbol == nil && len(b.module.File.Sections) > 0 && b.module.File.CodeSection(address) == nil:
 		withdraw(&l, "the addresses lie outside the code; give them as linked, not as they were in a process")
 	case l.Symbol == nil && (len(l.Frames) == 0 || l.Frames[0].Function == ""):

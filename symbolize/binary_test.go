@@ -42,7 +42,8 @@ func lookUpAll(t *testing.T, path string) map[string][]profile.Location {
 func TestOtherArchitectures(t *testing.T) {
 	dir := t.TempDir()
 	testenv.WriteFile(t, dir, "a.c", "int first(int i) { return i + 1; }\nint second(int i) { return i * 5; }\n")
-	for _, flags := range []string{"aarch64-linux", "thumbv7-linux-gnueabi", "riscv64-linux", "powerpc64le-linux", "s390x-linux", "i386-linux", "x86_64-linux -c"} {
+	for _, flags := range []string{"aarch64-linux", "thumbv7-linux-gnueabi", "riscv64-linux", "powerpc64le-linux",
+		"s390x-linux", "i386-linux", "x86_64-linux -c"} {
 		testenv.Run(t, dir, "clang", strings.Fields("-g -O1 -fPIC -shared -nostdlib -fuse-ld=lld a.c -o a --target="+flags)...)
 		if l := lookUpAll(t, dir+"/a")["second"][0]; nameOf(l) != "second" || l.Frames[0].Line != 2 || l.Confidence != profile.Exact {
 			t.Errorf("%s: %+v", flags, l)
@@ -53,10 +54,12 @@ func TestOtherArchitectures(t *testing.T) {
 func TestNamesakesAfterLinkTimeOptimization(t *testing.T) {
 	dir := t.TempDir()
 	for i, name := range []string{"a", "b"} {
-		testenv.WriteFile(t, dir, name+".c", fmt.Sprintf("__attribute__((noinline)) static int work(int i) { return i * %d; } int %s(int i) { return work(i) + 1; }", 3+i, name))
+		testenv.WriteFile(t, dir, name+".c", fmt.Sprintf("__attribute__((noinline)) static int work(int i) { return i * %d; } "+
+			"int %s(int i) { return work(i) + 1; }", 3+i, name))
 	}
 	testenv.WriteFile(t, dir, "main.c", "int a(int), b(int); int main(int n, char **args) { return a(n) + b(n); }")
-	for _, build := range []string{"clang", "clang -flto -fuse-ld=lld", "clang -flto=thin -fuse-ld=lld", "clang -funique-internal-linkage-names", "gcc -flto"} {
+	for _, build := range []string{"clang", "clang -flto -fuse-ld=lld", "clang -flto=thin -fuse-ld=lld",
+		"clang -funique-internal-linkage-names", "gcc -flto"} {
 		words := strings.Fields(build + " -g -O2 a.c b.c main.c -o prog")
 		testenv.Run(t, dir, words[0], words[1:]...)
 		var units []string

@@ -19,7 +19,8 @@ import (
 )
 
 // servedScript leaves a recording whose binary and debug file are only in served/.
-const servedScript = `build prog -fuse-ld=lld; split prog; record -N ./prog; mkdir served; mv prog prog.debug served; build other -DREORDERED`
+const servedScript = `build prog -fuse-ld=lld; split prog; record -N ./prog
+	mkdir served; mv prog prog.debug served; build other -DREORDERED`
 
 func askServers(t *testing.T, dir, cache string, urls ...string) (name, warnings string) {
 	t.Helper()
@@ -71,7 +72,8 @@ func TestServersThatMisbehave(t *testing.T) {
 		return server.URL
 	}
 	good := serve(func(w http.ResponseWriter, r *http.Request) {
-		http.ServeFile(w, r, dir+map[string]string{"executable": "/served/prog", "debuginfo": "/served/prog.debug"}[filepath.Base(r.URL.Path)])
+		http.ServeFile(w, r, dir+map[string]string{"executable": "/served/prog",
+			"debuginfo": "/served/prog.debug"}[filepath.Base(r.URL.Path)])
 	})
 	t.Setenv("DEBUGINFOD_TIMEOUT", "1")
 	for want, handle := range map[string]http.HandlerFunc{

@@ -20,8 +20,8 @@ const (
 	pageSize   = 4096
 )
 
-// A visit is the samples that one function has in one mapping.
-type visit struct {
+// A sampledFunction is the samples that one function has in one mapping.
+type sampledFunction struct {
 	mapping *profile.Mapping
 	symbol  *profile.Symbol
 	// sites ascend by address.
@@ -29,7 +29,7 @@ type visit struct {
 	weight float64
 }
 
-func (v *visit) distinctAddresses() []uint64 {
+func (v *sampledFunction) distinctAddresses() []uint64 {
 	addresses := make([]uint64, len(v.sites))
 	for i, site := range v.sites {
 		addresses[i] = site.address
@@ -45,21 +45,22 @@ func (r *resolution) checkInstructions(m *module.Module, sites []site) {
 	if m.File == nil || m.File.Machine != elf.EM_X86_64 || r.profile.Has(profile.InexactAddresses) {
 		return
 	}
-	visits := r.visits(sites)
+	functions := r.sampledFunctions(sites)
 	type page struct {
 		mapping *profile.Mapping
 		number  uint64
 	}
 	foreign := map[page]bool{}
-	failed := make([]bool, len(visits))
-	for i, v := range visits {
+	failed := make([]bool, len(functions))
+	for i, v := range functions {
 		if i >= spotChecks && len(foreign) == 0 && r.profile.Locations[v.sites[0].location].Confidence == profile.Exact {
 			continue
 		}
 		// Other code misses about two starts in three. Data among the
 		// instructions misleads the decoder only for a few.
 		addresses := v.distinctAddresses()
-		if failed[i] = 3*len(m.Misaligned(v.symbol, addresses)) >= len(addresses); failed[i] {
+		failed[i] = 3*len(m.Misaligned(v.symbol, addresses)) >= len(addresses)
+		if failed[i] {
 			for _, address := range addresses {
 				foreign[page{v.mapping, address / pageSize}] = true
 			}
@@ -68,27 +69,28 @@ func (r *resolution) checkInstructions(m *module.Module, sites []site) {
 	if len(foreign) == 0 {
 		return
 	}
-	for i, v := range visits {
+	for i, v := range functions {
 		beside := func(address uint64) bool { return foreign[page{v.mapping, address / pageSize}] }
 		if addresses := v.distinctAddresses(); !failed[i] && (len(addresses) >= convincing || !slices.ContainsFunc(addresses, beside)) {
 			continue
 		}
 		for _, site := range v.sites {
 			withdraw(&r.profile.Locations[site.location], fmt.Sprintf(
-				"the sampled addresses are not the starts of instructions in %s, so other code ran there (moved by mremap, patched, or another build)", m.Path))
+				"the sampled addresses are not the starts of instructions in %s, "+
+					"so other code ran there (moved by mremap, patched, or another build)", m.Path))
 		}
 	}
 }
 
-// visits returns the hottest first.
-func (r *resolution) visits(sites []site) []*visit {
+// sampledFunctions returns the hottest first.
+func (r *resolution) sampledFunctions(sites []site) []*sampledFunction {
 	type key struct {
 		mapping *profile.Mapping
 		symbol  *profile.Symbol
 	}
-	var visits []*visit
-	var v *visit
-	byKey := map[key]*visit{}
+	var functions []*sampledFunction
+	var v *sampledFunction
+	byKey := map[key]*sampledFunction{}
 	for i, at := range sites {
 		l := &r.profile.Locations[at.location]
 		// The kernel patches its own code, and a caller may be a stray word of the stack.
@@ -96,15 +98,16 @@ func (r *resolution) visits(sites []site) []*visit {
 			continue
 		}
 		if v == nil || v.mapping != l.Mapping || v.symbol != l.Symbol {
-			if v = byKey[key{l.Mapping, l.Symbol}]; v == nil {
-				v = &visit{mapping: l.Mapping, symbol: l.Symbol, sites: make([]site, 0, runOf(sites[i:], l.Symbol))}
-				byKey[key{l.Mapping, l.Symbol}], visits = v, append(visits, v)
+			v = byKey[key{l.Mapping, l.Symbol}]
+			if v == nil {
+				v = &sampledFunction{mapping: l.Mapping, symbol: l.Symbol, sites: make([]site, 0, runOf(sites[i:], l.Symbol))}
+				byKey[key{l.Mapping, l.Symbol}], functions = v, append(functions, v)
 			}
 		}
 		v.sites, v.weight = append(v.sites, at), v.weight+r.weights[at.location]
 	}
-	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(b.weight, a.weight) })
-	return visits
+	slices.SortStableFunc(functions, func(a, b *sampledFunction) int { return cmp.Compare(b.weight, a.weight) })
+	return functions
 }
 
 // runOf counts the first sites that lie within a function.

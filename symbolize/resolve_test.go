@@ -107,7 +107,8 @@ func TestSharedCases(t *testing.T) {
 			if got.Symbol != nil {
 				names = append([]string{got.Symbol.Name}, got.Symbol.Aliases...)
 			}
-			if truth := strings.Fields(read("truth")); names[0] != truth[0] || slices.ContainsFunc(truth, func(name string) bool { return !slices.Contains(names, name) }) {
+			truth := strings.Fields(read("truth"))
+			if names[0] != truth[0] || slices.ContainsFunc(truth, func(name string) bool { return !slices.Contains(names, name) }) {
 				t.Fatalf("got %q (%s), want %q", names, got.Reason, truth)
 			}
 			if want := read("truth-line"); want != "" && filepath.Base(got.Frames[0].File)+":"+strconv.Itoa(got.Frames[0].Line) != want {

@@ -80,7 +80,8 @@ func (r *resolution) shortfalls() []*shortfall {
 			s = &shortfall{inferred: l.Confidence == profile.Inferred, reason: l.Reason}
 			byReason[l.Reason], all = s, append(all, s)
 		}
-		if s.share += r.weights[i]; !slices.Contains(s.dsos, l.Mapping.DSO()) {
+		s.share += r.weights[i]
+		if !slices.Contains(s.dsos, l.Mapping.DSO()) {
 			s.dsos = append(s.dsos, l.Mapping.DSO())
 		}
 	}

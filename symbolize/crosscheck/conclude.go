@@ -39,7 +39,7 @@ func (d dispute) isDisagreement() bool {
 }
 
 // groupDisputes gathers those that make one finding, the one with most samples first.
-func (q *inquiry) groupDisputes() [][]dispute {
+func (q *checker) groupDisputes() [][]dispute {
 	type key struct {
 		tool, dso, claimed, actual, cause string
 		kind                              Kind
@@ -60,7 +60,7 @@ const (
 )
 
 // isSlip reports whether a dispute is too rare to decide the verdict.
-func (q *inquiry) isSlip(d dispute) bool {
+func (q *checker) isSlip(d dispute) bool {
 	alike := func(test func(dispute) bool) (samples float64) {
 		for _, other := range q.disputes {
 			if other.tool == d.tool && other.guess.fault == d.guess.fault && test(other) {
@@ -78,7 +78,7 @@ func (q *inquiry) isSlip(d dispute) bool {
 	return false
 }
 
-func (q *inquiry) conclude() {
+func (q *checker) conclude() {
 	r := &q.result
 	r.Diagnostics = append(warn.Of(q.profile.Warnings, q.profile.Diagnostics), r.Diagnostics...)
 	r.Findings, r.Warnings = []Finding{}, r.Diagnostics.Messages()
@@ -90,7 +90,8 @@ func (q *inquiry) conclude() {
 			Claimed: q.shown(d.claimed), Actual: q.shown(d.actual), Cause: d.guess.fault.cause, Cure: d.guess.fault.cure,
 		}
 		for _, d := range group {
-			if f.Samples += d.samples; f.Disagreement && d.kind != KindBranches {
+			f.Samples += d.samples
+			if f.Disagreement && d.kind != KindBranches {
 				wrong[d.site] = max(wrong[d.site], d.samples)
 			}
 		}
@@ -98,14 +99,16 @@ func (q *inquiry) conclude() {
 		r.Findings = append(r.Findings, f)
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
-		return cmp.Or(firstIf(a.Disagreement, b.Disagreement), cmp.Compare(b.Samples, a.Samples), firstIf(a.Tool == perfName, b.Tool == perfName))
+		return cmp.Or(firstIf(a.Disagreement, b.Disagreement), cmp.Compare(b.Samples, a.Samples),
+			firstIf(a.Tool == perfName, b.Tool == perfName))
 	})
 	slices.SortStableFunc(r.Checks, func(a, b Check) int {
 		return cmp.Or(firstIf(a.Tool == perfName, b.Tool == perfName), firstIf(b.Tool == ourName, a.Tool == ourName))
 	})
 	var affected int64
 	for _, s := range q.sites {
-		if affected += wrong[s]; q.heard {
+		affected += wrong[s]
+		if q.heard {
 			r.Unverified += s.unverified
 		} else {
 			r.Unverified += s.samples
@@ -125,10 +128,11 @@ func firstIf(a, b bool) int {
 	return 1
 }
 
-func (q *inquiry) verdict(affected int64) (Verdict, string) {
+func (q *checker) verdict(affected int64) (Verdict, string) {
 	r := &q.result
 	share := func(samples int64) string {
-		return fmt.Sprintf("%s of %s (%s)", words.Number(samples), words.Count(r.Samples, "sample"), words.Percent(float64(samples)/float64(r.Samples)))
+		return fmt.Sprintf("%s of %s (%s)", words.Number(samples), words.Count(r.Samples, "sample"),
+			words.Percent(float64(samples)/float64(r.Samples)))
 	}
 	switch {
 	case len(r.Findings) > 0 && r.Findings[0].Disagreement && affected == 0:

@@ -38,8 +38,8 @@ type Options struct {
 	NoDemangle bool
 }
 
-// An inquiry is the state of one Run.
-type inquiry struct {
+// A checker is the state of one Run.
+type checker struct {
 	options   Options
 	profile   *profile.Profile
 	finder    *module.Finder
@@ -68,7 +68,8 @@ func Run(ctx context.Context, path string, options Options) (*Result, error) {
 	var listing *profile.Profile
 	if options.Report != "" {
 		var err error
-		if listing, err = readListing(options.Report, options.Stdin); err != nil {
+		listing, err = readListing(options.Report, options.Stdin)
+		if err != nil {
 			return nil, err
 		}
 		if options.Report == stdinPath {
@@ -86,7 +87,7 @@ func Run(ctx context.Context, path string, options Options) (*Result, error) {
 
 	finder, release := module.Borrow((*module.Finder)(options.Symbolizer), module.Options(options.Paths))
 	defer release()
-	q := &inquiry{
+	q := &checker{
 		options: options, profile: staged.profile, finder: finder,
 		rawTables: map[*module.Module]*rawTable{}, spellings: map[string]string{}, others: map[*profile.Mapping][]otherFile{},
 	}

@@ -126,7 +126,8 @@ func TestCauseIsReproduced(t *testing.T) {
 }
 
 func TestSoundRecordingsRaiseNothing(t *testing.T) {
-	for _, name := range []string{"pie", "static", "debuglink", "stripped", "rebuilt-cached", "huge-page-tail", "library-reloaded", "nested"} {
+	for _, name := range []string{"pie", "static", "debuglink", "stripped", "rebuilt-cached",
+		"huge-page-tail", "library-reloaded", "nested"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			wantQuiet(t, check(t, symcase.Named(t, name).Record(t), ""))
@@ -151,11 +152,13 @@ func (r *Result) compared(tool, subject string) int {
 func TestEveryWitnessIsHeardOnPython(t *testing.T) {
 	python := testenv.File(t, "/usr/bin/python3.11d")
 	bin := t.TempDir()
-	if err := os.Symlink(strings.TrimSpace(testenv.Run(t, fixture.Root(), "go", "tool", "-n", "pprof")), filepath.Join(bin, "pprof")); err != nil {
+	if err := os.Symlink(strings.TrimSpace(testenv.Run(t, fixture.Root(), "go", "tool", "-n", "pprof")),
+		filepath.Join(bin, "pprof")); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin+":"+filepath.Dir(testenv.Tool(t, "llvm-symbolizer"))+":"+os.Getenv("PATH"))
-	result := check(t, script(t, "record -N "+python+` -c 'import json; json.dumps([sorted(map(str, range(999))) for _ in range(200)])'`), "")
+	result := check(t, script(t, "record -N "+python+
+		` -c 'import json; json.dumps([sorted(map(str, range(999))) for _ in range(200)])'`), "")
 	wantQuiet(t, result)
 	for _, c := range [][2]string{
 		{"perf", "functions"}, {"perf", "perf report against perf script"}, {"perf", "lines"}, {"llvm-symbolizer", "lines"},
@@ -183,7 +186,7 @@ func TestRareSlipsDoNotDecideTheVerdict(t *testing.T) {
 	t.Parallel()
 	for samples, want := range map[int64]Verdict{10: Disagree, 1000: Agree} {
 		s := &site{Location: &profile.Location{}, samples: samples}
-		q := &inquiry{profile: &profile.Profile{}, sites: []*site{s}, heard: true, spotChecked: samples, result: Result{Samples: samples}}
+		q := &checker{profile: &profile.Profile{}, sites: []*site{s}, heard: true, spotChecked: samples, result: Result{Samples: samples}}
 		q.disputes = []dispute{{tool: "addr2line", kind: KindLine, site: s, claimed: "a.c:1", actual: "a.h:1", samples: 3, spotCheck: true}}
 		if q.conclude(); q.result.Verdict != want || len(q.result.Findings) != 1 {
 			t.Errorf("3 of %d samples: %s", samples, q.result.dump())
@@ -221,7 +224,8 @@ func TestUnusualTools(t *testing.T) {
 	r := symcase.Named(t, "pie").Record(t)
 	perf, sed := testenv.Tool(t, "perf"), testenv.Tool(t, "sed")
 	renamed := func(tool string) string { return testenv.Tool(t, tool) + ` "$@" | ` + sed + " s/busy/liar/" }
-	for name, perf := range map[string]map[string]string{"no perf": nil, "failing perf": {"perf": "echo broken >&2; exit 3"}, "silent perf": {"perf": "exit 0"}} {
+	for name, perf := range map[string]map[string]string{"no perf": nil, "failing perf": {"perf": "echo broken >&2; exit 3"},
+		"silent perf": {"perf": "exit 0"}} {
 		t.Run(name, func(t *testing.T) {
 			fakeTools(t, perf, "llvm-symbolizer", "nm")
 			if result := check(t, r, ""); result.Verdict != Unverifiable || result.Unverified != result.Samples {
@@ -241,7 +245,8 @@ func TestUnusualTools(t *testing.T) {
 	})
 	t.Run("all are against us", func(t *testing.T) {
 		fakeTools(t, map[string]string{"perf": renamed("perf"), "nm": renamed("nm"), "addr2line": renamed("addr2line")})
-		if f := wantFinding(t, check(t, r, ""), "nm", "busy", unexplained, true); !f.AgainstUs || !strings.Contains(f.Evidence, "majority") {
+		f := wantFinding(t, check(t, r, ""), "nm", "busy", unexplained, true)
+		if !f.AgainstUs || !strings.Contains(f.Evidence, "majority") {
 			t.Error(f.Evidence)
 		}
 	})

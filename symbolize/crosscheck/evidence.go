@@ -11,7 +11,7 @@ import (
 )
 
 // evidence writes what a reader needs to judge a dispute.
-func (q *inquiry) evidence(d dispute) (text string, againstUs bool) {
+func (q *checker) evidence(d dispute) (text string, againstUs bool) {
 	votes, againstUs := q.count(d)
 	lines := slices.Concat([]string{d.remark, whereIs(d.site), q.truthAbout(d.site), q.reproduction(d)}, votes)
 	for _, command := range commandsFor(d) {
@@ -32,7 +32,7 @@ func whereIs(s *site) string {
 	return where + "."
 }
 
-func (q *inquiry) truthAbout(s *site) string {
+func (q *checker) truthAbout(s *site) string {
 	if s.Symbol == nil {
 		return "No name can be trusted there: " + cmp.Or(s.Reason, "no symbol covers it") + "."
 	}
@@ -46,7 +46,7 @@ func (q *inquiry) truthAbout(s *site) string {
 	return truth + "."
 }
 
-func (q *inquiry) reproduction(d dispute) string {
+func (q *checker) reproduction(d dispute) string {
 	switch g := d.guess; {
 	case g.how == "":
 		return ""
@@ -60,9 +60,10 @@ func (q *inquiry) reproduction(d dispute) string {
 }
 
 // count says who sides with whom. We have one vote ourselves.
-func (q *inquiry) count(d dispute) (lines []string, againstUs bool) {
+func (q *checker) count(d dispute) (lines []string, againstUs bool) {
 	if d.kind == KindInstructions || d.kind == KindBranches {
-		if againstUs = d.site.Symbol != nil; againstUs {
+		againstUs = d.site.Symbol != nil
+		if againstUs {
 			lines = []string{"This evidence is against proflens's own names for the file."}
 		}
 		return lines, againstUs

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
@@ -17,4 +18,13 @@ func ExampleRun() {
 	for _, f := range result.Findings {
 		fmt.Printf("%s says %s, but it is %s: %s\n", f.Tool, f.Claimed, f.Actual, f.Cause)
 	}
+}
+
+// Only a perf.data recording can be checked. A listing of it goes in Options.Report.
+func ExampleRun_otherFormat() {
+	folded := strings.NewReader("main;parse 3\n")
+	_, err := crosscheck.Run(context.Background(), "-", crosscheck.Options{Stdin: folded})
+	fmt.Println(err)
+	// Output:
+	// standard input: its format is folded; crosscheck needs the perf.data recording, and takes a listing of it with --report
 }

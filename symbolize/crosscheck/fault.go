@@ -8,7 +8,8 @@ type fault struct {
 // The faults that give a wrong answer. Each is tried as a hypothesis.
 var (
 	debugOffsets = fault{"offsets from the debug file's headers",
-		"Let the tool see the binary that ran, and not its debug file alone: put the binary at its path, under --symfs, or in the build-ID cache."}
+		"Let the tool see the binary that ran, and not its debug file alone: " +
+			"put the binary at its path, under --symfs, or in the build-ID cache."}
 	oneDelta = fault{"one delta for all segments",
 		"Link the code into one segment, or take these samples from proflens top."}
 	oldTailOffset = fault{"tail of a split mapping kept its old offset",
@@ -69,7 +70,8 @@ var (
 	conflictingDWARF = fault{"symbol table and DWARF conflict",
 		"One of them is from another build, or the binary was rewritten without its DWARF. Rebuild, and trust no source line until then."}
 	notInstructions = fault{"samples are not on instruction starts",
-		"This is not the code that ran: it was patched or replaced in memory, or the file is another build. Name the right file with --binary."}
+		"This is not the code that ran: it was patched or replaced in memory, or the file is another build. " +
+			"Name the right file with --binary."}
 	notBranches = fault{"branch sources are not branch instructions",
 		"This is not the code that ran, or the branch records are unsound. Do not make a compiler profile from them."}
 	changedFile = fault{"file changed after the recording",

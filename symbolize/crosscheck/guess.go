@@ -25,7 +25,7 @@ type guess struct {
 
 // nameGuesses replays every fault that gives a site a wrong name. The simplest
 // come first, since a copy of the right file has the right file's traps too.
-func (q *inquiry) nameGuesses(s *site) []guess {
+func (q *checker) nameGuesses(s *site) []guess {
 	guesses := slices.Concat(q.misreadings(s), staleEntries(s))
 	for _, m := range q.misplacements(s) {
 		named := false
@@ -49,7 +49,7 @@ func (m misplacement) guess(answer string, offset *uint64) guess {
 }
 
 // misreadings replays the faults that go wrong in the right file.
-func (q *inquiry) misreadings(s *site) (guesses []guess) {
+func (q *checker) misreadings(s *site) (guesses []guess) {
 	binary := s.binary()
 	if binary == nil {
 		return nil
@@ -136,7 +136,7 @@ func staleEntries(s *site) (guesses []guess) {
 
 // frameGuesses replays the faults that give a site wrong frames. describe
 // writes those as the tool's answer is written.
-func (q *inquiry) frameGuesses(s *site, describe func([]profile.Frame) []string) (guesses []guess) {
+func (q *checker) frameGuesses(s *site, describe func([]profile.Frame) []string) (guesses []guess) {
 	add := func(g guess, frames []profile.Frame) {
 		for _, g.answer = range describe(frames) {
 			guesses = append(guesses, g)
@@ -145,13 +145,15 @@ func (q *inquiry) frameGuesses(s *site, describe func([]profile.Frame) []string)
 	if binary := s.binary(); binary != nil && binary.DWARF() != nil {
 		for _, frames := range binary.DWARF().Discarded(s.LinkAddress) {
 			add(guess{fault: discardedCode, path: binary.Path, how: fmt.Sprintf(
-				"believing the DWARF of the function %s, which the linker discarded and left at address 0", q.shown(frames[len(frames)-1].Function))}, frames)
+				"believing the DWARF of the function %s, which the linker discarded and left at address 0",
+				q.shown(frames[len(frames)-1].Function))}, frames)
 		}
 		if frames := s.frames(); len(frames) > 0 {
 			for _, function := range binary.DWARF().FunctionsAt(s.LinkAddress) {
 				misfiled := slices.Clone(frames)
 				misfiled[0].File = function.CompileUnit
-				add(guess{fault: wrongFileEntry, path: binary.Path, how: "taking the right line for one of the unit's main file, as GNU addr2line does in DWARF 5"}, misfiled)
+				add(guess{fault: wrongFileEntry, path: binary.Path,
+					how: "taking the right line for one of the unit's main file, as GNU addr2line does in DWARF 5"}, misfiled)
 			}
 		}
 	}
@@ -177,7 +179,7 @@ func functionsOf(frames []profile.Frame) (names []string) {
 
 // explain returns the first guess that gives an answer. An offset must match
 // too, where both have one.
-func (q *inquiry) explain(guesses []guess, answer string, offset *uint64) guess {
+func (q *checker) explain(guesses []guess, answer string, offset *uint64) guess {
 	for _, g := range guesses {
 		if (offset == nil || g.offset == nil || *offset == *g.offset) && q.sameName(g.answer, answer) {
 			return g
@@ -187,7 +189,7 @@ func (q *inquiry) explain(guesses []guess, answer string, offset *uint64) guess 
 }
 
 // whyNameless says why a tool may have no name for a site that we have named.
-func (q *inquiry) whyNameless(s *site) guess {
+func (q *checker) whyNameless(s *site) guess {
 	binary := s.binary()
 	switch {
 	case s.match == nil:

@@ -105,10 +105,11 @@ func labelOf(l *profile.Location) (label string, isLine bool) {
 	return name, false
 }
 
-func (q *inquiry) hearSavedListing(listing *profile.Profile) {
+func (q *checker) hearSavedListing(listing *profile.Profile) {
 	q.result.Diagnostics.Add(warn.Of(listing.Warnings, listing.Diagnostics)...)
 	t, subject := q.compareListing(perfName, listing, func(*row) bool { return true })
-	if q.heard = t.compared > 0; q.heard {
+	q.heard = t.compared > 0
+	if q.heard {
 		q.checked(perfName, subject+" in the saved listing", "rows", t, "a listing has no addresses, so shares were compared")
 	} else {
 		q.skipped(perfName, "the saved listing", "the listing names no function or source line")

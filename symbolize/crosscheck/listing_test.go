@@ -33,7 +33,8 @@ func oldPerfListing(t *testing.T, r symcase.Recording) (listing string) {
 	counts, total := map[string]int64{}, int64(0)
 	for _, sample := range p.Samples {
 		l := p.Locations[sample.Stack[0]]
-		if total += sample.Count; l.Mapping == nil || l.Mapping.SplitFrom == nil || l.Mapping.DSO() != "prog" {
+		total += sample.Count
+		if l.Mapping == nil || l.Mapping.SplitFrom == nil || l.Mapping.DSO() != "prog" {
 			continue
 		}
 		// The whole mapping started at the page of .text.
@@ -75,14 +76,16 @@ func TestListingsOfTheInstalledPerf(t *testing.T) {
 func TestDemangledAndTruncatedListingsAgree(t *testing.T) {
 	t.Parallel()
 	r := script(t, `cat >a.cc <<'END'
-namespace { template <class T, int N> struct Box { __attribute__((noinline)) T operator()(T n) const { for (volatile T i = 0; i < n; i++) {} return N; } }; }
+namespace { template <class T, int N> struct Box {
+	__attribute__((noinline)) T operator()(T n) const { for (volatile T i = 0; i < n; i++) {} return N; } }; }
 template <class T> __attribute__((noinline)) T spin(T n) { for (volatile T i = 0; i < n; i++) {} return n; }
 __attribute__((noinline)) void idle(int n) { for (volatile int i = 0; i < n; i++) {} }
 __attribute__((noinline)) void idle(long n) { for (volatile long i = 0; i < n; i++) {} }
 int main(int n, char **) { Box<long, 17>()(n * 40000000); spin(n * 30000000u); idle(n * 9000000); idle(n * 9000000L); }
 END
 g++ -g -O2 a.cc -o prog; record -g ./prog`)
-	for _, flags := range [][]string{{}, {"-v", "--no-children", "-g", "none"}, {"-n", "--no-demangle"}, {"--no-children", "--percent-limit", "15"}} {
+	for _, flags := range [][]string{{}, {"-v", "--no-children", "-g", "none"}, {"-n", "--no-demangle"},
+		{"--no-children", "--percent-limit", "15"}} {
 		wantQuiet(t, check(t, r, perfReport(t, r, flags...)))
 	}
 }
@@ -103,7 +106,7 @@ func TestListingWithANameThatNoFaultGives(t *testing.T) {
 }
 
 func TestSpelling(t *testing.T) {
-	q := &inquiry{spellings: map[string]string{}}
+	q := &checker{spellings: map[string]string{}}
 	for _, c := range []struct {
 		a, b string
 		same bool

@@ -3,7 +3,6 @@ package crosscheck
 import (
 	"debug/elf"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ type misplacement struct {
 }
 
 // misplacements replays the faults that lead to a wrong file or a wrong address.
-func (q *inquiry) misplacements(s *site) []misplacement {
+func (q *checker) misplacements(s *site) []misplacement {
 	if s.Mapping == nil || s.Mapping.Kernel {
 		return nil
 	}
@@ -96,13 +95,14 @@ func byOneDelta(s *site) (found []misplacement) {
 	for _, delta := range deltas(s.binary().File) {
 		if address := s.fileOffset() + delta; s.binary().File.CodeSection(address) != nil {
 			found = append(found, misplacement{oneDelta, s.binary(), address, s.binary().Path,
-				fmt.Sprintf("adding another segment's %#x to the file offset, and not this one's %#x", delta, s.LinkAddress-s.fileOffset())})
+				fmt.Sprintf("adding another segment's %#x to the file offset, and not this one's %#x",
+					delta, s.LinkAddress-s.fileOffset())})
 		}
 	}
 	return found
 }
 
-func (q *inquiry) inOtherMappings(s *site) (found []misplacement) {
+func (q *checker) inOtherMappings(s *site) (found []misplacement) {
 	if q.byPID == nil {
 		q.byPID = map[int][]*profile.Mapping{}
 		for _, m := range q.profile.Mappings {
@@ -117,7 +117,8 @@ func (q *inquiry) inOtherMappings(s *site) (found []misplacement) {
 		}
 		if binary, err := q.finder.Open(m.Path); err == nil {
 			if address, ok := binary.File.Address(m.FileOffset(s.Address)); ok {
-				found = append(found, misplacement{otherMapping, binary, address, m.Path, "taking the mapping of " + m.Path + " for the one in place at the time"})
+				found = append(found, misplacement{otherMapping, binary, address, m.Path,
+					"taking the mapping of " + m.Path + " for the one in place at the time"})
 			}
 		}
 	}
@@ -133,13 +134,13 @@ type otherFile struct {
 	plausible bool
 }
 
-func (q *inquiry) otherFiles(s *site) []otherFile {
+func (q *checker) otherFiles(s *site) []otherFile {
 	files, known := q.others[s.Mapping]
 	if known {
 		return files
 	}
 	reasons := map[string]string{}
-	paths := q.placesFor(s)
+	paths := q.perfSearchPaths(s)
 	for _, r := range s.match.Rejected {
 		paths, reasons[r.Path] = append(paths, r.Path), r.Why
 	}
@@ -148,7 +149,7 @@ func (q *inquiry) otherFiles(s *site) []otherFile {
 		if err != nil || slices.ContainsFunc(files, func(f otherFile) bool { return f.Module == other }) {
 			continue
 		}
-		if ours := s.binary(); ours == nil || !sameFile(other.File, ours.File) && !sameFile(other.File, ours.DebugFile()) {
+		if ours := s.binary(); ours == nil || !other.File.Same(ours.File) && !other.File.Same(ours.DebugFile()) {
 			files = append(files, otherFile{other, reasons[path], q.isPlausible(other, s)})
 		}
 	}
@@ -158,7 +159,7 @@ func (q *inquiry) otherFiles(s *site) []otherFile {
 
 // isPlausible reports whether only a file's inode and times speak against it,
 // while the samples fall on its instructions.
-func (q *inquiry) isPlausible(other *module.Module, s *site) bool {
+func (q *checker) isPlausible(other *module.Module, s *site) bool {
 	const enough = 100
 	if s.binary() != nil || s.Mapping.BuildID != "" || s.Mapping.Fingerprint != "" {
 		return false
@@ -171,12 +172,8 @@ func (q *inquiry) isPlausible(other *module.Module, s *site) bool {
 	})
 }
 
-func sameFile(a, b *elffile.File) bool {
-	return b != nil && a.Info != nil && b.Info != nil && os.SameFile(a.Info, b.Info)
-}
-
-// placesFor lists where perf looks for a mapping's symbols.
-func (q *inquiry) placesFor(s *site) (paths []string) {
+// perfSearchPaths lists where perf looks for a mapping's symbols.
+func (q *checker) perfSearchPaths(s *site) (paths []string) {
 	const system = "/usr/lib/debug"
 	m := s.fileMapping()
 	recorded := strings.TrimSuffix(m.Path, " (deleted)")

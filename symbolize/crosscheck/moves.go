@@ -62,7 +62,8 @@ func (c *comparison) apply(m move) {
 	if home := c.homes[s]; home != nil {
 		home.surplus += c.shares[s]
 	}
-	d := dispute{tool: c.tool, kind: KindFunction, site: s, claimed: m.row.label, actual: s.name(), samples: s.samples, guess: m.guess, listed: true}
+	d := dispute{tool: c.tool, kind: KindFunction, site: s, claimed: m.row.label, actual: s.name(),
+		samples: s.samples, guess: m.guess, listed: true}
 	if c.byLine {
 		d.kind, d.actual = KindLine, cmp.Or(strings.Join(c.ours(s), ""), unknownName)
 	}
@@ -107,7 +108,8 @@ func (c *comparison) blame(suspects, rows []*row) {
 		}
 		likely := c.sites[:1]
 		if len(missing) > 0 {
-			if likely = missing[0]; len(missing) > 1 {
+			likely = missing[0]
+			if len(missing) > 1 {
 				missing = missing[1:]
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/proflens/proflens/internal/stream/words"
@@ -29,25 +30,17 @@ type perfRun struct {
 
 // inBackground starts work, and returns the function that waits for it.
 func inBackground[T any](ctx context.Context, limit time.Duration, work func(context.Context) (T, error)) func() (T, error) {
-	var (
-		result T
-		err    error
-	)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	wait := sync.OnceValues(func() (T, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took more than %v", limit.Round(time.Second)))
 		defer cancel()
-		result, err = work(ctx)
-	}()
-	return func() (T, error) {
-		<-done
-		return result, err
-	}
+		return work(ctx)
+	})
+	go wait() //nolint:errcheck // the next caller gets the same error
+	return wait
 }
 
 // startPerf returns nil if perf is not installed.
-func (q *inquiry) startPerf(ctx context.Context, recording string) *perfRun {
+func (q *checker) startPerf(ctx context.Context, recording string) *perfRun {
 	tool, found := witness.Find(perfName)
 	if !found {
 		return nil
@@ -59,9 +52,14 @@ func (q *inquiry) startPerf(ctx context.Context, recording string) *perfRun {
 		return absolute(paths[0])
 	}
 	paths := q.finder.Options()
-	kernels := slices.DeleteFunc(slices.Clone(paths.Binaries), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), "vmlinux") })
+	kernels := slices.DeleteFunc(slices.Clone(paths.Binaries), func(path string) bool {
+		return !strings.HasPrefix(filepath.Base(path), "vmlinux")
+	})
 	run := &perfRun{
-		Perf:  witness.Perf{Tool: tool, Recording: recording, Symfs: first(paths.SymFS), BuildIDDir: first(paths.BuildIDDirs), Vmlinux: first(kernels)},
+		Perf: witness.Perf{
+			Tool: tool, Recording: recording,
+			Symfs: first(paths.SymFS), BuildIDDir: first(paths.BuildIDDirs), Vmlinux: first(kernels),
+		},
 		timed: q.profile.Duration > 0 || q.options.Time != "",
 	}
 	// perf needs about 2 µs a sample. The limit is only for one that hangs.
@@ -82,7 +80,7 @@ func absolute(path string) string {
 }
 
 // hearPerf compares perf script's name for every address with ours.
-func (q *inquiry) hearPerf(perf *perfRun) {
+func (q *checker) hearPerf(perf *perfRun) {
 	if perf == nil {
 		q.skipped(perfName, "functions", "perf is not installed; install it, or give a saved listing with --report")
 		return
@@ -113,7 +111,7 @@ func (q *inquiry) hearPerf(perf *perfRun) {
 // pair shares out perf's samples at one address among our sites there. There are
 // several where processes or libraries had the address in turn, so the likeliest
 // pairs are made first.
-func (q *inquiry) pair(sites []*site, answers []*witness.Answer, t *tally) {
+func (q *checker) pair(sites []*site, answers []*witness.Answer, t *tally) {
 	left := make([]int64, len(answers))
 	for i, answer := range answers {
 		left[i] = answer.Samples
@@ -149,7 +147,7 @@ func (q *inquiry) pair(sites []*site, answers []*witness.Answer, t *tally) {
 }
 
 // judgePerf weighs perf's name for some of a site's samples.
-func (q *inquiry) judgePerf(s *site, answer *witness.Answer, samples int64) (differs, settled bool) {
+func (q *checker) judgePerf(s *site, answer *witness.Answer, samples int64) (differs, settled bool) {
 	d := dispute{tool: perfName, kind: KindFunction, site: s, claimed: answer.Name, actual: s.name(), samples: samples}
 	if isPlaceholder(answer.Name) && !q.isCalled(s.Symbol, answer.Name) {
 		d.claimed = ""
@@ -172,7 +170,7 @@ func (q *inquiry) judgePerf(s *site, answer *witness.Answer, samples int64) (dif
 }
 
 // noteFolding adds a mild finding where one name stands for several functions.
-func (q *inquiry) noteFolding(d dispute) {
+func (q *checker) noteFolding(d dispute) {
 	s := d.site
 	if len(s.Symbol.Aliases) > 0 && s.folded() {
 		d.kind, d.guess = KindFoldedCode, guess{fault: foldedCode}
@@ -191,7 +189,7 @@ func (s *site) folded() bool {
 
 // hearPerfReport makes sure that the command which people read says what perf
 // script said. They find symbols by different paths.
-func (q *inquiry) hearPerfReport(perf *perfRun, answers []*witness.Answer) {
+func (q *checker) hearPerfReport(perf *perfRun, answers []*witness.Answer) {
 	const subject = "perf report against perf script"
 	text, err := perf.report()
 	var listing *profile.Profile

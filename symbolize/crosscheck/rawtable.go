@@ -8,6 +8,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/binary/symtab"
 )
 
@@ -16,7 +17,7 @@ import (
 type rawTable struct {
 	symbols []rawSymbol
 	// unwound is the code that each entry of .eh_frame covers.
-	unwound []symtab.Range
+	unwound []span.Range
 }
 
 type rawSymbol struct {
@@ -29,7 +30,7 @@ type rawSymbol struct {
 
 func (r rawSymbol) covers(address uint64) bool { return address-r.start < r.size }
 
-func (q *inquiry) rawTable(m *module.Module) *rawTable {
+func (q *checker) rawTable(m *module.Module) *rawTable {
 	if q.rawTables[m] == nil {
 		t := &rawTable{unwound: symtab.UnwindRanges(m.File)}
 		t.read(m.File)

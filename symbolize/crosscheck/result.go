@@ -93,24 +93,25 @@ const (
 type tally struct{ compared, differing int }
 
 func (t *tally) add(differs bool) {
-	if t.compared++; differs {
+	t.compared++
+	if differs {
 		t.differing++
 	}
 }
 
-func (q *inquiry) checked(tool, subject, unit string, t tally, note string) {
+func (q *checker) checked(tool, subject, unit string, t tally, note string) {
 	q.result.Checks = append(q.result.Checks, Check{tool, subject, &t.compared, &t.differing, unit, note})
 }
 
-func (q *inquiry) skipped(tool, subject, why string) {
+func (q *checker) skipped(tool, subject, why string) {
 	q.result.Checks = append(q.result.Checks, Check{Tool: tool, Subject: subject, Note: why})
 }
 
-// checkedIfAny reports a check of addresses, or why there were none.
-func (q *inquiry) checkedIfAny(tool, subject string, t tally, whyNone string) {
+// checkedIfAny reports a check, or why there was nothing to compare.
+func (q *checker) checkedIfAny(tool, subject, unit string, t tally, whyNone string) {
 	if t.compared == 0 {
 		q.skipped(tool, subject, whyNone)
 	} else {
-		q.checked(tool, subject, "addresses", t, "")
+		q.checked(tool, subject, unit, t, "")
 	}
 }

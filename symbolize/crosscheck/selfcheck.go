@@ -15,7 +15,7 @@ import (
 )
 
 // checkOurselves makes the checks that need no witness.
-func (q *inquiry) checkOurselves(sources branchSources) {
+func (q *checker) checkOurselves(sources branchSources) {
 	type key struct {
 		binary *module.Module
 		symbol *profile.Symbol
@@ -30,7 +30,7 @@ func (q *inquiry) checkOurselves(sources branchSources) {
 
 // checkFiles finds the files that are no longer what ran. That is the usual state
 // after a rebuild, so it is a finding only if the old one is lost.
-func (q *inquiry) checkFiles() {
+func (q *checker) checkFiles() {
 	type key struct {
 		path, buildID string
 		file          profile.FileID
@@ -42,7 +42,8 @@ func (q *inquiry) checkFiles() {
 	inFiles := q.sitesWhere(func(s *site) bool {
 		return s.match != nil && strings.HasPrefix(s.fileMapping().Path, "/") && !s.fileMapping().Anonymous()
 	})
-	for _, sites := range groupBy(inFiles, func(s *site) key { return key{s.fileMapping().Path, s.fileMapping().BuildID, s.fileMapping().File} }) {
+	fileOf := func(s *site) key { return key{s.fileMapping().Path, s.fileMapping().BuildID, s.fileMapping().File} }
+	for _, sites := range groupBy(inFiles, fileOf) {
 		s, m := sites[0], sites[0].fileMapping()
 		current, err := q.finder.Open(strings.TrimSuffix(m.Path, " (deleted)"))
 		if err != nil {
@@ -52,7 +53,7 @@ func (q *inquiry) checkFiles() {
 			continue
 		}
 		if s.match.Err == nil {
-			changed := s.match.Module.File != nil && !sameFile(current.File, s.match.Module.File) && q.recording.Check(m, current) != nil
+			changed := s.match.Module.File != nil && !current.File.Same(s.match.Module.File) && q.recording.Check(m, current) != nil
 			if t.add(changed); changed {
 				found = append(found, m.DSO())
 			}
@@ -79,7 +80,7 @@ func (q *inquiry) checkFiles() {
 // checkDWARF compares the two descriptions of each sampled function. Their names
 // may well differ, so the bounds decide: a symbol starts where its function, or a
 // part of that, does.
-func (q *inquiry) checkDWARF(functions [][]*site) {
+func (q *checker) checkDWARF(functions [][]*site) {
 	var t tally
 	for _, sites := range functions {
 		s := sites[0]
@@ -101,14 +102,10 @@ func (q *inquiry) checkDWARF(functions [][]*site) {
 			})
 		}
 	}
-	if t.compared == 0 {
-		q.skipped(ourName, "symbol table against DWARF", "no sampled function has DWARF")
-	} else {
-		q.checked(ourName, "symbol table against DWARF", "functions", t, "")
-	}
+	q.checkedIfAny(ourName, "symbol table against DWARF", "functions", t, "no sampled function has DWARF")
 }
 
-func (q *inquiry) describes(f *dwarf.Function, s *site) bool {
+func (q *checker) describes(f *dwarf.Function, s *site) bool {
 	if q.isCalled(s.Symbol, f.Name) {
 		return true
 	}
@@ -122,7 +119,7 @@ func (q *inquiry) describes(f *dwarf.Function, s *site) bool {
 		!slices.ContainsFunc(q.rawTable(s.binary()).symbols, func(r rawSymbol) bool { return r.name == f.Name && r.kind == elf.STT_FUNC })
 }
 
-func (q *inquiry) checkInstructions(functions [][]*site) {
+func (q *checker) checkInstructions(functions [][]*site) {
 	var t tally
 	for _, sites := range functions {
 		s := sites[0]
@@ -143,12 +140,14 @@ func (q *inquiry) checkInstructions(functions [][]*site) {
 		}
 		at := slices.IndexFunc(sites, func(s *site) bool { return slices.Contains(misaligned, s.LinkAddress) })
 		q.disputes = append(q.disputes, dispute{
-			tool: ourName, kind: KindInstructions, site: sites[at], claimed: s.nominal().Name, actual: unknownName, samples: samplesOf(sites),
-			guess:  guess{fault: notInstructions},
-			remark: fmt.Sprintf("Of the %d sampled addresses in the function, %d lie within an instruction.", len(addresses), len(misaligned)),
+			tool: ourName, kind: KindInstructions, site: sites[at], claimed: s.nominal().Name,
+			actual: unknownName, samples: samplesOf(sites),
+			guess: guess{fault: notInstructions},
+			remark: fmt.Sprintf("Of the %d sampled addresses in the function, %d lie within an instruction.",
+				len(addresses), len(misaligned)),
 		})
 	}
-	q.checkedIfAny(ourName, "samples on instruction starts", t, "no sampled function has x86-64 code at hand")
+	q.checkedIfAny(ourName, "samples on instruction starts", "addresses", t, "no sampled function has x86-64 code at hand")
 }
 
 // branchSources counts the branches that were taken from each address.
@@ -167,7 +166,7 @@ func (sources branchSources) add(stack *profile.BranchStack) {
 // instructions, as those of signals and aborted transactions do.
 const maxStrayBranches = 0.02
 
-func (q *inquiry) checkBranches(sources branchSources) {
+func (q *checker) checkBranches(sources branchSources) {
 	const subject = "branch sources are branches"
 	var (
 		t      tally
@@ -177,7 +176,8 @@ func (q *inquiry) checkBranches(sources branchSources) {
 	for from, count := range sources {
 		match := q.recording.Find(from.Mapping)
 		address, _ := match.Address(from.Virtual)
-		s := &site{Location: &profile.Location{Mapping: from.Mapping, Address: from.Virtual, LinkAddress: address}, samples: count, match: match}
+		location := &profile.Location{Mapping: from.Mapping, Address: from.Virtual, LinkAddress: address}
+		s := &site{Location: location, samples: count, match: match}
 		if s.binary() == nil || s.binary().File.Machine != elf.EM_X86_64 || s.binary().Code(address, 1) == nil {
 			continue
 		}
@@ -198,13 +198,14 @@ func (q *inquiry) checkBranches(sources branchSources) {
 			q.disputes = append(q.disputes, dispute{
 				tool: ourName, kind: KindBranches, site: s, claimed: "a branch in " + q.shown(s.name()), actual: "no branch instruction",
 				samples: samplesOf(sites), guess: guess{fault: notBranches},
-				remark: fmt.Sprintf("In this file, %s of the branch records start at no branch; the count is of those records.", words.Percent(share)),
+				remark: fmt.Sprintf("In this file, %s of the branch records start at no branch; the count is of those records.",
+					words.Percent(share)),
 			})
 		}
 	}
 	if len(sources) == 0 {
 		q.skipped(ourName, subject, "the recording has no branches in user code")
 	} else {
-		q.checkedIfAny(ourName, subject, t, "no branch lies in x86-64 code that is at hand")
+		q.checkedIfAny(ourName, subject, "addresses", t, "no branch lies in x86-64 code that is at hand")
 	}
 }

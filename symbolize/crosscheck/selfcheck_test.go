@@ -40,14 +40,15 @@ func TestSymbolTableAgainstDWARF(t *testing.T) {
 
 func TestBranchSourcesMustBeBranches(t *testing.T) {
 	t.Parallel()
-	r := script(t, `echo 'int main(void) { asm("mov $200000000, %%ecx; 1: dec %%ecx; jnz 1b" ::: "ecx"); }' >a.c; compile a.c -o prog; record ./prog`)
+	r := script(t, `echo 'int main(void) { asm("mov $200000000, %%ecx; 1: dec %%ecx; jnz 1b" ::: "ecx"); }' >a.c
+		compile a.c -o prog; record ./prog`)
 	p, err := load.File(r.Data, profile.ReadOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	const movSize, decSize = 5, 2
 	for offset, wantDisputes := range map[uint64]int{movSize + decSize: 0, movSize: 1} {
-		q := &inquiry{profile: p, finder: module.NewFinder(r.Options)}
+		q := &checker{profile: p, finder: module.NewFinder(r.Options)}
 		defer q.finder.Close()
 		if err := q.resolve(); err != nil {
 			t.Fatal(err)

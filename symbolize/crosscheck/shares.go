@@ -10,7 +10,7 @@ import (
 // A comparison matches a listing's shares to our sites. A listing has no
 // addresses, so it shows only that some rows have too much and others too little.
 type comparison struct {
-	*inquiry
+	*checker
 	tool   string
 	byLine bool
 	rows   map[string]*row
@@ -23,10 +23,10 @@ type comparison struct {
 	moved map[*site]bool
 }
 
-func (q *inquiry) compareListing(tool string, listing *profile.Profile, wanted func(*row) bool) (t tally, subject string) {
+func (q *checker) compareListing(tool string, listing *profile.Profile, wanted func(*row) bool) (t tally, subject string) {
 	shares, total := q.sharesFor(listing.Events[0].Name)
 	c := &comparison{
-		inquiry: q, tool: tool, rows: map[string]*row{}, unnamed: &row{},
+		checker: q, tool: tool, rows: map[string]*row{}, unnamed: &row{},
 		shares: shares, homes: map[*site]*row{}, moved: map[*site]bool{},
 	}
 	rows := c.index(listedRows(listing, total))
@@ -55,7 +55,7 @@ func (q *inquiry) compareListing(tool string, listing *profile.Profile, wanted f
 }
 
 // sharesFor weighs the sites by the event of this name, or else by the first that has samples.
-func (q *inquiry) sharesFor(name string) (shares map[*site]float64, total float64) {
+func (q *checker) sharesFor(name string) (shares map[*site]float64, total float64) {
 	totals := make([]float64, len(q.profile.Events))
 	for _, s := range q.sites {
 		for event, value := range s.values {
@@ -85,11 +85,13 @@ func (c *comparison) index(listed []*row) (rows []*row) {
 			lines += r.share
 		}
 	}
-	c.byLine = slices.ContainsFunc(listed, func(r *row) bool { return r.isLine }) && !slices.ContainsFunc(listed, func(r *row) bool { return !r.isLine && r.label != "" && r.share > lines })
+	c.byLine = slices.ContainsFunc(listed, func(r *row) bool { return r.isLine }) &&
+		!slices.ContainsFunc(listed, func(r *row) bool { return !r.isLine && r.label != "" && r.share > lines })
 	for _, r := range listed {
 		key, into := c.spell(r.label), c.unnamed
 		if r.label != "" && (r.isLine || !c.byLine) {
-			if into = c.rows[key]; into == nil {
+			into = c.rows[key]
+			if into == nil {
 				into = &row{label: r.label}
 				c.rows[key], rows = into, append(rows, into)
 			}

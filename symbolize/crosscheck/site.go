@@ -35,7 +35,7 @@ type vote struct {
 	withUs bool
 }
 
-func (q *inquiry) resolve() error {
+func (q *checker) resolve() error {
 	p := q.profile
 	(*symbolize.Symbolizer)(q.finder).Resolve(p, symbolize.Functions)
 	q.recording = q.finder.For(p)
@@ -142,7 +142,7 @@ func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 }
 
 // sitesWhere returns the sites that pass a test, hottest first.
-func (q *inquiry) sitesWhere(test func(*site) bool) []*site {
+func (q *checker) sitesWhere(test func(*site) bool) []*site {
 	return slices.DeleteFunc(slices.Clone(q.sites), func(s *site) bool { return !test(s) })
 }
 

@@ -15,7 +15,7 @@ import (
 
 // spell reduces a name to what every tool's spelling of it has in common: it is
 // demangled, and has no suffix, version, parameters or spaces.
-func (q *inquiry) spell(name string) string {
+func (q *checker) spell(name string) string {
 	spelled, known := q.spellings[name]
 	if !known {
 		spelled = spell(name)
@@ -77,7 +77,7 @@ func outline(spelled string) string {
 
 // sameName reports whether two names differ only in spelling. Mangled names
 // tell overloads apart, so two of them must match more closely.
-func (q *inquiry) sameName(a, b string) bool {
+func (q *checker) sameName(a, b string) bool {
 	if a == b {
 		return true
 	}
@@ -89,7 +89,7 @@ func (q *inquiry) sameName(a, b string) bool {
 
 // sameInSource also accepts the plain name that DWARF has besides a mangled one:
 // it lacks the scopes, and spells template arguments in the compiler's own way.
-func (q *inquiry) sameInSource(ours, theirs string) bool {
+func (q *checker) sameInSource(ours, theirs string) bool {
 	if q.sameName(ours, theirs) {
 		return true
 	}
@@ -106,21 +106,19 @@ func namesOf(symbol *profile.Symbol) []string {
 }
 
 // isCalled reports whether a name is one of a symbol's.
-func (q *inquiry) isCalled(symbol *profile.Symbol, name string) bool {
-	return symbol != nil && (symbol.Name == name || slices.ContainsFunc(namesOf(symbol), func(own string) bool { return q.sameName(own, name) }))
+func (q *checker) isCalled(symbol *profile.Symbol, name string) bool {
+	same := func(own string) bool { return q.sameName(own, name) }
+	return symbol != nil && (same(symbol.Name) || slices.ContainsFunc(symbol.Aliases, same))
 }
 
 // accepts reports whether a name is right for a site that we have named.
-func (q *inquiry) accepts(s *site, name string) bool {
-	if q.isCalled(s.Symbol, name) {
-		return true
-	}
-	return slices.ContainsFunc(q.synonyms(s), func(other string) bool { return q.sameName(other, name) })
+func (q *checker) accepts(s *site, name string) bool {
+	return q.isCalled(s.Symbol, name) || slices.ContainsFunc(q.synonyms(s), func(other string) bool { return q.sameName(other, name) })
 }
 
 // synonyms returns the symbols that are no aliases of a site's function and yet
 // are right: a label at its start, and a function within which it is nested.
-func (q *inquiry) synonyms(s *site) (names []string) {
+func (q *checker) synonyms(s *site) (names []string) {
 	if s.Symbol == nil || s.binary() == nil {
 		return nil
 	}
@@ -143,7 +141,7 @@ func isPlaceholder(name string) bool {
 func position(file string, line int) string { return fmt.Sprintf("%s:%d", path.Base(file), line) }
 
 // shown returns a name as the user wants to see it.
-func (q *inquiry) shown(name string) string {
+func (q *checker) shown(name string) string {
 	if q.options.NoDemangle {
 		return name
 	}

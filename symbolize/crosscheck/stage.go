@@ -41,7 +41,8 @@ func stage(path string, stdin io.Reader, options profile.ReadOptions) (s *staged
 		err = s.open(path, options)
 	}
 	if err == nil && !s.profile.Has(profile.KernelRecords) {
-		err = fmt.Errorf("%s: its format is %s; crosscheck needs the perf.data recording, and takes a listing of it with --report", path, s.profile.Format)
+		err = fmt.Errorf("%s: its format is %s; crosscheck needs the perf.data recording, and takes a listing of it with --report",
+			path, s.profile.Format)
 	}
 	if err != nil {
 		s.close()
@@ -66,7 +67,8 @@ func (s *staged) open(path string, options profile.ReadOptions) (err error) {
 			}
 		}
 	}
-	if s.profile, err = load.File(path, options); err == nil {
+	s.profile, err = load.File(path, options)
+	if err == nil {
 		s.path, err = filepath.Abs(path)
 	}
 	return err
@@ -80,9 +82,11 @@ func codecOf(r *bufio.Reader) inflate.Codec {
 // copy keeps a pipe or a compressed file in the plain form that perf needs.
 func (s *staged) copy(r io.Reader, name string, options profile.ReadOptions) error {
 	content := bufio.NewReader(r)
-	if r = content; codecOf(content) != "" {
+	r = content
+	if codecOf(content) != "" {
 		var err error
-		if r, err = inflate.NewReader(codecOf(content), content); err != nil {
+		r, err = inflate.NewReader(codecOf(content), content)
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -92,7 +96,8 @@ func (s *staged) copy(r io.Reader, name string, options profile.ReadOptions) err
 	}
 	defer file.Close()
 	s.temporary = true
-	if s.path, err = filepath.Abs(file.Name()); err != nil {
+	s.path, err = filepath.Abs(file.Name())
+	if err != nil {
 		return err
 	}
 	size, err := io.Copy(file, r)

@@ -25,17 +25,17 @@ const (
 	witnessTimeLimit  = 15 * time.Second
 )
 
-// A testimony is one tool's frames for some sites.
-type testimony map[*site][]witness.Frame
+// A toolFrames is one tool's frames for some sites.
+type toolFrames map[*site][]witness.Frame
 
 // hearWitnesses asks the tools that take addresses, and perf for its lines.
-func (q *inquiry) hearWitnesses(ctx context.Context, perf *perfRun) {
+func (q *checker) hearWitnesses(ctx context.Context, perf *perfRun) {
 	files := q.chooseSites()
 	asked := slices.Concat(files...)
 	q.spotChecked = samplesOf(asked)
 	type hearing struct {
 		tool, subject string
-		wait          func() (testimony, error)
+		wait          func() (toolFrames, error)
 	}
 	var hearings []hearing
 	if perf != nil && q.heard {
@@ -64,7 +64,7 @@ func (q *inquiry) hearWitnesses(ctx context.Context, perf *perfRun) {
 
 // chooseSites returns, for a few files, the sites in dispute and the hottest,
 // spread over the functions.
-func (q *inquiry) chooseSites() (files [][]*site) {
+func (q *checker) chooseSites() (files [][]*site) {
 	disputed := map[*site]bool{}
 	for _, group := range q.groupDisputes() {
 		disputed[group[0].site] = group[0].kind != KindMissingName
@@ -74,13 +74,15 @@ func (q *inquiry) chooseSites() (files [][]*site) {
 	})
 	rank, seen := map[*site]int{}, map[*profile.Symbol]int{}
 	for _, s := range sites {
-		if seen[s.Symbol]++; !disputed[s] {
+		seen[s.Symbol]++
+		if !disputed[s] {
 			const perFunction = 4
 			rank[s] = 1 + (seen[s.Symbol]-1)/perFunction
 		}
 	}
 	for _, file := range groupBy(sites, (*site).binary) {
-		if slices.ContainsFunc(file, func(s *site) bool { return disputed[s] }) || float64(samplesOf(file)) >= minFileShare*float64(q.result.Samples) {
+		if slices.ContainsFunc(file, func(s *site) bool { return disputed[s] }) ||
+			float64(samplesOf(file)) >= minFileShare*float64(q.result.Samples) {
 			files = append(files, file)
 		}
 	}
@@ -103,7 +105,7 @@ func describedBy(binary *module.Module) (path string, stripped bool) {
 	return absolute(file.Path), !file.Has(".symtab")
 }
 
-func askAbout(ctx context.Context, tool witness.Tool, files [][]*site) func() (testimony, error) {
+func askAbout(ctx context.Context, tool witness.Tool, files [][]*site) func() (toolFrames, error) {
 	var questions []func(context.Context) ([][]witness.Frame, error)
 	for _, sites := range files {
 		binary := sites[0].binary()
@@ -127,8 +129,8 @@ func askAbout(ctx context.Context, tool witness.Tool, files [][]*site) func() (t
 			return tool.Pprof(ctx, absolute(binary.Path), locations)
 		})
 	}
-	return inBackground(ctx, witnessTimeLimit, func(ctx context.Context) (testimony, error) {
-		said := testimony{}
+	return inBackground(ctx, witnessTimeLimit, func(ctx context.Context) (toolFrames, error) {
+		said := toolFrames{}
 		for i, ask := range questions {
 			answers, err := ask(ctx)
 			if err != nil {
@@ -144,7 +146,7 @@ func askAbout(ctx context.Context, tool witness.Tool, files [][]*site) func() (t
 
 // askPerfForLines leaves out the sites that perf misnames, whose lines are wrong
 // for the same reason.
-func (q *inquiry) askPerfForLines(ctx context.Context, perf *perfRun, sites []*site) func() (testimony, error) {
+func (q *checker) askPerfForLines(ctx context.Context, perf *perfRun, sites []*site) func() (toolFrames, error) {
 	sites = slices.DeleteFunc(slices.Clone(sites), func(s *site) bool {
 		return s.perf == nil || s.Symbol == nil || !q.accepts(s, s.perf.Name) || innermostLine(s.frames()) == nil
 	})
@@ -153,15 +155,16 @@ func (q *inquiry) askPerfForLines(ctx context.Context, perf *perfRun, sites []*s
 		answers = append(answers, s.perf)
 	}
 	tooSlow := !perf.timed && (q.filtered || q.result.Samples > maxUntimedSamples)
-	return inBackground(ctx, witnessTimeLimit, func(ctx context.Context) (testimony, error) {
+	return inBackground(ctx, witnessTimeLimit, func(ctx context.Context) (toolFrames, error) {
 		if len(answers) == 0 {
 			return nil, nil
 		}
 		if tooSlow {
-			return nil, fmt.Errorf("without timestamps perf must look up the line of every sample, which is too slow for more than %s", words.Number(maxUntimedSamples))
+			return nil, fmt.Errorf("without timestamps perf must look up the line of every sample, "+
+				"which is too slow for more than %s", words.Number(maxUntimedSamples))
 		}
 		sources, err := perf.Sources(ctx, answers, perf.timed)
-		said := testimony{}
+		said := toolFrames{}
 		for _, s := range sites {
 			said[s] = sources[s.perf]
 		}

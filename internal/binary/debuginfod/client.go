@@ -171,10 +171,12 @@ func (c *Client) store(body io.Reader, buildID, path string, progress func()) er
 	}
 	return atomicfile.Install(path, 0o600, func(partial *os.File) (err error) {
 		for size, n := int64(0), int64(0); !errors.Is(err, io.EOF); progress() {
-			if n, err = io.CopyN(partial, body, progressBytes); err != nil && !errors.Is(err, io.EOF) {
+			n, err = io.CopyN(partial, body, progressBytes)
+			if err != nil && !errors.Is(err, io.EOF) {
 				return err
 			}
-			if size += n; c.maxSize > 0 && size > c.maxSize {
+			size += n
+			if c.maxSize > 0 && size > c.maxSize {
 				return errors.New("the file is larger than DEBUGINFOD_MAXSIZE")
 			}
 		}

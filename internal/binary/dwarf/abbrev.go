@@ -171,7 +171,8 @@ func (f *file) abbrevTable(key abbrevKey) *abbrevTable {
 				pool = make([]field, 0, 256) // growing would leave copies behind
 			}
 			var a abbrev
-			if a, pool = readAbbrev(&c, key.encoding, pool); c.failed {
+			a, pool = readAbbrev(&c, key.encoding, pool)
+			if c.failed {
 				break
 			}
 			if code == uint64(len(table.dense))+1 {

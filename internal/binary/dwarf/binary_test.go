@@ -75,9 +75,10 @@ func open(t testing.TB, path string) *program {
 	}
 	for _, s := range f.Sections {
 		if s.Flags&elf.SHF_EXECINSTR != 0 {
-			p.source.Code = append(p.source.Code, Range{s.Addr, s.Addr + s.Size})
+			p.source.Code = append(p.source.Code, Range{Start: s.Addr, End: s.Addr + s.Size})
 		} else if strings.Contains(s.Name, "debug") {
-			if p.sections[s.Name], err = s.Data(); err != nil {
+			p.sections[s.Name], err = s.Data()
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -85,7 +86,7 @@ func open(t testing.TB, path string) *program {
 	symbols, _ := f.Symbols()
 	for _, s := range symbols {
 		if kind := elf.ST_TYPE(s.Info); (kind == elf.STT_FUNC || kind == elf.STT_NOTYPE) && s.Size > 0 {
-			p.symbols[s.Name] = Range{s.Value, s.Value + s.Size}
+			p.symbols[s.Name] = Range{Start: s.Value, End: s.Value + s.Size}
 		}
 	}
 	return p
@@ -128,7 +129,8 @@ func (p *program) llvmFrames(t testing.TB, queries []query) [][]profile.Frame {
 	for _, q := range queries {
 		fmt.Fprintf(&input, "%#x\n", q.Address)
 	}
-	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "llvm-symbolizer"), "--no-debuginfod", "--no-demangle", "--output-style=JSON", "--obj="+p.path)
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "llvm-symbolizer"), "--no-debuginfod",
+		"--no-demangle", "--output-style=JSON", "--obj="+p.path)
 	cmd.Stdin = strings.NewReader(input.String())
 	output, err := cmd.Output()
 	if err != nil {

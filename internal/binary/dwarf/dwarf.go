@@ -15,8 +15,12 @@ import (
 	"sync/atomic"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/warn"
 )
+
+// A Range is a run of link-time addresses.
+type Range = span.Range
 
 // Sections returns a file's section by name, decompressed, or nil if there is
 // none. Different names may be asked for at the same time.
@@ -44,15 +48,15 @@ type Source struct {
 // no answer refers to the memory of a section.
 type Data struct {
 	source Source
-	code   index[struct{}]
+	code   span.Index[struct{}]
 	main   *file
 	alt    func() *file
 	pack   func() *pack
-	// credulous is a second reader, for Discarded.
-	credulous func() *Data
+	// unfiltered is a second reader, for Discarded.
+	unfiltered func() *Data
 	// listed and declared index the units by .debug_aranges, and by what they
 	// themselves say.
-	listed, declared func() index[int]
+	listed, declared func() span.Index[int]
 
 	allowance atomic.Int64
 	faults    warn.Set
@@ -67,13 +71,13 @@ type Data struct {
 func New(source Source) *Data {
 	d := &Data{source: source, strings: map[string]string{}, unopened: map[string]bool{}}
 	for _, r := range source.Code {
-		d.code.add(r, struct{}{})
+		d.code.Add(r, struct{}{})
 	}
-	d.code.sort()
+	d.code.Sort()
 	d.main = d.newFile(d.load(source.Sections, ""))
 	d.alt = sync.OnceValue(d.openAlt)
 	d.pack = sync.OnceValue(d.openPack)
-	d.credulous = sync.OnceValue(d.newCredulous)
+	d.unfiltered = sync.OnceValue(d.newUnfiltered)
 	d.listed = sync.OnceValue(d.readAranges)
 	d.declared = sync.OnceValue(d.readUnitRanges)
 	return d
@@ -135,8 +139,5 @@ func (d *Data) live(address uint64) bool {
 	if len(d.code) == 0 {
 		return address > 1
 	}
-	for range d.code.covering(address) {
-		return true
-	}
-	return false
+	return d.code.Overlaps(address, address+1)
 }

@@ -47,13 +47,16 @@ echo 'void kept(void); int main(void) { kept(); }' > main.c
 			t.Run(compiler+" "+linker, func(t *testing.T) {
 				t.Parallel()
 				testenv.Tool(t, "ld."+linker)
-				p := build(t, sources+compiler+" -O1 -fPIE -pie -ffunction-sections -Wl,--gc-sections dead.c main.c -o prog -fuse-ld="+linker)
+				p := build(t, sources+compiler+" -O1 -fPIE -pie -ffunction-sections -Wl,--gc-sections "+
+					"dead.c main.c -o prog -fuse-ld="+linker)
 				d := New(p.source)
 				wantChain(t, p, d, "main", "main main.c:1")
 				wantChain(t, p, d, "kept", "kept dead.c:3")
 				wantChain(t, p, d, "_start", "")
 				// Only GNU ld leaves such ranges at 0, and not those in .debug_ranges.
-				if dead := d.Discarded(p.symbols["main"].Start); linker == "bfd" && compiler != "clang -gdwarf-4" && (len(dead) != 1 || chain(dead[0]) != "filler dead.c:1 < discarded dead.c:2") {
+				dead := d.Discarded(p.symbols["main"].Start)
+				if linker == "bfd" && compiler != "clang -gdwarf-4" &&
+					(len(dead) != 1 || chain(dead[0]) != "filler dead.c:1 < discarded dead.c:2") {
 					t.Errorf("discarded code over main = %v", dead)
 				}
 				if functions := d.Functions(); len(functions) != 2 {
@@ -164,7 +167,7 @@ func TestLookupReadsOnlyItsUnit(t *testing.T) {
 	p := build(t, twoUnits+"gcc -g a.c b.c -o prog")
 	d := New(p.source)
 	wantChain(t, p, d, "other", "other b.c:2")
-	if units, tables := len(d.main.units.values), len(d.main.lineTables.values); units != 1 || tables != 1 {
+	if units, tables := len(d.main.units.Values()), len(d.main.lineTables.values); units != 1 || tables != 1 {
 		t.Errorf("read %d units and %d line tables, want 1 of each", units, tables)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -25,7 +26,7 @@ func (d *Data) Frames(address uint64, symbol string) []profile.Frame {
 	return frames
 }
 
-func (d *Data) framesAmong(units index[int], address uint64, symbol string) []profile.Frame {
+func (d *Data) framesAmong(units span.Index[int], address uint64, symbol string) []profile.Frame {
 	offsets := numbersAt(units, address, make([]int, 0, 4))
 	var first *subprogram
 	for _, offset := range offsets {

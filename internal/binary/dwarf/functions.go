@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -51,6 +52,16 @@ func (d *Data) unitsAt(address uint64) []int {
 		return offsets
 	}
 	return numbersAt(d.declared(), address, nil)
+}
+
+// numbersAt appends the distinct values that cover address to an empty buffer,
+// in ascending order.
+func numbersAt(x span.Index[int], address uint64, buffer []int) []int {
+	for number := range x.Covering(address) {
+		buffer = append(buffer, number)
+	}
+	slices.Sort(buffer)
+	return slices.Compact(buffer)
 }
 
 // Functions returns every function with live code. It reads all the units.

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/proflens/proflens/internal/binary/span"
 )
 
 // fuzzed are the sections that the fuzzer fills. They also stand for the
@@ -31,7 +33,8 @@ func FuzzData(f *testing.F) {
 		p := build(f, script)
 		parts, pack := make([][]byte, len(fuzzed)), p.source.Package()
 		for i, name := range fuzzed {
-			if parts[i] = p.sections[name]; parts[i] == nil && pack != nil {
+			parts[i] = p.sections[name]
+			if parts[i] == nil && pack != nil {
 				parts[i] = pack(name)
 			}
 		}
@@ -92,19 +95,19 @@ func TestRepeatedReferencesAllocateLittle(t *testing.T) {
 func TestIndexFindsEveryCoveringRange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var (
-			x    index[int]
+			x    span.Index[int]
 			want []int
 		)
 		point := rapid.Uint64Range(0, 40)
 		address := point.Draw(t, "address")
 		for i := range rapid.IntRange(0, 20).Draw(t, "count") {
 			start := point.Draw(t, "start")
-			r := Range{start, start + point.Draw(t, "size")}
-			if x.add(r, i); r.Start <= address && address < r.End {
+			r := Range{Start: start, End: start + point.Draw(t, "size")}
+			if x.Add(r, i); r.Start <= address && address < r.End {
 				want = append(want, i)
 			}
 		}
-		x.sort()
+		x.Sort()
 		if got := numbersAt(x, address, nil); !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"sort"
+
+	"github.com/proflens/proflens/internal/binary/span"
 )
 
 // The opcodes of a line number program that matter here: DW_LNS_* and DW_LNE_*.
@@ -42,7 +44,7 @@ const checkpointRows = 16
 type lineProgram struct {
 	sequences [][]checkpoint
 	// index maps addresses to positions in sequences.
-	index index[int]
+	index span.Index[int]
 }
 
 // A machine runs a line number program.
@@ -103,7 +105,8 @@ func (m *machine) extended() (op uint8) {
 		return opEndSequence
 	}
 	end := m.pos + int(length)
-	switch op = m.byte(); op {
+	op = m.byte()
+	switch op {
 	case opEndSequence:
 	case opSetAddress:
 		m.address = m.uint(int(min(length-1, 8)))
@@ -131,7 +134,7 @@ func (t *lineTable) program() *lineProgram {
 				return &lineProgram{}
 			}
 		}
-		p.index.sort()
+		p.index.Sort()
 		return p
 	})
 }
@@ -173,7 +176,7 @@ func (p *lineProgram) readSequence(m *machine) error {
 		return errors.New("a sequence does not end properly")
 	}
 	if live && checkpoints[0].address < m.address {
-		p.index.add(Range{checkpoints[0].address, m.address}, len(p.sequences))
+		p.index.Add(Range{Start: checkpoints[0].address, End: m.address}, len(p.sequences))
 		p.sequences = append(p.sequences, checkpoints)
 	}
 	return nil

@@ -35,7 +35,8 @@ func agreeWithLLVM(t *testing.T, p, oracle *program, step uint64) {
 			inlined += last
 		}
 		if !slices.Equal(got, want[i]) {
-			if wrong++; wrong <= 3 {
+			wrong++
+			if wrong <= 3 {
 				t.Errorf("%#x (-llvm +ours):\n%s", queries[i].Address, cmp.Diff(want[i], got))
 			}
 		}
@@ -71,10 +72,11 @@ func TestFramesMatchLLVM(t *testing.T) {
 		"clang LTO":            "clang++ -g -flto -fuse-ld=lld" + both,
 		"clang sections":       "clang -g -fbasic-block-sections=all -fuse-ld=lld" + small,
 		"clang address+offset": "clang -g -mllvm -minimize-addr-in-v5=Form" + small,
-		"clang split 5":        "clang++ -c -O2 -g -gsplit-dwarf main.cc checksum.cc; clang++ *.o -o prog; llvm-dwp -e prog -o prog.dwp; rm *.dwo",
-		"32-bit":               "clang --target=i386-linux -gdwarf-4 -fuse-ld=lld" + small,
-		"big-endian":           "clang --target=aarch64_be-linux -gdwarf-5 -fuse-ld=lld" + small,
-		"big-endian 32-bit":    "clang --target=powerpc-linux -gdwarf-3 -fuse-ld=lld" + small,
+		"clang split 5": "clang++ -c -O2 -g -gsplit-dwarf main.cc checksum.cc; clang++ *.o -o prog; " +
+			"llvm-dwp -e prog -o prog.dwp; rm *.dwo",
+		"32-bit":            "clang --target=i386-linux -gdwarf-4 -fuse-ld=lld" + small,
+		"big-endian":        "clang --target=aarch64_be-linux -gdwarf-5 -fuse-ld=lld" + small,
+		"big-endian 32-bit": "clang --target=powerpc-linux -gdwarf-3 -fuse-ld=lld" + small,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -100,8 +102,9 @@ func TestDWZKeepsTheFrames(t *testing.T) {
 
 func TestGoAndRustMatchLLVM(t *testing.T) {
 	for tool, script := range map[string]string{
-		"go":    `echo 'package main; func main() { println("hello") }' > hello.go; go build -o prog hello.go`,
-		"rustc": `echo 'fn main() { println!("{}", std::env::args().map(|a| a.len()).sum::<usize>()); }' > hello.rs; rustc -g -O hello.rs -o prog`,
+		"go": `echo 'package main; func main() { println("hello") }' > hello.go; go build -o prog hello.go`,
+		"rustc": `echo 'fn main() { println!("{}", std::env::args().map(|a| a.len()).sum::<usize>()); }' > hello.rs
+			rustc -g -O hello.rs -o prog`,
 	} {
 		t.Run(tool, func(t *testing.T) {
 			t.Parallel()
@@ -175,7 +178,7 @@ func standardRanges(data *dwarf.Data, e *dwarf.Entry) (ranges []Range) {
 	pairs, _ := data.Ranges(e)
 	for _, pair := range pairs {
 		if pair[0] != 0 && pair[0] < pair[1] {
-			ranges = append(ranges, Range{pair[0], pair[1]})
+			ranges = append(ranges, Range{Start: pair[0], End: pair[1]})
 		}
 	}
 	return ranges
@@ -191,7 +194,8 @@ func standardName(data *dwarf.Data, e *dwarf.Entry) (name string) {
 		}
 		next, ok := e.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
 		if !ok {
-			if next, ok = e.Val(dwarf.AttrSpecification).(dwarf.Offset); !ok {
+			next, ok = e.Val(dwarf.AttrSpecification).(dwarf.Offset)
+			if !ok {
 				return name
 			}
 		}

@@ -18,7 +18,7 @@ func (d *Data) Folded(address uint64) bool {
 	for _, offset := range d.unitsAt(address) {
 		if u := d.main.unitAt(offset); u != nil {
 			lines := u.lineTable()
-			for i := range lines.program().index.covering(address) {
+			for i := range lines.program().index.Covering(address) {
 				first := lines.program().sequences[i][0]
 				origins[origin{path.Base(lines.path(uint64(first.file))), first.line}] = true
 			}
@@ -30,7 +30,7 @@ func (d *Data) Folded(address uint64) bool {
 // Discarded returns the frames of each discarded function whose ranges cover an
 // address. Readers that do not know the linker's marks give these by mistake.
 func (d *Data) Discarded(address uint64) (chains [][]profile.Frame) {
-	for _, s := range d.credulous().subprogramsAt(address) {
+	for _, s := range d.unfiltered().subprogramsAt(address) {
 		if !d.live(s.ranges[0].Start) {
 			chains = append(chains, s.frames(address))
 		}
@@ -38,9 +38,9 @@ func (d *Data) Discarded(address uint64) (chains [][]profile.Frame) {
 	return chains
 }
 
-// newCredulous returns a reader that takes every range for live code.
-func (d *Data) newCredulous() *Data {
+// newUnfiltered returns a reader that takes every range for live code.
+func (d *Data) newUnfiltered() *Data {
 	source := d.source
-	source.Code = []Range{{0, tombstone}}
+	source.Code = []Range{{End: tombstone}}
 	return New(source)
 }

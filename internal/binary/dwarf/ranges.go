@@ -1,6 +1,7 @@
 package dwarf
 
 import (
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -41,7 +42,7 @@ func (u *unit) appendRanges(ranges []Range, e *entry) []Range {
 // appendLive drops a range that starts at a tombstone too, since its end wraps around.
 func (d *Data) appendLive(ranges []Range, start, end uint64) []Range {
 	if start < end && d.live(start) {
-		return append(ranges, Range{start, end})
+		return append(ranges, Range{Start: start, End: end})
 	}
 	return ranges
 }
@@ -94,7 +95,8 @@ func (u *unit) appendRnglist(ranges []Range, list value) []Range {
 	c := data.cursor(table, offset)
 	first, base := c.pos, u.baseAddress()
 	rebase := func(address uint64) {
-		if base = address; !data.live(base) {
+		base = address
+		if !data.live(base) {
 			base = tombstone
 		}
 	}
@@ -132,7 +134,7 @@ func (u *unit) finishList(c *cursor, first int) {
 
 // readAranges indexes the units' offsets by .debug_aranges. That is only a
 // short cut, so damage to it needs no warning.
-func (d *Data) readAranges() (units index[int]) {
+func (d *Data) readAranges() (units span.Index[int]) {
 	var ranges []Range
 	for all := d.cursor(d.main.aranges(), 0); all.more(); {
 		start := all.pos
@@ -149,30 +151,30 @@ func (d *Data) readAranges() (units index[int]) {
 			ranges = d.appendLive(ranges, address, address+c.uint(addressSize))
 		}
 		for _, r := range ranges {
-			units.add(r, int(offset))
+			units.Add(r, int(offset))
 		}
 	}
-	units.sort()
+	units.Sort()
 	return units
 }
 
 // readUnitRanges indexes the units' offsets by their first entries.
-func (d *Data) readUnitRanges() (units index[int]) {
+func (d *Data) readUnitRanges() (units span.Index[int]) {
 	for _, offset := range d.main.unitOffsets() {
 		u := d.main.unitAt(offset)
 		if u == nil || !u.isCompileUnit() {
 			continue
 		}
 		for _, r := range u.appendRanges(nil, &u.root) {
-			units.add(r, offset)
+			units.Add(r, offset)
 		}
 		// Strict DWARF 2 cannot say that a unit's code is in several pieces.
 		if u.version == 2 && !u.root.values[atHighPC].present() && !u.root.values[atRanges].present() {
 			for _, sequence := range u.lineTable().program().index {
-				units.add(sequence.Range, offset)
+				units.Add(sequence.Range, offset)
 			}
 		}
 	}
-	units.sort()
+	units.Sort()
 	return units
 }

@@ -31,7 +31,8 @@ func (d *Data) FramesOfRun(frames [][]profile.Frame, addresses []uint64, symbol 
 			current, moved = m.row, true
 		}
 		if inner := calls.innermost(address); moved || inner != lastCall {
-			frames[i], lastCall = s.framesFrom(lines.position(current.file, current.line, current.column, current.discriminator), inner), inner
+			position := lines.position(current.file, current.line, current.column, current.discriminator)
+			frames[i], lastCall = s.framesFrom(position, inner), inner
 		} else {
 			frames[i] = frames[i-1]
 		}

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/proflens/proflens/internal/binary/lazy"
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -35,7 +36,7 @@ func (s *subprogram) declaration() *declaration { return s.declarationIn(s.unit)
 // A functionTable holds a unit's functions, in the order of their entries.
 type functionTable struct {
 	all   []*subprogram
-	index index[int]
+	index span.Index[int]
 }
 
 func (u *unit) functionTable() *functionTable {
@@ -63,14 +64,14 @@ func (u *unit) functionTable() *functionTable {
 		if c.failed {
 			u.file.data.faults.Add(warn.DamagedEntries.New(u))
 		}
-		table.index.sort()
+		table.index.Sort()
 		return table
 	})
 }
 
 func (t *functionTable) add(s *subprogram) {
 	for _, r := range s.ranges {
-		t.index.add(r, len(t.all))
+		t.index.Add(r, len(t.all))
 	}
 	t.all = append(t.all, s)
 }
@@ -99,7 +100,7 @@ type call struct {
 // A callTree holds the calls inlined into one function, each before those within it.
 type callTree struct {
 	all   []*call
-	index index[int]
+	index span.Index[int]
 }
 
 // maxInlineDepth bounds the frames of one address. Compilers stop far sooner.
@@ -123,7 +124,8 @@ func (s *subprogram) readCalls() *callTree {
 	}
 	for stack := make([]open, 1, 32); len(stack) > 0 && c.more(); {
 		offset, inner := c.pos, stack[len(stack)-1]
-		switch a = u.nextAbbrev(&c); {
+		a = u.nextAbbrev(&c)
+		switch {
 		case a == nil:
 			stack = stack[:len(stack)-1]
 			continue
@@ -140,7 +142,7 @@ func (s *subprogram) readCalls() *callTree {
 		}
 	}
 	u.file.data.spend(c.pos - s.offset)
-	tree.index.sort()
+	tree.index.Sort()
 	return tree
 }
 
@@ -161,7 +163,7 @@ func (t *callTree) read(u *unit, c *cursor, a *abbrev, offset int, parent *call)
 		return parent
 	}
 	for _, r := range next.ranges {
-		t.index.add(r, len(t.all))
+		t.index.Add(r, len(t.all))
 	}
 	t.all = append(t.all, next)
 	return next
@@ -171,7 +173,7 @@ func (t *callTree) read(u *unit, c *cursor, a *abbrev, offset int, parent *call)
 // need not cover it: GCC's ranges do not always nest.
 func (t *callTree) innermost(address uint64) *call {
 	last := -1
-	for i := range t.index.covering(address) {
+	for i := range t.index.Covering(address) {
 		last = max(last, i)
 	}
 	if last < 0 {

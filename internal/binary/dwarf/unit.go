@@ -150,7 +150,8 @@ func (u *unit) text(v value) []byte {
 		}
 	case formStrx, formStrx1, formStrx2, formStrx3, formStrx4, formGNUStrIndex:
 		var found bool
-		if v.number, found = u.element(u.file.strOffsets(), u.tableBase(atStrOffsetsBase, 4), v.number, u.offsetSize); found {
+		v.number, found = u.element(u.file.strOffsets(), u.tableBase(atStrOffsetsBase, 4), v.number, u.offsetSize)
+		if found {
 			table = u.file.str()
 		}
 	}

@@ -37,7 +37,8 @@ func Members(data []byte) ([]Member, error) {
 		name := strings.TrimRight(string(data[at:at+16]), " ")
 		size, err := strconv.ParseUint(strings.TrimSpace(string(data[at+48:at+58])), 10, 63)
 		isIndex := name == "/" || name == "//" || name == "/SYM64/"
-		if at += headerSize; thin && !isIndex {
+		at += headerSize
+		if thin && !isIndex {
 			members = append(members, Member{Name: memberName(name, longNames)})
 			continue
 		}
@@ -45,11 +46,13 @@ func Members(data []byte) ([]Member, error) {
 			return nil, fmt.Errorf("damaged or truncated archive: the member at offset %d does not fit", at-headerSize)
 		}
 		body := data[at : at+int(size)]
-		if at += int(size); name == "//" {
+		at += int(size)
+		if name == "//" {
 			longNames = body
 		}
 		// BSD puts a long name before the contents.
-		if length, err := strconv.Atoi(strings.TrimPrefix(name, "#1/")); strings.HasPrefix(name, "#1/") && err == nil && length >= 0 && length <= len(body) {
+		digits, isBSD := strings.CutPrefix(name, "#1/")
+		if length, err := strconv.Atoi(digits); isBSD && err == nil && length >= 0 && length <= len(body) {
 			name, body = string(bytes.TrimRight(body[:length], "\x00")), body[length:]
 		}
 		if !isIndex && !strings.HasPrefix(name, "__.SYMDEF") {

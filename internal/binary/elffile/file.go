@@ -55,7 +55,8 @@ func Open(path string) (*File, error) {
 // Map returns the bytes of a regular file, and the function that releases them.
 func Map(path string) (data []byte, info fs.FileInfo, release func() error, err error) {
 	// A recording may name a device or a pipe, and opening one can block.
-	if info, err = os.Stat(path); err != nil {
+	info, err = os.Stat(path)
+	if err != nil {
 		return nil, nil, nil, err
 	}
 	if !info.Mode().IsRegular() {
@@ -66,10 +67,12 @@ func Map(path string) (data []byte, info fs.FileInfo, release func() error, err 
 		return nil, nil, nil, err
 	}
 	defer file.Close()
-	if info, err = file.Stat(); err != nil {
+	info, err = file.Stat()
+	if err != nil {
 		return nil, nil, nil, err
 	}
-	if data, release, err = mapFile(file, info.Size()); err == nil {
+	data, release, err = mapFile(file, info.Size())
+	if err == nil {
 		return data, info, release, nil
 	}
 	data = make([]byte, info.Size())
@@ -115,6 +118,9 @@ func (f *File) Close() error {
 	}
 	return release()
 }
+
+// Same reports whether other, which may be nil, was opened from the same file on disk.
+func (f *File) Same(other *File) bool { return other != nil && os.SameFile(f.Info, other.Info) }
 
 // Bytes returns the whole file.
 func (f *File) Bytes() []byte { return f.data }

@@ -19,7 +19,8 @@ func compile(t *testing.T, flags ...string) string {
 	dir := t.TempDir()
 	testenv.WriteFile(t, dir, "a.c", "int table[9];\n"+strings.Repeat("\n", 9)+
 		"static int a_helper_with_a_long_name(int i) { return table[i]; }\nint entry(int i) { return a_helper_with_a_long_name(i); }\n")
-	testenv.Run(t, dir, "clang", append([]string{"-g", "a.c", "-o", "a", "-fPIC", "-nostdlib", "-shared", "-fuse-ld=lld", "-Wl,--build-id=0xabcd01"}, flags...)...)
+	testenv.Run(t, dir, "clang", append([]string{"-g", "a.c", "-o", "a", "-fPIC", "-nostdlib", "-shared",
+		"-fuse-ld=lld", "-Wl,--build-id=0xabcd01"}, flags...)...)
 	return filepath.Join(dir, "a")
 }
 
@@ -72,7 +73,8 @@ func TestCompressedSections(t *testing.T) {
 		}
 		damaged, section := bytes.Clone(file.Bytes()), file.Section(".debug_str")
 		copy(damaged[section.Offset+8:], "\xff\xff\xff\xff\xff")
-		if file, err = elffile.FromBytes("damaged", damaged); err == nil {
+		file, err = elffile.FromBytes("damaged", damaged)
+		if err == nil {
 			_, err = file.Data(".debug_str")
 		}
 		if err == nil || !strings.Contains(err.Error(), "expand") {

@@ -55,11 +55,3 @@ func (f *File) DebugLink() (name string, crc uint32) {
 	}
 	return "", 0
 }
-
-// AltLink returns the path and build ID of the file into which dwz moved
-// shared DWARF, or "".
-func (f *File) AltLink() (path, buildID string) {
-	data, _ := f.Data(".gnu_debugaltlink")
-	name, id, _ := bytes.Cut(data, []byte{0})
-	return string(name), hex.EncodeToString(id)
-}

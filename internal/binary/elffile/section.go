@@ -55,7 +55,8 @@ func (f *File) SectionData(s *elf.Section) ([]byte, error) {
 }
 
 func (f *File) load(s *elf.Section) (data []byte, err error) {
-	if data = f.slice(s.Offset, s.FileSize); data == nil {
+	data = f.slice(s.Offset, s.FileSize)
+	if data == nil {
 		return nil, errors.New("lies beyond the end of the file")
 	}
 	switch {

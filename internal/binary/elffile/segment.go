@@ -1,6 +1,9 @@
 package elffile
 
-import "debug/elf"
+import (
+	"debug/elf"
+	"slices"
+)
 
 // Address turns a file offset into a link-time address, by the segment that
 // holds it. Where segments share bytes, the executable one wins.
@@ -18,19 +21,19 @@ func (f *File) Address(offset uint64) (address uint64, ok bool) {
 
 // Offset turns a link-time address into a file offset.
 func (f *File) Offset(address uint64) (offset uint64, ok bool) {
-	offset, left := f.place(address)
+	offset, left := f.locate(address)
 	return offset, left > 0
 }
 
 // Code returns up to size bytes at a link-time address: fewer at the end of a
 // segment, and none where the file does not hold them.
 func (f *File) Code(address, size uint64) []byte {
-	offset, left := f.place(address)
+	offset, left := f.locate(address)
 	return f.slice(offset, min(size, left))
 }
 
-// place returns the offset of an address, and how many bytes follow it there.
-func (f *File) place(address uint64) (offset, left uint64) {
+// locate returns the offset of an address, and how many bytes follow it there.
+func (f *File) locate(address uint64) (offset, left uint64) {
 	for _, p := range f.Progs {
 		if p.Type == elf.PT_LOAD && address >= p.Vaddr && address-p.Vaddr < p.Filesz {
 			return p.Off + address - p.Vaddr, p.Filesz - (address - p.Vaddr)
@@ -46,11 +49,7 @@ func (f *File) place(address uint64) (offset, left uint64) {
 
 // CodeSegments returns the loadable segments that hold instructions.
 func (f *File) CodeSegments() []*elf.Prog {
-	var segments []*elf.Prog
-	for _, p := range f.Progs {
-		if p.Type == elf.PT_LOAD && p.Flags&elf.PF_X != 0 && p.Memsz > 0 {
-			segments = append(segments, p)
-		}
-	}
-	return segments
+	return slices.DeleteFunc(slices.Clone(f.Progs), func(p *elf.Prog) bool {
+		return p.Type != elf.PT_LOAD || p.Flags&elf.PF_X == 0 || p.Memsz == 0
+	})
 }

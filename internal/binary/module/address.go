@@ -104,7 +104,7 @@ func fits(file *elffile.File, m *profile.Mapping) bool {
 func (r *Recording) findCopy(m *profile.Mapping) *Match {
 	// A runtime may have reused the addresses of a library that was unloaded.
 	jit := r.findJIT(m)
-	if jit.Err == nil && jit.Module.jit.overlaps(m.Start, m.End) {
+	if jit.Err == nil && jit.Module.jit.Overlaps(m.Start, m.End) {
 		return jit
 	}
 	match := *r.Find(m.CopyOf)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/binary/symtab"
 	"github.com/proflens/proflens/internal/warn"
 )
@@ -32,7 +33,7 @@ func (m *Module) findDebugFile() *elffile.File {
 	}
 	var found *elffile.File
 	var refusals diagnostic.List
-	for file := range m.finder.existing(chain(slices.Values(paths), m.finder.debugFilesByID(m.File.BuildID))) {
+	for file := range m.finder.existing(paths, m.File.BuildID) {
 		if file == m.File || !hasDWARF(file) && (found != nil || !file.Has(".symtab") || symtab.HasLocals(m.File)) {
 			continue
 		}
@@ -99,8 +100,9 @@ func checkLayout(binary, debug *elffile.File) error {
 		if !elffile.IsCode(s) || binary.Type == elf.ET_REL {
 			continue
 		}
-		if twin := debug.Section(s.Name); twin != nil && binary.Section(s.Name) == s && (twin.Addr != s.Addr || twin.Size != s.Size) {
-			return fmt.Errorf("it is from another build (its %s has %d bytes at %#x, not %d at %#x)", s.Name, twin.Size, twin.Addr, s.Size, s.Addr)
+		if other := debug.Section(s.Name); other != nil && binary.Section(s.Name) == s && (other.Addr != s.Addr || other.Size != s.Size) {
+			return fmt.Errorf("it is from another build (its %s has %d bytes at %#x, not %d at %#x)",
+				s.Name, other.Size, other.Addr, s.Size, s.Addr)
 		}
 	}
 	return checkBounds(symtab.UnwindRanges(binary), debug.Symbols(elf.SHT_SYMTAB))
@@ -108,7 +110,7 @@ func checkLayout(binary, debug *elffile.File) error {
 
 // checkBounds compares a sample of the functions with the binary's unwind
 // tables. A function that straddles the end of an entry is from another layout.
-func checkBounds(frames []symtab.Range, symbols elffile.SymbolTable) error {
+func checkBounds(frames []span.Range, symbols elffile.SymbolTable) error {
 	const sampled = 2000
 	checked, astride := 0, 0
 	for i := 0; i < symbols.Len(); i += 1 + symbols.Len()/sampled {
@@ -118,7 +120,8 @@ func checkBounds(frames []symtab.Range, symbols elffile.SymbolTable) error {
 			continue
 		}
 		// Thumb's addresses are odd, and a signal trampoline's entry starts a byte early.
-		if checked++; s.Value > frames[at].Start+1 && s.Value+s.Size > frames[at].End {
+		checked++
+		if s.Value > frames[at].Start+1 && s.Value+s.Size > frames[at].End {
 			astride++
 		}
 	}

@@ -17,7 +17,8 @@ func hasDWARF(file *elffile.File) bool { return file.Has(".debug_info") }
 func (m *Module) openDWARF() *dwarf.Data {
 	file := m.File
 	if !hasDWARF(file) {
-		if file = m.debug(); file == nil || !hasDWARF(file) {
+		file = m.debug()
+		if file == nil || !hasDWARF(file) {
 			return nil
 		}
 	}
@@ -54,7 +55,7 @@ func (m *Module) section(file *elffile.File, name string) []byte {
 func (m *Module) findPackage(debug *elffile.File) dwarf.Sections {
 	name := filepath.Base(m.home) + ".dwp"
 	paths := append(m.near(name), m.Path+".dwp", debug.Path+".dwp", filepath.Join(filepath.Dir(debug.Path), name))
-	for file := range m.finder.existing(slices.Values(paths)) {
+	for file := range m.finder.existing(paths, "") {
 		return m.sections(file)
 	}
 	return nil
@@ -67,7 +68,7 @@ func (m *Module) findSplit(compDir, name string) iter.Seq[dwarf.Sections] {
 			built = filepath.Join(compDir, name)
 		}
 		paths := slices.Concat(m.finder.underRoots(built), m.near(name), m.near(filepath.Base(name)))
-		for file := range m.finder.existing(slices.Values(paths)) {
+		for file := range m.finder.existing(paths, "") {
 			if !yield(m.sections(file)) {
 				return
 			}
@@ -82,7 +83,7 @@ func (m *Module) findAlt(debug *elffile.File, name, buildID string) dwarf.Sectio
 		paths = []string{filepath.Join(realDir(debug.Path), name)}
 	}
 	paths = append(paths, m.near(filepath.Base(name))...)
-	for file := range m.finder.existing(chain(slices.Values(paths), m.finder.debugFilesByID(buildID))) {
+	for file := range m.finder.existing(paths, buildID) {
 		if buildID == "" || file.BuildID == buildID {
 			return m.sections(file)
 		}

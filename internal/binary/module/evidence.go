@@ -17,10 +17,10 @@ const (
 	assumed
 	// describes: it is the debug file of that build, without the code.
 	describes
-	// lateTwin: it has the build ID, but was written after the recording.
-	lateTwin
-	// twin: it has the build ID.
-	twin
+	// lateIDMatch: it has the build ID, but was written after the recording.
+	lateIDMatch
+	// idMatch: it has the build ID.
+	idMatch
 	// proven: it is the very file, or has the very contents.
 	proven
 )
@@ -35,15 +35,15 @@ func refute(format string, args ...any) verdict {
 	return verdict{refuted, fmt.Sprintf(format, args...)}
 }
 
-func (s *search) judge(file *elffile.File, place place) verdict {
+func (s *search) judge(file *elffile.File, origin origin) verdict {
 	m, facts := s.mapping, s.finder.factsOf(file)
-	if s.isCurrent(file) {
+	if file.Same(s.current) {
 		// Pointing at the same file again makes it no more likely.
-		place = atPath
+		origin = atPath
 	}
 	hasID := sameID(m.BuildID, file.BuildID)
 	switch {
-	case facts.debugOnly && hasID && s.discredit == "":
+	case facts.debugOnly && hasID && s.idDoubt == "":
 		return verdict{strength: describes}
 	case facts.debugOnly && (hasID || m.BuildID == ""):
 		return refute("it is a debug file, and no build ID ties it to the recording")
@@ -52,21 +52,21 @@ func (s *search) judge(file *elffile.File, place place) verdict {
 			return verdict{strength: proven}
 		}
 		return refute("its contents are not those that were recorded")
-	case s.isInode(file, place, hasID):
+	case s.isInode(file, origin, hasID):
 		return verdict{strength: proven}
-	case hasID && s.discredit == "" && s.writtenAfter(file, s.profile.RecordedBy) && place == atPath:
-		return verdict{strength: lateTwin}
-	case hasID && s.discredit == "":
-		return verdict{strength: twin}
-	case m.BuildID != "" && s.discredit == "":
+	case hasID && s.idDoubt == "" && s.writtenAfter(file, s.profile.RecordedBy) && origin == atPath:
+		return verdict{strength: lateIDMatch}
+	case hasID && s.idDoubt == "":
+		return verdict{strength: idMatch}
+	case m.BuildID != "" && s.idDoubt == "":
 		return refute("its build ID is %s, not %s", cmp.Or(file.BuildID, "absent"), m.BuildID)
 	}
-	return s.judgeByName(file, place)
+	return s.judgeByName(file, origin)
 }
 
 // isInode reports whether a file is the inode that was mapped, with the
 // contents that it had then.
-func (s *search) isInode(file *elffile.File, place place, hasID bool) bool {
+func (s *search) isInode(file *elffile.File, origin origin, hasID bool) bool {
 	m := s.mapping
 	inode, device := s.finder.hasInode(file, m.File)
 	switch {
@@ -78,27 +78,27 @@ func (s *search) isInode(file *elffile.File, place place, hasID bool) bool {
 		// cp -p leaves an old time on new contents. Links and renames move the
 		// time of change too, but they also show in other ways.
 		facts, end := s.finder.factsOf(file), s.profile.RecordedBy
-		restamped := place == atPath && !facts.shared && !end.IsZero() && facts.changed.After(end)
-		return !restamped && (device || place <= atPath)
+		restamped := origin == atPath && !facts.shared && !end.IsZero() && facts.changed.After(end)
+		return !restamped && (device || origin <= atPath)
 	default:
 		// perf read the ID from the path, and that was another file by then.
-		return !m.BuildIDAtMap && device && (place == asserted || place == nearby) && !s.profile.RecordedBy.IsZero()
+		return !m.BuildIDAtMap && device && (origin == asserted || origin == nearby) && !s.profile.RecordedBy.IsZero()
 	}
 }
 
 // judgeByName weighs a file when no build ID can.
-func (s *search) judgeByName(file *elffile.File, place place) verdict {
+func (s *search) judgeByName(file *elffile.File, origin origin) verdict {
 	inode, _ := s.finder.hasInode(file, s.mapping.File)
 	switch {
-	case s.discredit != "" && place != asserted:
-		return verdict{refuted, s.discredit}
-	case place > atPath:
+	case s.idDoubt != "" && origin != asserted:
+		return verdict{refuted, s.idDoubt}
+	case origin > atPath:
 		return refute("nothing ties it to the recording")
-	case (place == atPath || inode) && s.writtenAfter(file, s.mappedBy()):
+	case (origin == atPath || inode) && s.writtenAfter(file, s.mappedBy()):
 		return refute("it was written after the program had started, and the recording has no build ID for it")
-	case place == atPath && inode:
+	case origin == atPath && inode:
 		return refute("it was changed after the recording, which has no build ID for it")
-	case place == atPath && s.mapping.File.Inode != 0:
+	case origin == atPath && s.mapping.File.Inode != 0:
 		return refute("it is not the inode that was mapped, and the recording has no build ID for it")
 	case !fits(file, s.mapping):
 		return refute("its code is not where the recording has it")
@@ -111,7 +111,8 @@ func (s *search) judgeByName(file *elffile.File, place place) verdict {
 // wrong one if a path names another file by then, or in another mount namespace.
 func (s *search) doubtID() string {
 	m, end := s.mapping, s.profile.RecordedBy
-	if m.BuildIDAtMap || m.File.Inode == 0 || s.current == nil || !sameID(m.BuildID, s.current.BuildID) || end.IsZero() || s.writtenAfter(s.current, end) {
+	if m.BuildIDAtMap || m.File.Inode == 0 || s.current == nil || !sameID(m.BuildID, s.current.BuildID) ||
+		end.IsZero() || s.writtenAfter(s.current, end) {
 		return ""
 	}
 	if inode, _ := s.finder.hasInode(s.current, m.File); inode {

@@ -13,7 +13,8 @@ import (
 func FuzzELF(f *testing.F) {
 	f.Setenv("DEBUGINFOD_URLS", "")
 	dir := f.TempDir()
-	testenv.WriteFile(f, dir, "a.c", `asm("label: nop; inner: jz label; ret"); int g(int); static int h(int i) { return g(i); } int f(int i) { return h(i) + 1; }`)
+	testenv.WriteFile(f, dir, "a.c", `asm("label: nop; inner: jz label; ret");
+		int g(int); static int h(int i) { return g(i); } int f(int i) { return h(i) + 1; }`)
 	for _, flags := range [][]string{{"-c", "-g"}, {"-shared", "-g", "-gz"}, {"-shared", "-m32"}, {"-shared", "-s"}} {
 		testenv.Run(f, dir, "clang", append(flags, "-fPIC", "-nostdlib", "-fuse-ld=lld", "-Wl,--build-id", "a.c", "-o", "a")...)
 		seed, err := os.ReadFile(filepath.Join(dir, "a"))
@@ -48,7 +49,7 @@ func FuzzLists(f *testing.F) {
 	f.Add("10 8 a\n0x14 2 b\n", uint64(0x15))
 	f.Fuzz(func(t *testing.T, text string, address uint64) {
 		entries, _ := parseJITMap(text)
-		if function, ok := entries.lookup(address); ok && address-function.Start >= function.Size {
+		if function, ok := lookupJIT(entries, address); ok && address-function.Start >= function.Size {
 			t.Errorf("%#x is outside %+v", address, function)
 		}
 		if symbol, _ := parseKallsyms(text).module("", 0).Symbol(address); symbol != nil && address-symbol.Start >= symbol.Size {

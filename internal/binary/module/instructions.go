@@ -40,7 +40,8 @@ func markInstructions(code []byte) []byte {
 	marks := make([]byte, len(code))
 	for pending := []uint64{0}; len(pending) > 0; {
 		from := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; from >= uint64(len(code)) || marks[from] == instructionStart {
+		pending = pending[:len(pending)-1]
+		if from >= uint64(len(code)) || marks[from] == instructionStart {
 			continue
 		}
 		for at, in := range x86.Instructions(code[from:], from) {

@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/binary/symtab"
 	"github.com/proflens/proflens/internal/stream/textin"
 	"github.com/proflens/proflens/internal/warn"
@@ -37,7 +37,8 @@ func (r *Recording) findJIT(m *profile.Mapping) *Match {
 			return &Match{Module: module}
 		}
 	}
-	return failure("it is anonymous memory, and no %s names its code; have the runtime write one, or give its directory with --debug-dir", usual)
+	return failure("it is anonymous memory, and no %s names its code; "+
+		"have the runtime write one, or give its directory with --debug-dir", usual)
 }
 
 // containedMap is the map of a process that still runs in a container, where it
@@ -71,15 +72,13 @@ func readRegular(path string) (string, error) {
 	return string(text), err
 }
 
-// A jitMap is sorted by address.
-type jitMap []jitEntry
+// A jitMap holds the entries of a perf-PID.map.
+type jitMap = span.Index[jitEntry]
 
 type jitEntry struct {
-	name       string
-	start, end uint64
-	line       int
-	// reach is the highest end of this entry and those before it.
-	reach uint64
+	span.Range
+	name string
+	line int
 }
 
 func readJITMap(path string) *Module {
@@ -89,7 +88,8 @@ func readJITMap(path string) *Module {
 	}
 	module := listModule(path, nil)
 	entries, skipped := parseJITMap(text)
-	if module.jit = entries; skipped > 0 {
+	module.jit = entries
+	if skipped > 0 {
 		module.faults.Add(warn.DamagedJITMap.New(warn.Subject(path), skipped))
 	}
 	return module
@@ -103,17 +103,13 @@ func parseJITMap(text string) (entries jitMap, skipped int) {
 		start, rest, startOK := cutHex(line)
 		size, rest, sizeOK := cutHex(rest)
 		if name := strings.TrimSpace(rest); startOK && sizeOK && name != "" && start+size >= start {
-			entries = append(entries, jitEntry{name: name, start: start, end: start + size, line: number})
+			code := span.Range{Start: start, End: start + size}
+			entries.Add(code, jitEntry{code, name, number})
 		} else if strings.TrimSpace(line) != "" {
 			skipped = cmp.Or(skipped, number)
 		}
 	}
-	slices.SortFunc(entries, func(a, b jitEntry) int { return cmp.Compare(a.start, b.start) })
-	var reach uint64
-	for i := range entries {
-		reach = max(reach, entries[i].end)
-		entries[i].reach = reach
-	}
+	entries.Sort()
 	return entries, skipped
 }
 
@@ -128,36 +124,32 @@ func cutHex(line string) (value uint64, rest string, ok bool) {
 	return value, line[end+1:], err == nil
 }
 
-// lookup takes the last entry for an address. The map has no times, and a
+// lookupJIT takes the last entry for an address. The map has no times, and a
 // runtime adds an entry when it reuses memory.
-func (entries jitMap) lookup(address uint64) (function symtab.Function, found bool) {
-	var last *jitEntry
-	for i := entries.before(address+1) - 1; i >= 0 && entries[i].reach > address; i-- {
-		e := &entries[i]
-		if e.end <= address {
-			continue
-		}
-		if last != nil && last.name != e.name {
+func lookupJIT(entries jitMap, address uint64) (function symtab.Function, found bool) {
+	var last jitEntry
+	for e := range entries.Covering(address) {
+		if found && last.name != e.name {
 			function.Inferred = "the last of several entries for the address in the JIT's map, which has no times"
 		}
-		if last == nil || e.line > last.line {
-			last = e
+		if e.line > last.line {
+			last, found = e, true
 		}
 	}
-	if last != nil {
-		function.Name, function.Start, function.Size = last.name, last.start, last.end-last.start
+	function.Name, function.Start, function.Size = last.name, last.Start, last.Size()
+	return function, found
+}
+
+// Superseded returns the names that a JIT's map gave an address before its last
+// entry for it. It is nil for other modules.
+func (m *Module) Superseded(address uint64) (names []string) {
+	current, _ := lookupJIT(m.jit, address)
+	for e := range m.jit.Covering(address) {
+		if e.name != current.Name {
+			names = append(names, e.name)
+		}
 	}
-	return function, last != nil
-}
-
-// before counts the entries that start below an address.
-func (entries jitMap) before(address uint64) int {
-	return sort.Search(len(entries), func(i int) bool { return entries[i].start >= address })
-}
-
-func (entries jitMap) overlaps(start, end uint64) bool {
-	count := entries.before(end)
-	return count > 0 && entries[count-1].reach > start
+	return names
 }
 
 // isJITMap reports whether perf has put the map's name in place of "//anon".

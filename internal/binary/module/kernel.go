@@ -113,7 +113,8 @@ func (r *Recording) findKernelModule(m *profile.Mapping) *Match {
 	}
 	if file := r.finder.withID(m.BuildID, r.finder.underRoots(m.Path)); file != nil && startsWithText(file) {
 		text := file.Section(".text")
-		return &Match{Module: r.finder.module(file, m.Path), bias: m.Start, limit: text.Size, Inferred: "the module's file, whose .text is loaded first"}
+		return &Match{Module: r.finder.module(file, m.Path), bias: m.Start, limit: text.Size,
+			Inferred: "the module's file, whose .text is loaded first"}
 	}
 	return failure("the kernel module is not loaded as it was when recorded; name its .ko file with --binary")
 }

@@ -141,7 +141,8 @@ func TestJITMapsAsRuntimesWriteThem(t *testing.T) {
 		"\ufeff1000 100 old one\r\n0x1080 0x10 void new(int)\r\nnonsense\n\n2000\t8\tlast\n3000 1")
 	f := fakeHost(t, "", Options{DebugDirs: []string{dir}})
 	m := profile.Mapping{Path: "//anon", PID: os.Getpid(), Start: 0x1000, End: 0x4000}
-	for offset, want := range map[uint64]string{0: "old one", 0x88: "void new(int)", 0x90: "old one", 0x100: "no symbol", 0x1007: "last", 0x2000: "no symbol"} {
+	for offset, want := range map[uint64]string{0: "old one", 0x88: "void new(int)", 0x90: "old one",
+		0x100: "no symbol", 0x1007: "last", 0x2000: "no symbol"} {
 		if got := describe(f, &profile.Profile{}, m, offset); got != want {
 			t.Errorf("%#x: got %q, want %q", offset, got, want)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/dwarf"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/pclntab"
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/binary/symtab"
 	"github.com/proflens/proflens/internal/warn"
@@ -33,16 +34,16 @@ type Module struct {
 	finder *Finder
 	// home is where the binary was when it ran. Its debug file may be there.
 	home string
-	// hollow is set if File is a debug file.
-	hollow bool
-	jit    jitMap
+	// debugOnly is set if File is a debug file.
+	debugOnly bool
+	jit       jitMap
 
 	debug   func() *elffile.File
 	table   func() *symtab.Table
 	golang  func() *pclntab.Table
 	dwarf   func() *dwarf.Data
 	inUse   atomic.Pointer[dwarf.Data]
-	symbols sync.Map // symtab.Range → *profile.Symbol
+	symbols sync.Map // span.Range → *profile.Symbol
 
 	faults warn.Set
 }
@@ -54,7 +55,7 @@ func (f *Finder) module(file *elffile.File, home string) *Module {
 // Adopt returns a module for a file that the caller has opened and will close.
 // Its debug files are looked for as if it were at the path home.
 func (f *Finder) Adopt(file *elffile.File, home string) *Module {
-	m := &Module{Path: file.Path, File: file, finder: f, home: home, hollow: file.DebugOnly()}
+	m := &Module{Path: file.Path, File: file, finder: f, home: home, debugOnly: file.DebugOnly()}
 	m.debug = sync.OnceValue(m.findDebugFile)
 	m.table = sync.OnceValue(m.readTable)
 	m.golang = sync.OnceValue(func() *pclntab.Table { return pclntab.Open(file) })
@@ -93,7 +94,7 @@ func (m *Module) IsGo(address uint64) bool {
 
 // Code returns up to size bytes of the binary at an address, or nil.
 func (m *Module) Code(address, size uint64) []byte {
-	if m.File == nil || m.hollow {
+	if m.File == nil || m.debugOnly {
 		return nil
 	}
 	return m.File.Code(address, size)
@@ -157,7 +158,7 @@ func unpackELF(packed []byte) (*elffile.File, error) {
 func (m *Module) Symbol(address uint64) (symbol *profile.Symbol, inferred string) {
 	table := m.table()
 	if start, size, ok := table.Extent(address); ok {
-		if known, ok := m.symbols.Load(symtab.Range{Start: start, End: start + size}); ok {
+		if known, ok := m.symbols.Load(span.Range{Start: start, End: start + size}); ok {
 			return known.(*profile.Symbol), ""
 		}
 	}
@@ -165,13 +166,13 @@ func (m *Module) Symbol(address uint64) (symbol *profile.Symbol, inferred string
 	if !ok {
 		return nil, ""
 	}
-	stored, _ := m.symbols.LoadOrStore(symtab.Range{Start: function.Start, End: function.Start + function.Size}, m.name(function))
+	stored, _ := m.symbols.LoadOrStore(span.Range{Start: function.Start, End: function.Start + function.Size}, m.name(function))
 	return stored.(*profile.Symbol), function.Inferred
 }
 
 func (m *Module) lookup(address uint64) (symtab.Function, bool) {
 	if m.jit != nil {
-		return m.jit.lookup(address)
+		return lookupJIT(m.jit, address)
 	}
 	if function, ok := m.table().Lookup(address); ok || m.table().Complete() || m.dwarf() == nil {
 		return function, ok
@@ -179,7 +180,8 @@ func (m *Module) lookup(address uint64) (symtab.Function, bool) {
 	for _, f := range m.dwarf().FunctionsAt(address) {
 		for _, r := range f.Ranges {
 			if f.Name != "" && r.Start <= address && address < r.End {
-				return symtab.Function{Name: f.Name, File: f.Unit[strings.LastIndexByte(f.Unit, '/')+1:], Start: r.Start, Size: r.Size()}, true
+				file := f.Unit[strings.LastIndexByte(f.Unit, '/')+1:]
+				return symtab.Function{Name: f.Name, File: file, Start: r.Start, Size: r.Size()}, true
 			}
 		}
 	}

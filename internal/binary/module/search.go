@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,12 +15,12 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-// A place is how a candidate was come upon.
-type place uint8
+// An origin is how a candidate was come upon.
+type origin uint8
 
 const (
 	// asserted: the user says that this is the file.
-	asserted place = iota
+	asserted origin = iota
 	// atPath: it is where the recording says.
 	atPath
 	// cached: it is filed under the recorded build ID.
@@ -37,8 +36,8 @@ type search struct {
 	path    string
 	// current is the file that is at path now, or nil.
 	current *elffile.File
-	// discredit says why the recorded build ID is another file's, if it is.
-	discredit string
+	// idDoubt says why the recorded build ID is another file's, if it is.
+	idDoubt string
 
 	best     *elffile.File
 	verdict  verdict
@@ -50,33 +49,34 @@ type search struct {
 func (r *Recording) searchFor(m *profile.Mapping) *search {
 	s := &search{Recording: r, mapping: m, path: strings.TrimSuffix(m.Path, deletedMark)}
 	s.current, _ = r.finder.open(s.path)
-	s.discredit = s.doubtID()
+	s.idDoubt = s.doubtID()
 	return s
 }
 
 func (r *Recording) findFile(m *profile.Mapping) *Match {
 	s := r.searchFor(m)
-	for path, place := range s.candidates() {
-		if s.try(path, place); s.settled() {
+	for path, origin := range s.candidates() {
+		if s.try(path, origin); s.settled() {
 			break
 		}
 	}
 	match := s.conclude()
-	if match.Rejected = s.rejected; match.Err == nil {
+	match.Rejected = s.rejected
+	if match.Err == nil {
 		r.locate(match, m)
 	}
 	return match
 }
 
 // candidates yields paths, the likely and cheap ones first.
-func (s *search) candidates() iter.Seq2[string, place] {
+func (s *search) candidates() iter.Seq2[string, origin] {
 	f, m := s.finder, s.mapping
-	return func(yield func(string, place) bool) {
-		all := func(place place, paths ...string) bool {
-			return !slices.ContainsFunc(paths, func(path string) bool { return path != "" && !yield(path, place) })
+	return func(yield func(string, origin) bool) {
+		all := func(origin origin, paths ...string) bool {
+			return !slices.ContainsFunc(paths, func(path string) bool { return path != "" && !yield(path, origin) })
 		}
 		for _, path := range f.options.Binaries {
-			if place := s.placeOfBinary(path); !all(place, path) {
+			if origin := s.originOfBinary(path); !all(origin, path) {
 				return
 			}
 		}
@@ -92,20 +92,23 @@ func (s *search) candidates() iter.Seq2[string, place] {
 			ok = ok && all(nearby, filepath.Join(dir, filepath.Base(s.path)), filepath.Join(dir, s.path)) &&
 				(m.File.Inode == 0 || all(nearby, f.list(dir, true).byInode()[m.File.Inode]...))
 		}
-		ok = ok && (m.BuildID == "" || all(nearby, slices.Collect(f.scanByID(m.BuildID))...))
+		for _, dir := range f.options.DebugDirs {
+			ok = ok && (m.BuildID == "" || all(nearby, f.list(dir, true).byID()[idKey(m.BuildID)]...))
+		}
 		// A file that is replaced is often kept beside the new one.
 		ok = ok && (m.File.Inode == 0 || !s.local() || all(nearby, f.list(filepath.Dir(s.path), false).byInode()[m.File.Inode]...))
 		ok = ok && all(nearby, s.path+".debug", filepath.Join(systemDebugDir, s.path+".debug"))
 		for _, id := range spellings(m.BuildID) {
-			ok = ok && s.discredit == "" && (s.verdict.strength > describes || all(cached, f.fetch(id, debuginfod.Executable))) &&
+			ok = ok && s.idDoubt == "" && (s.verdict.strength > describes || all(cached, f.fetch(id, debuginfod.Executable))) &&
 				(s.best != nil || all(cached, f.fetch(id, debuginfod.DebugInfo)))
 		}
 	}
 }
 
-// placeOfBinary says whether a --binary is meant for this mapping.
-func (s *search) placeOfBinary(path string) place {
-	program := s.profile.Has(profile.ProgramFirst) && len(s.finder.options.Binaries) == 1 && slices.Index(s.profile.Mappings, s.mapping) == 0
+// originOfBinary says whether a --binary is meant for this mapping.
+func (s *search) originOfBinary(path string) origin {
+	program := s.profile.Has(profile.ProgramFirst) && len(s.finder.options.Binaries) == 1 &&
+		slices.Index(s.profile.Mappings, s.mapping) == 0
 	if program || filepath.Base(path) == filepath.Base(s.path) {
 		return asserted
 	}
@@ -131,23 +134,25 @@ func spellings(buildID string) []string {
 	return ids
 }
 
-func (s *search) try(path string, place place) {
+func (s *search) try(path string, origin origin) {
 	file, err := s.finder.open(path)
 	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) && place <= atPath {
+		if !errors.Is(err, fs.ErrNotExist) && origin <= atPath {
 			s.rejected = append(s.rejected, Rejection{path, strings.TrimPrefix(err.Error(), path+": ")})
 		}
 		return
 	}
-	v := s.judge(file, place)
+	v := s.judge(file, origin)
 	if v.strength == refuted {
-		if place != nearby {
+		if origin != nearby {
 			s.rejected = append(s.rejected, Rejection{path, v.why})
 		}
 		return
 	}
-	if v.strength >= lateTwin && s.verdict.strength >= lateTwin && s.finder.factsOf(file).fingerprint() != s.finder.factsOf(s.best).fingerprint() {
-		if s.collision = file; v.strength > s.verdict.strength {
+	if v.strength >= lateIDMatch && s.verdict.strength >= lateIDMatch &&
+		s.finder.factsOf(file).fingerprint() != s.finder.factsOf(s.best).fingerprint() {
+		s.collision = file
+		if v.strength > s.verdict.strength {
 			s.collision = s.best
 		}
 		s.rejected = append(s.rejected, Rejection{s.collision.Path, "it has the recorded build ID, but other code"})
@@ -159,14 +164,14 @@ func (s *search) try(path string, place place) {
 
 // settled reports whether no other file could be better evidence.
 func (s *search) settled() bool {
-	return s.verdict.strength == proven || s.verdict.strength == twin && (s.mapping.File.Inode == 0 || !s.local())
+	return s.verdict.strength == proven || s.verdict.strength == idMatch && (s.mapping.File.Inode == 0 || !s.local())
 }
 
 func (s *search) conclude() *Match {
 	const cure = "name the file that ran with --binary or --debug-dir"
 	switch {
-	case s.best == nil && s.discredit != "":
-		return failure("%s; %s", s.discredit, cure)
+	case s.best == nil && s.idDoubt != "":
+		return failure("%s; %s", s.idDoubt, cure)
 	case s.best == nil && len(s.rejected) > 0:
 		return failure("%s is not the file that ran: %s; %s", s.rejected[0].Path, s.rejected[0].Why, cure)
 	case s.best == nil && s.path == "":
@@ -176,7 +181,8 @@ func (s *search) conclude() *Match {
 	case s.best == nil:
 		return failure("%s is not here; %s", s.path, cure)
 	case s.collision != nil && s.verdict.strength < proven && s.mapping.File.Inode != 0 && s.local():
-		return failure("%s and %s have the recorded build ID but different code, and neither is the inode that ran; %s", s.best.Path, s.collision.Path, cure)
+		return failure("%s and %s have the recorded build ID but different code, and neither is the inode that ran; %s",
+			s.best.Path, s.collision.Path, cure)
 	}
 	home := s.path
 	if !strings.HasPrefix(home, "/") {
@@ -187,8 +193,4 @@ func (s *search) conclude() *Match {
 		match.infer(fmt.Sprintf("the age of %s, because %s has the same build ID and other code", s.best.Path, s.collision.Path))
 	}
 	return match
-}
-
-func (s *search) isCurrent(file *elffile.File) bool {
-	return s.current != nil && file.Info != nil && os.SameFile(file.Info, s.current.Info)
 }

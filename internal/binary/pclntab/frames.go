@@ -102,12 +102,14 @@ func (t *Table) Frames(address uint64) []profile.Frame {
 		frame := profile.Frame{File: text(t.files, t.uint32At(t.units, 4*(uint64(f.field(fieldUnit))+uint64(file)))), Line: int(line)}
 		index := f.valueAt(indexes, offset)
 		if index < 0 {
-			if frame.Function = text(t.names, f.field(fieldName)); t.hasStartLines {
+			frame.Function = text(t.names, f.field(fieldName))
+			if t.hasStartLines {
 				frame.StartLine = int(int32(f.field(fieldStartLine)))
 			}
 			return append(frames, frame)
 		}
-		if frame.Function, frame.StartLine, offset = f.call(tree, index); frame.Function == "" {
+		frame.Function, frame.StartLine, offset = f.call(tree, index)
+		if frame.Function == "" {
 			break
 		}
 		frames = append(frames, frame)

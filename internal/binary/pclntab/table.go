@@ -117,7 +117,8 @@ func (t *Table) readModule(table, names uint64) {
 				return relocated[s.Addr+uint64(at+i*size)]
 			}
 			if word(0) == table && word(moduleNames) == names {
-				if t.text, t.funcData = word(moduleText), word(moduleFuncData118); t.hasStartLines {
+				t.text, t.funcData = word(moduleText), word(moduleFuncData118)
+				if t.hasStartLines {
 					t.funcData = word(moduleFuncData120)
 				}
 				return
@@ -139,7 +140,8 @@ func (t *Table) Symbols() []symtab.Symbol {
 }
 
 func (t *Table) uint32At(b []byte, offset uint64) uint32 {
-	if b = from(b, offset); len(b) < 4 {
+	b = from(b, offset)
+	if len(b) < 4 {
 		return absent
 	}
 	return t.file.ByteOrder.Uint32(b)

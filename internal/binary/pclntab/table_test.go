@@ -84,7 +84,8 @@ func FuzzTable(f *testing.F) {
 	for _, word := range []byte{1, 1, 64, 72, 72, 72, 72, 80} {
 		small = append(small, word, 0, 0, 0, 0, 0, 0, 0)
 	}
-	f.Add(append(small, "\x00\x02\x09\x00f\x00\x00\x00"+"\x00\x00\x00\x00\x0c\x00\x00\x00\x09\x00\x00\x00"+strings.Repeat("\x01\x00\x00\x00", 20)...))
+	f.Add(append(small, "\x00\x02\x09\x00f\x00\x00\x00"+"\x00\x00\x00\x00\x0c\x00\x00\x00\x09\x00\x00\x00"+
+		strings.Repeat("\x01\x00\x00\x00", 20)...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if table := parse(&elffile.File{FileHeader: file.FileHeader}, data, 0); table != nil {
 			for _, symbol := range table.Symbols() {

@@ -19,7 +19,8 @@ func TestLine(t *testing.T) {
 		}
 		return path
 	}
-	source, binary, notes, link := write("a.c", 2*time.Hour), write("a", time.Hour), write("notes", 2*time.Hour), filepath.Join(dir, "link.c")
+	source, binary, notes, link := write("a.c", 2*time.Hour), write("a", time.Hour),
+		write("notes", 2*time.Hour), filepath.Join(dir, "link.c")
 	if err := os.Symlink(notes, link); err != nil {
 		t.Fatal(err)
 	}

@@ -111,20 +111,6 @@ func isDemangled(name string) bool {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-func isNumber(s string) bool {
-	for i := range len(s) {
-		if !isDigit(s[i]) {
-			return false
-		}
-	}
-	return s != ""
-}
+func isNumber(s string) bool { return s != "" && strings.TrimLeft(s, "0123456789") == "" }
 
-func isHex(s string) bool {
-	for i := range len(s) {
-		if !isDigit(s[i]) && (s[i] < 'a' || s[i] > 'f') {
-			return false
-		}
-	}
-	return s != ""
-}
+func isHex(s string) bool { return s != "" && strings.TrimLeft(s, "0123456789abcdef") == "" }

@@ -18,7 +18,7 @@ func Parent(name string) string { return strip(name, part) }
 
 // strip removes the version and the suffixes of some kinds.
 func strip(name string, unwanted suffixKind) string {
-	if strings.IndexByte(name, '.') < 0 && strings.IndexByte(name, '@') < 0 && strings.IndexByte(name, '/') < 0 && !strings.HasSuffix(name, ")") {
+	if !strings.Contains(name, ".") && !strings.Contains(name, "@") && !strings.Contains(name, "/") && !strings.HasSuffix(name, ")") {
 		return name
 	}
 	rest, version := cutVersion(unbracket(name))
@@ -78,7 +78,8 @@ func unbracket(name string) string {
 // "/file.c/1", and to one with aliases, "(*2)".
 func withoutBOLTMarks(name string) string {
 	if open, closed := strings.CutSuffix(name, ")"); closed {
-		if rest, found := strings.CutSuffix(strings.TrimRight(open, "0123456789"), "(*"); found && rest != "" && len(rest)+len("(*") < len(open) {
+		rest, found := strings.CutSuffix(strings.TrimRight(open, "0123456789"), "(*")
+		if found && rest != "" && len(rest)+len("(*") < len(open) {
 			name = rest
 		}
 	}
@@ -93,7 +94,8 @@ func withoutBOLTMarks(name string) string {
 	if !isNumber(number) {
 		return name
 	}
-	if suffixes = strings.Trim(suffixes, "."); suffixes != "" {
+	suffixes = strings.Trim(suffixes, ".")
+	if suffixes != "" {
 		suffixes = "." + suffixes
 	}
 	return name[:strings.IndexByte(name, '/')] + suffixes

@@ -1,6 +1,9 @@
 package symname
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const rustHashDigits = 16
 
@@ -19,13 +22,10 @@ func hasRustHash(name string) bool {
 	return at > 3 && name[at:at+3] == "17h" && name[len(name)-1] == 'E' && isHex(name[at+3:len(name)-1])
 }
 
+var rustEscapes = []string{"$LT$", "$RF$", "$BP$", "$LP$", "$u7b$", "$u5b$", "$u20$"}
+
 func hasRustEscape(name string) bool {
-	for _, escape := range [...]string{"$LT$", "$RF$", "$BP$", "$LP$", "$u7b$", "$u5b$", "$u20$"} {
-		if strings.Contains(name, escape) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(rustEscapes, func(escape string) bool { return strings.Contains(name, escape) })
 }
 
 func withoutRustHashes(name string) string {

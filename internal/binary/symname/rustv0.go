@@ -44,7 +44,8 @@ const (
 )
 
 func (r *v0Rewriter) next() byte {
-	if r.failed = r.failed || r.at >= len(r.in) || r.depth > maxDepth; r.failed {
+	r.failed = r.failed || r.at >= len(r.in) || r.depth > maxDepth
+	if r.failed {
 		return 0
 	}
 	r.at++

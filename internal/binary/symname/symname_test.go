@@ -45,13 +45,15 @@ func TestIdentityMerges(t *testing.T) {
 			"f.__uniq.3398.llvm.77", "f.123", "f.localalias", "f.specialized.1", "f.__part.2", "f.warm", "f.org.0",
 			"f/1", "f/file.c/1", "f/1(*2)", "f(*3)", "f/1.cold.0", "f.cold/a.c/1", "f@@GLIBC_2.14", "f@GLIBC_2.2.5",
 		},
-		"f:2.1 @ g":                  {"f.llvm.1:2.1 @ g.cold"},
-		"f@plt":                      {"f@plt", "f@GLIBC_2.2.5@plt"},
-		"_Z1fv":                      {"_Z1fv.cold", "_Z1fv.constprop.0.isra.0", "__dl__Z1fv"},
-		"_Z1fv.resume":               {"_Z1fv.resume.cold"},
-		"f._omp_fn.1":                {"f._omp_fn.1.cold"},
-		"ns::f(int, ...)":            {"ns::f(int, ...) [clone .isra.0] [clone .cold]", "ns::f(int, ...) (.llvm.5)", "ns::f(int, ...).cold"},
-		"ns::f":                      {"ns::f.cold", "ns::f::h0123456789abcdef", "ns::f::h0123456789abcdef.llvm.1", "ns[8a1f3c0e52d7b946]::f"},
+		"f:2.1 @ g":    {"f.llvm.1:2.1 @ g.cold"},
+		"f@plt":        {"f@plt", "f@GLIBC_2.2.5@plt"},
+		"_Z1fv":        {"_Z1fv.cold", "_Z1fv.constprop.0.isra.0", "__dl__Z1fv"},
+		"_Z1fv.resume": {"_Z1fv.resume.cold"},
+		"f._omp_fn.1":  {"f._omp_fn.1.cold"},
+		"ns::f(int, ...)": {"ns::f(int, ...) [clone .isra.0] [clone .cold]",
+			"ns::f(int, ...) (.llvm.5)", "ns::f(int, ...).cold"},
+		"ns::f": {"ns::f.cold", "ns::f::h0123456789abcdef",
+			"ns::f::h0123456789abcdef.llvm.1", "ns[8a1f3c0e52d7b946]::f"},
 		"runtime.memmove":            {"runtime.memmove.abi0"},
 		"_ZN4core3fmt5writeE":        {"_ZN4core3fmt5write17h5f3a9c1e7b2d4086E.llvm.31"},
 		Identity(rustV0 + ".llvm.1"): {rustV0, rustV0Other},
@@ -88,8 +90,10 @@ func TestParts(t *testing.T) {
 
 func TestSuffixesNeverChangeIdentity(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		base := rapid.OneOf(rapid.StringMatching(`[a-z][a-z_0-9]{0,9}`), rapid.SampledFrom([]string{"_ZN1a1bEv", rustLegacy, rustV0})).Draw(t, "base")
-		suffixes := rapid.SliceOf(rapid.StringMatching(`\.cold|\.(isra|part|constprop|llvm|__uniq|lto_priv)\.[0-9]{1,20}`)).Draw(t, "suffixes")
+		base := rapid.OneOf(rapid.StringMatching(`[a-z][a-z_0-9]{0,9}`),
+			rapid.SampledFrom([]string{"_ZN1a1bEv", rustLegacy, rustV0})).Draw(t, "base")
+		suffixes := rapid.SliceOf(
+			rapid.StringMatching(`\.cold|\.(isra|part|constprop|llvm|__uniq|lto_priv)\.[0-9]{1,20}`)).Draw(t, "suffixes")
 		if got := Identity(base + strings.Join(suffixes, "")); got != Identity(base) {
 			t.Fatalf("got %q, want %q", got, Identity(base))
 		}

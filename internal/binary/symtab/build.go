@@ -83,7 +83,8 @@ func (t *Table) addTable(input Input) {
 			e.file, e.unit = fileName, unit
 			t.complete = t.complete || input.Kind == elf.SHT_SYMTAB && !e.hidden && e.typed
 		}
-		if e.size = min(s.Size, section.Size-(e.start-section.Addr)); e.size > 0 {
+		e.size = min(s.Size, section.Size-(e.start-section.Addr))
+		if e.size > 0 {
 			t.sized = append(t.sized, e)
 		} else {
 			t.unsized = append(t.unsized, e)

@@ -2,8 +2,10 @@ package symtab
 
 import (
 	"debug/elf"
+	"slices"
 	"sort"
 
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/binary/x86"
 )
 
@@ -35,16 +37,11 @@ func (t *Table) boundLabels() []Function {
 
 // isInnerLabel reports whether symbols look like a jump's target, not an entry.
 func isInnerLabel(aliases []entry) bool {
-	for _, e := range aliases {
-		if e.typed || e.hidden || !e.local {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(aliases, func(e entry) bool { return e.typed || e.hidden || !e.local })
 }
 
 // bound sets a label's size, and returns the end of what is certainly its code.
-func (t *Table) bound(label *Function, frames []Range) (proven uint64) {
+func (t *Table) bound(label *Function, frames []span.Range) (proven uint64) {
 	start, limit := label.Start, ^uint64(0)
 	if section := t.code.CodeSection(start); section != nil {
 		limit = section.Addr + section.Size

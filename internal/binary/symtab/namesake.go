@@ -23,8 +23,8 @@ func (t *Table) Namesake(start uint64) (unit string, ok bool) {
 	return unit, ok
 }
 
-// A kin is a symbol among those of one identity.
-type kin struct {
+// A namesake is a symbol among those of one identity.
+type namesake struct {
 	*entry
 	name, parent string
 }
@@ -42,7 +42,8 @@ func (t *Table) findNamesakes() map[uint64]string {
 			if first := members[0]; !first.isGlobal() {
 				unit = t.sources[first.source](first.file)
 			}
-			if seen[unit]++; seen[unit] > 1 {
+			seen[unit]++
+			if seen[unit] > 1 {
 				unit += "#" + strconv.Itoa(seen[unit])
 			}
 			for _, member := range members {
@@ -54,7 +55,7 @@ func (t *Table) findNamesakes() map[uint64]string {
 }
 
 // families returns the sets of two or more symbols that share an identity.
-func (t *Table) families() map[string][]kin {
+func (t *Table) families() map[string][]namesake {
 	// Nearly every name is alone. Counting hashes finds the few that may not be.
 	seed, hashes := maphash.MakeSeed(), make([]uint32, len(t.sized))
 	counts := make([]uint8, 16<<bits.Len(uint(len(t.sized))))
@@ -64,12 +65,12 @@ func (t *Table) families() map[string][]kin {
 			counts[hashes[i]] = min(counts[hashes[i]]+1, 2)
 		}
 	}
-	families := map[string][]kin{}
+	families := map[string][]namesake{}
 	for i, hash := range hashes {
 		if e := &t.sized[i]; counts[hash] > 1 {
 			name := t.name(e)
 			if identity := symname.Identity(name); e.local || !strings.Contains(name, "@") || len(families[identity]) == 0 {
-				families[identity] = append(families[identity], kin{e, name, symname.Parent(name)})
+				families[identity] = append(families[identity], namesake{e, name, symname.Parent(name)})
 			}
 		}
 	}
@@ -78,15 +79,17 @@ func (t *Table) families() map[string][]kin {
 
 // isGlobal reports whether a symbol had external linkage in the source. The
 // linker makes hidden symbols local, and ThinLTO makes local ones hidden.
-func (k kin) isGlobal() bool {
+func (k namesake) isGlobal() bool {
 	return (!k.local || k.hidden) && !symname.IsPromoted(k.parent)
 }
 
 // isPart reports whether a symbol was derived from a function.
-func (k kin) isPart() bool { return k.name != k.parent && !strings.HasPrefix(k.name, k.parent+"@") }
+func (k namesake) isPart() bool {
+	return k.name != k.parent && !strings.HasPrefix(k.name, k.parent+"@")
+}
 
 // groupByOwner splits a family into functions, each with its parts, in link order.
-func groupByOwner(family []kin) [][]kin {
+func groupByOwner(family []namesake) [][]namesake {
 	if len(family) < 2 {
 		return nil
 	}
@@ -94,7 +97,7 @@ func groupByOwner(family []kin) [][]kin {
 		unit   uint32
 		parent string
 	}
-	groups := map[owner][]kin{}
+	groups := map[owner][]namesake{}
 	for _, k := range family {
 		key := owner{k.unit + 1, k.parent}
 		if k.isGlobal() {
@@ -119,14 +122,14 @@ func groupByOwner(family []kin) [][]kin {
 			delete(groups, nearest)
 		}
 	}
-	var owners [][]kin
+	var owners [][]namesake
 	for _, members := range groups {
 		// The same code may be listed twice, as in .dynsym and in MiniDebugInfo.
-		if members[0].isGlobal() || !slices.ContainsFunc(groups[owner{}], func(k kin) bool { return k.start == members[0].start }) {
+		if members[0].isGlobal() || !slices.ContainsFunc(groups[owner{}], func(k namesake) bool { return k.start == members[0].start }) {
 			owners = append(owners, members)
 		}
 	}
-	slices.SortFunc(owners, func(a, b []kin) int {
+	slices.SortFunc(owners, func(a, b []namesake) int {
 		return cmp.Or(rank(!a[0].isGlobal())-rank(!b[0].isGlobal()), cmp.Compare(a[0].unit, b[0].unit), cmp.Compare(a[0].start, b[0].start))
 	})
 	return owners
@@ -134,7 +137,7 @@ func groupByOwner(family []kin) [][]kin {
 
 // orphanDistance is small for symbols that are likely to be parts of global,
 // and the greatest value for those that cannot be.
-func orphanDistance(members []kin, global kin) uint64 {
+func orphanDistance(members []namesake, global namesake) uint64 {
 	least := ^uint64(0)
 	for _, k := range members {
 		switch {

@@ -30,13 +30,15 @@ func TestLookupFindsTheInnermost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		list := make([]symtab.Symbol, rapid.IntRange(0, 200).Draw(t, "count"))
 		for i := range list {
-			list[i] = symtab.Symbol{Name: fmt.Sprint("f", i), Start: rapid.Uint64Range(0, 5000).Draw(t, "start"), Size: rapid.Uint64Range(1, 300).Draw(t, "size")}
+			list[i] = symtab.Symbol{Name: fmt.Sprint("f", i), Start: rapid.Uint64Range(0, 5000).Draw(t, "start"),
+				Size: rapid.Uint64Range(1, 300).Draw(t, "size")}
 		}
 		table := symtab.New(nil, nil, list)
 		for address := uint64(0); address < 5400; address += 37 {
 			var want symtab.Symbol
 			for _, s := range list {
-				if s.Start <= address && address < s.Start+s.Size && (want.Size == 0 || s.Start > want.Start || s.Start == want.Start && s.Size < want.Size) {
+				if s.Start <= address && address < s.Start+s.Size &&
+					(want.Size == 0 || s.Start > want.Start || s.Start == want.Start && s.Size < want.Size) {
 					want = s
 				}
 			}
@@ -74,9 +76,11 @@ func TestStubsOfEveryLayout(t *testing.T) {
 	testenv.WriteFile(t, dir, "a.c", source)
 	testenv.Tool(t, "mold")
 	for _, flags := range []string{
-		"-fuse-ld=bfd", "-fuse-ld=bfd -Wl,-z,now", "-fuse-ld=bfd -Wl,-z,ibtplt", "-fuse-ld=gold", "-fuse-ld=mold", "-fuse-ld=mold -Wl,-z,now",
+		"-fuse-ld=bfd", "-fuse-ld=bfd -Wl,-z,now", "-fuse-ld=bfd -Wl,-z,ibtplt", "-fuse-ld=gold",
+		"-fuse-ld=mold", "-fuse-ld=mold -Wl,-z,now",
 		"-fuse-ld=lld", "-fuse-ld=lld -Wl,-z,force-ibt", "-fuse-ld=lld -Wl,-z,retpolineplt", "-fuse-ld=lld -Wl,-z,retpolineplt,-z,now",
-		"-fuse-ld=bfd -m32", "-fuse-ld=lld -m32", "-fuse-ld=lld --target=aarch64-linux", "-fuse-ld=lld --target=aarch64-linux -Wl,-z,force-bti,-z,pac-plt",
+		"-fuse-ld=bfd -m32", "-fuse-ld=lld -m32", "-fuse-ld=lld --target=aarch64-linux",
+		"-fuse-ld=lld --target=aarch64-linux -Wl,-z,force-bti,-z,pac-plt",
 	} {
 		t.Run(flags, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "a.so")
@@ -118,7 +122,8 @@ func lastCall(file *elffile.File, f symtab.Function) (target uint64) {
 
 func TestNamesakes(t *testing.T) {
 	dir := t.TempDir()
-	const cold = `__attribute__((cold, noreturn)) void fail(int); __attribute__((noinline, used)) %s int work(int i) { if (i == %d) fail(i); return i; }`
+	const cold = `__attribute__((cold, noreturn)) void fail(int);
+		__attribute__((noinline, used)) %s int work(int i) { if (i == %d) fail(i); return i; }`
 	testenv.WriteFile(t, dir, "a/util.c", fmt.Sprintf(cold, "static", 1))
 	testenv.WriteFile(t, dir, "b/util.c", fmt.Sprintf(cold, "static", 2))
 	testenv.WriteFile(t, dir, "main.c", fmt.Sprintf(cold, "", 3)+strings.ReplaceAll(fmt.Sprintf(cold, "", 4), "work", "alone"))
@@ -132,7 +137,9 @@ func TestNamesakes(t *testing.T) {
 			}
 		}
 		slices.Sort(got)
-		if want := []string{"work ", "work util.c", "work util.c#2", "work.cold ", "work.cold util.c", "work.cold util.c#2"}; !slices.Equal(got, want) {
+		want := []string{"work ", "work util.c", "work util.c#2", "work.cold ", "work.cold util.c",
+			"work.cold util.c#2"}
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", linker, got, want)
 		}
 	}
@@ -147,7 +154,9 @@ func TestUnwindRangesAgreeWithReadelf(t *testing.T) {
 		t.Fatalf("got %d ranges, want %d", len(ranges), want)
 	}
 	last := ranges[len(ranges)-1]
-	if want := fmt.Sprintf("initial_location: %#x\n    address_range: %#x ", last.Start, last.End-last.Start); !strings.Contains(listing, want) {
+	want := fmt.Sprintf("initial_location: %#x\n    address_range: %#x ", last.Start,
+		last.End-last.Start)
+	if !strings.Contains(listing, want) {
 		t.Errorf("readelf has no %q", want)
 	}
 }

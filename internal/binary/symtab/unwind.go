@@ -6,10 +6,8 @@ import (
 	"encoding/binary"
 
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/span"
 )
-
-// A Range is the addresses from Start up to End.
-type Range struct{ Start, End uint64 }
 
 // How .eh_frame encodes a pointer: a format in the low bits, and a base above.
 const (
@@ -21,13 +19,13 @@ const (
 
 // UnwindRanges returns, in order, the code that each entry of .eh_frame covers.
 // Stripping keeps them, so they show where functions begin and end.
-func UnwindRanges(file *elffile.File) []Range {
-	section := file.Section(".eh_frame")
-	data, _ := file.SectionData(section)
+func UnwindRanges(file *elffile.File) []span.Range {
 	if file.Type == elf.ET_REL {
 		return nil
 	}
-	var ranges []Range
+	section := file.Section(".eh_frame")
+	data, _ := file.SectionData(section)
+	var ranges []span.Range
 	encodings := map[uint64]byte{}
 	for at := uint64(0); at+8 <= uint64(len(data)); {
 		end := at + 4 + uint64(file.ByteOrder.Uint32(data[at:]))
@@ -44,10 +42,10 @@ func UnwindRanges(file *elffile.File) []Range {
 		}
 		at = end
 	}
-	return ByAddress(ranges, func(r *Range) uint64 { return r.Start })
+	return ByAddress(ranges, func(r *span.Range) uint64 { return r.Start })
 }
 
-func appendRange(ranges []Range, file *elffile.File, body []byte, encoding byte, address uint64) []Range {
+func appendRange(ranges []span.Range, file *elffile.File, body []byte, encoding byte, address uint64) []span.Range {
 	start, rest := readPointer(file, body, encoding)
 	size, rest := readPointer(file, rest, encoding)
 	if encoding&baseMask == relativeToField {
@@ -56,7 +54,7 @@ func appendRange(ranges []Range, file *elffile.File, body []byte, encoding byte,
 	if rest == nil || encoding&baseMask > relativeToField || start+size <= start {
 		return ranges
 	}
-	return append(ranges, Range{start, start + size})
+	return append(ranges, span.Range{Start: start, End: start + size})
 }
 
 // addressEncoding reads from a common information entry how its functions'

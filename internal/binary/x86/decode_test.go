@@ -106,7 +106,9 @@ func agree(address uint64, code []byte, assembly string) error {
 	if ok != strings.Contains(assembly, "(%rip)") || ok && !strings.Contains(assembly, fmt.Sprintf("# %x", operand)) {
 		return fmt.Errorf("operand %#x, %t", operand, ok)
 	}
-	if want := strings.HasPrefix(words[0], "nop") || words[0] == "int3" || strings.HasSuffix(assembly, "xchg   %ax,%ax"); in.IsPadding() != want {
+	want := strings.HasPrefix(words[0], "nop") || words[0] == "int3" ||
+		strings.HasSuffix(assembly, "xchg   %ax,%ax")
+	if in.IsPadding() != want {
 		return fmt.Errorf("IsPadding is not %t", want)
 	}
 	return nil

@@ -2,6 +2,7 @@ package witness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -58,7 +59,8 @@ func (p Perf) Names(ctx context.Context, timed bool) ([]*Answer, error) {
 		stamp, text := cutTime(line, timed)
 		answer, seen := byText[string(text)]
 		if !seen {
-			if answer = parseAnswer(string(text)); answer != nil {
+			answer = parseAnswer(string(text))
+			if answer != nil {
 				answer.Time = string(stamp)
 				answers = append(answers, answer)
 			}
@@ -98,7 +100,8 @@ func parseAnswer(text string) *Answer {
 		return &Answer{Address: address, Path: path}
 	}
 	for end := len(rest); ; {
-		if end = strings.LastIndex(rest[:end], "+0x"); end < 0 {
+		end = strings.LastIndex(rest[:end], "+0x")
+		if end < 0 {
 			return nil
 		}
 		digits, path, found := strings.Cut(rest[end+len("+0x"):], " (")
@@ -156,12 +159,7 @@ func instants(answers []*Answer) string {
 	for _, answer := range answers {
 		spans = append(spans, answer.Time+","+answer.Time)
 	}
-	slices.SortFunc(spans, func(a, b string) int {
-		if len(a) != len(b) {
-			return len(a) - len(b)
-		}
-		return strings.Compare(a, b)
-	})
+	slices.SortFunc(spans, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	return strings.Join(slices.Compact(spans), " ")
 }
 

@@ -2,6 +2,7 @@ package witness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -60,10 +61,7 @@ func unsymbolized(path string, locations []*profile.Location) *pprof.Profile {
 	p := &pprof.Profile{SampleType: []*pprof.ValueType{{Type: "samples", Unit: "count"}}}
 	mappings := map[*profile.Mapping]*pprof.Mapping{}
 	for i, l := range locations {
-		m := l.Mapping
-		if m.CopyOf != nil {
-			m = m.CopyOf
-		}
+		m := cmp.Or(l.Mapping.CopyOf, l.Mapping)
 		if mappings[m] == nil {
 			mappings[m] = &pprof.Mapping{ID: uint64(len(mappings) + 1), Start: m.Start, Limit: m.End, Offset: m.Offset, File: path}
 			p.Mapping = append(p.Mapping, mappings[m])

@@ -12,11 +12,12 @@ import (
 
 func TestParseAnswer(t *testing.T) {
 	for text, want := range map[string]*Answer{
-		"   411c92 spin+0x2 (/a b/prog (deleted))":        {Address: 0x411c92, Name: "spin", Offset: 2, Path: "/a b/prog (deleted)"},
-		" 10 JS:*f (a+0x1) x.js:1+0x1f (/tmp/perf-1.map)": {Address: 0x10, Name: "JS:*f (a+0x1) x.js:1", Offset: 0x1f, Path: "/tmp/perf-1.map"},
-		" 10 *ABS*+0x9f550@plt+0x0 (/lib+0x1/libc.so)":    {Address: 0x10, Name: "*ABS*+0x9f550@plt", Path: "/lib+0x1/libc.so"},
-		" ffffffff81000000 [unknown] ([unknown])":         {Address: 0xffffffff81000000, Path: "[unknown]"},
-		"Warning: 3 lost (chunks)":                        nil,
+		"   411c92 spin+0x2 (/a b/prog (deleted))": {Address: 0x411c92, Name: "spin", Offset: 2, Path: "/a b/prog (deleted)"},
+		" 10 JS:*f (a+0x1) x.js:1+0x1f (/tmp/perf-1.map)": {Address: 0x10, Name: "JS:*f (a+0x1) x.js:1",
+			Offset: 0x1f, Path: "/tmp/perf-1.map"},
+		" 10 *ABS*+0x9f550@plt+0x0 (/lib+0x1/libc.so)": {Address: 0x10, Name: "*ABS*+0x9f550@plt", Path: "/lib+0x1/libc.so"},
+		" ffffffff81000000 [unknown] ([unknown])":      {Address: 0xffffffff81000000, Path: "[unknown]"},
+		"Warning: 3 lost (chunks)":                     nil,
 	} {
 		if diff := cmp.Diff(want, parseAnswer(text)); diff != "" {
 			t.Errorf("%q (-want +got):\n%s", text, diff)

@@ -30,8 +30,8 @@ func (m *Module) near(name string) []string {
 	home, _ := filepath.Abs(filepath.Dir(m.home))
 	var dirs []string
 	for _, dir := range slices.Compact([]string{home, realDir(m.home), realDir(m.Path)}) {
-		for _, place := range []string{dir, filepath.Join(dir, ".debug"), filepath.Join(systemDebugDir, dir)} {
-			dirs = append(dirs, m.finder.underRoots(place)...)
+		for _, sub := range []string{dir, filepath.Join(dir, ".debug"), filepath.Join(systemDebugDir, dir)} {
+			dirs = append(dirs, m.finder.underRoots(sub)...)
 		}
 	}
 	for _, dir := range m.finder.options.DebugDirs {
@@ -68,61 +68,28 @@ func (f *Finder) indexed(buildID, fingerprint string) []string {
 	return paths
 }
 
-// debugFilesByID yields the paths that may hold a build's debug file, cheapest first.
-func (f *Finder) debugFilesByID(buildID string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		if buildID == "" {
-			return
-		}
-		for path := range chain(slices.Values(f.indexed(buildID, "")), f.scanByID(buildID)) {
-			if !yield(path) {
-				return
-			}
-		}
-		if path := f.fetch(buildID, debuginfod.DebugInfo); path != "" {
-			yield(path)
-		}
-	}
-}
-
-// scanByID yields the files under the debug directories that have a build ID.
-func (f *Finder) scanByID(buildID string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, dir := range f.options.DebugDirs {
-			for _, path := range f.list(dir, true).byID()[idKey(buildID)] {
-				if !yield(path) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// existing yields each of the paths that is an ELF file, once.
-func (f *Finder) existing(paths iter.Seq[string]) iter.Seq[*elffile.File] {
+// existing yields, once each, the ELF files at the likely paths, and then those
+// that a build ID leads to, cheapest first. The build ID may be empty.
+func (f *Finder) existing(likely []string, buildID string) iter.Seq[*elffile.File] {
 	return func(yield func(*elffile.File) bool) {
 		var seen []*elffile.File
-		for path := range paths {
+		stopsAt := func(path string) bool {
 			file, err := f.open(path)
-			if err != nil || slices.ContainsFunc(seen, func(other *elffile.File) bool { return os.SameFile(file.Info, other.Info) }) {
-				continue
+			if err != nil || slices.ContainsFunc(seen, file.Same) {
+				return false
 			}
-			if seen = append(seen, file); !yield(file) {
+			seen = append(seen, file)
+			return !yield(file)
+		}
+		if slices.ContainsFunc(likely, stopsAt) || buildID == "" || slices.ContainsFunc(f.indexed(buildID, ""), stopsAt) {
+			return
+		}
+		for _, dir := range f.options.DebugDirs {
+			if slices.ContainsFunc(f.list(dir, true).byID()[idKey(buildID)], stopsAt) {
 				return
 			}
 		}
-	}
-}
-
-func chain[T any](sequences ...iter.Seq[T]) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		for _, sequence := range sequences {
-			for item := range sequence {
-				if !yield(item) {
-					return
-				}
-			}
-		}
+		stopsAt(f.fetch(buildID, debuginfod.DebugInfo))
 	}
 }
 
@@ -154,7 +121,8 @@ func (f *Finder) walk(dir string, deep bool) (paths []string) {
 	// The separator makes the walk follow dir if it is a link.
 	top, visited := filepath.Clean(dir)+string(filepath.Separator), 0
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		switch visited++; {
+		visited++
+		switch {
 		case visited > maxListed:
 			f.faults.Add(warn.TooManyFiles.New(warn.Subject(dir)))
 			return filepath.SkipAll
@@ -199,7 +167,7 @@ func idAt(path string) (string, bool) {
 // withID returns a file that has a build ID, or nil. likely are paths to try too.
 func (f *Finder) withID(buildID string, likely []string) *elffile.File {
 	for _, id := range spellings(buildID) {
-		for file := range f.existing(chain(slices.Values(f.options.Binaries), slices.Values(likely), f.debugFilesByID(id))) {
+		for file := range f.existing(slices.Concat(f.options.Binaries, likely), id) {
 			if sameID(buildID, file.BuildID) {
 				return file
 			}
