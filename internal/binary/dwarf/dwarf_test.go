@@ -167,7 +167,7 @@ func TestLookupReadsOnlyItsUnit(t *testing.T) {
 	p := build(t, twoUnits+"gcc -g a.c b.c -o prog")
 	d := New(p.source)
 	wantChain(t, p, d, "other", "other b.c:2")
-	if units, tables := len(d.main.units.Values()), len(d.main.lineTables.values); units != 1 || tables != 1 {
+	if units, tables := len(d.main.units.Values()), len(d.main.lineTables.Values()); units != 1 || tables != 1 {
 		t.Errorf("read %d units and %d line tables, want 1 of each", units, tables)
 	}
 }
