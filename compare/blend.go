@@ -42,7 +42,9 @@ func (p pair) blends() []Blend {
 	var best float64
 	for _, weight := range []float64{1, 0.9, 0.75, 0.5, 0.25, 0} {
 		hot := hotSet(mix([]float64{weight, 1 - weight}, []*tally{p.base, p.test}), compilerHotShare)
-		blend := Blend{FieldWeight: weight, FieldCoverage: p.coverage(p.base.shares, hot), BenchmarkCoverage: p.coverage(p.test.shares, hot)}
+		blend := Blend{
+			FieldWeight: weight, FieldCoverage: p.coverage(p.base.shares, hot), BenchmarkCoverage: p.coverage(p.test.shares, hot),
+		}
 		blends, best = append(blends, blend), max(best, blend.worseCoverage())
 	}
 	blends[slices.IndexFunc(blends, func(b Blend) bool { return b.worseCoverage() >= best-blendSlack })].Suggested = true

@@ -72,7 +72,8 @@ func Branches(base, test *lbr.Decisions, opts Options) *BranchResult {
 	result.compareCalls(base.Calls, test.Calls, opts)
 	for _, list := range []*[]Reversal{&result.Flipped, &result.Retargeted} {
 		slices.SortFunc(*list, func(a, b Reversal) int {
-			return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Function, b.Function), cmp.Compare(a.Base.Outcome, b.Base.Outcome))
+			return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.Name, b.Name),
+				cmp.Compare(a.Function, b.Function), cmp.Compare(a.Base.Outcome, b.Base.Outcome))
 		})
 		*list = limited(*list, opts.Limit)
 	}
@@ -121,7 +122,8 @@ func reversed[Outcome comparable](base, test *vote[Outcome]) (was, now Outcome, 
 	return was, now, baseSure && testSure && base.share(was)-test.share(was) >= leastSwing && was != now
 }
 
-func reversal[Outcome comparable](base, test *vote[Outcome], was, now Outcome, name func(*vote[Outcome], Outcome) string, opts Options) Reversal {
+func reversal[Outcome comparable](base, test *vote[Outcome], was, now Outcome,
+	name func(*vote[Outcome], Outcome) string, opts Options) Reversal {
 	r := Reversal{
 		Name: fmt.Sprintf("%s:%d", test.File, test.Line), Function: opts.spell(test.Function),
 		Base: Usual{name(test, was), base.share(was), test.share(was), base.total},
@@ -133,8 +135,8 @@ func reversal[Outcome comparable](base, test *vote[Outcome], was, now Outcome, n
 	return r
 }
 
-// A way is a destination, and within one build also which way the branch went.
-type way struct {
+// A successor is a destination, and within one build also which way the branch went.
+type successor struct {
 	lbr.Destination
 	taken bool
 }
@@ -147,27 +149,27 @@ type conditionKey struct {
 	address uint64
 }
 
-func conditionVotes(branches, others []lbr.Conditional) (votes map[conditionKey]*vote[way], total float64) {
+func conditionVotes(branches, others []lbr.Conditional) (votes map[conditionKey]*vote[successor], total float64) {
 	shared := map[string]bool{}
 	for _, other := range others {
 		shared[other.Build] = true
 	}
-	votes = map[conditionKey]*vote[way]{}
+	votes = map[conditionKey]*vote[successor]{}
 	for _, branch := range branches {
 		key, sameBuild := conditionKey{Site: branch.Site}, shared[branch.Build]
 		if sameBuild {
 			key.build, key.address = branch.Build, branch.Address
 		}
 		if votes[key] == nil {
-			votes[key] = &vote[way]{Site: branch.Site, Position: branch.Position}
+			votes[key] = &vote[successor]{Site: branch.Site, Position: branch.Position}
 		}
 		if !sameBuild && branch.Coverage < leastCoverageOfTest {
-			votes[key].add(way{}, 0, 0) // some outcomes are unknown
+			votes[key].add(successor{}, 0, 0) // some outcomes are unknown
 		}
 		for i, w := range []lbr.Way{branch.NotTaken, branch.Taken} {
 			total += float64(w.Count)
 			if sameBuild || w.Kind != lbr.ToNextTest {
-				votes[key].add(way{w.Destination, sameBuild && i == 1}, w.Count, branch.Samples)
+				votes[key].add(successor{w.Destination, sameBuild && i == 1}, w.Count, branch.Samples)
 			}
 		}
 	}
@@ -187,11 +189,12 @@ func (r *BranchResult) compareConditions(base, test []lbr.Conditional, opts Opti
 			continue
 		}
 		r.Compared++
-		if key.build == "" && (!sameWays(b, t) || !sameWays(t, b)) {
+		if key.build == "" && (!sameSuccessors(b, t) || !sameSuccessors(t, b)) {
 			r.Untold++
 		} else if was, now, ok := reversed(b, t); ok {
-			flip := reversal(b, t, was, now, wayName, opts)
-			if flip.Weight = weight; flip.Base.Outcome == flip.Test.Outcome {
+			flip := reversal(b, t, was, now, successorName, opts)
+			flip.Weight = weight
+			if flip.Base.Outcome == flip.Test.Outcome {
 				flip.Base.Outcome, flip.Test.Outcome = takenName(was), takenName(now)
 			}
 			r.Flipped = append(r.Flipped, flip)
@@ -199,8 +202,8 @@ func (r *BranchResult) compareConditions(base, test []lbr.Conditional, opts Opti
 	}
 }
 
-// sameWays reports whether b's code can go wherever a's does, and all of that is known.
-func sameWays(a, b *vote[way]) bool {
+// sameSuccessors reports whether b's code can go wherever a's does, and all of that is known.
+func sameSuccessors(a, b *vote[successor]) bool {
 	for w := range a.counts {
 		if _, possible := b.counts[w]; !possible || w.Kind == lbr.ToUnknown {
 			return false
@@ -209,7 +212,7 @@ func sameWays(a, b *vote[way]) bool {
 	return len(a.counts) > 1
 }
 
-func wayName(v *vote[way], w way) string {
+func successorName(v *vote[successor], w successor) string {
 	switch w.Kind {
 	case lbr.ToLine:
 		return fmt.Sprintf("line %d", v.Line+w.Lines)
@@ -221,7 +224,7 @@ func wayName(v *vote[way], w way) string {
 	return takenName(w)
 }
 
-func takenName(w way) string {
+func takenName(w successor) string {
 	if w.taken {
 		return "taken"
 	}

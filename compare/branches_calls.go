@@ -104,7 +104,8 @@ func (r *BranchResult) compareCalls(baseCalls, testCalls []lbr.Call, opts Option
 		if !ok || weight < hotDecision {
 			continue
 		}
-		if profiles && (was == lbr.OtherBinary || now == lbr.OtherBinary || test.moved(key.Function, was, base) || base.moved(key.Function, now, test)) {
+		if profiles && (was == lbr.OtherBinary || now == lbr.OtherBinary ||
+			test.moved(key.Function, was, base) || base.moved(key.Function, now, test)) {
 			continue
 		}
 		change := reversal(b, t, was, now, func(_ *vote[string], callee string) string { return opts.spell(callee) }, opts)

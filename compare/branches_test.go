@@ -11,7 +11,9 @@ func TestBranchFlipsNeedEvidence(t *testing.T) {
 		return lbr.Way{Destination: lbr.Destination{Kind: lbr.ToLine, Lines: lines}, Count: count}
 	}
 	branch := func(build string, taken, notTaken lbr.Way, samples int64, coverage float64) *lbr.Decisions {
-		return &lbr.Decisions{Conditionals: []lbr.Conditional{{Build: build, Taken: taken, NotTaken: notTaken, Samples: samples, Coverage: coverage}}}
+		return &lbr.Decisions{
+			Conditionals: []lbr.Conditional{{Build: build, Taken: taken, NotTaken: notTaken, Samples: samples, Coverage: coverage}},
+		}
 	}
 	base := branch("a", way(1, 900), way(3, 100), 50, 1)
 	for name, c := range map[string]struct {
@@ -43,7 +45,8 @@ func TestShiftedLinesAreNoChangeOfTarget(t *testing.T) {
 	if got := Branches(calls("open", "read", "close"), calls("lock", "open", "read", "close"), Options{}).Retargeted; len(got) > 0 {
 		t.Errorf("after an inserted line: %+v", got)
 	}
-	if got := Branches(calls("open", "read", "close"), calls("open", "fetch", "close"), Options{}).Retargeted; len(got) != 1 || got[0].Name != "f+1" || !got[0].MayBeDirect {
+	if got := Branches(calls("open", "read", "close"), calls("open", "fetch", "close"), Options{}).Retargeted; len(got) != 1 ||
+		got[0].Name != "f+1" || !got[0].MayBeDirect {
 		t.Errorf("after a change of target: %+v", got)
 	}
 }

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/warn"
@@ -73,10 +74,7 @@ func TopBranches(counts *lbr.Counts, edges []lbr.Edge, opts Options) *TopBranche
 		}
 	}
 	// Some tracers mark every branch as predicted. No real run has no miss at all.
-	known := false
-	for _, edge := range edges {
-		known = known || edge.Mispredicted > 0
-	}
+	known := slices.ContainsFunc(edges, func(edge lbr.Edge) bool { return edge.Mispredicted > 0 })
 	rate := func(mispredicted, judged int64) *float64 {
 		if !known || judged == 0 {
 			return nil
@@ -95,7 +93,8 @@ func TopBranches(counts *lbr.Counts, edges []lbr.Edge, opts Options) *TopBranche
 		if room(result.Rows) {
 			result.Rows = append(result.Rows, row)
 		}
-		if row.Confidence = edge.Loop; loop {
+		row.Confidence = edge.Loop
+		if loop {
 			result.Loops = append(result.Loops, row)
 		}
 	}

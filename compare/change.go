@@ -46,14 +46,17 @@ func (c change) interval() *[2]float64 {
 	return new([2]float64(stats.Difference(c).Interval(confidenceLevel)))
 }
 
+// leastVariance adds one sample's worth, which keeps a row that was never seen from seeming certain.
+func (s *tally) leastVariance(share float64) float64 {
+	return s.countingVariance(share) + 1/square(s.draws())
+}
+
 // shareEstimates returns each row's share, as well as the side knows it.
 func (s *tally) shareEstimates() []estimate {
 	variances := s.scatter().variances()
 	estimates := make([]estimate, len(s.shares))
 	for row, share := range s.shares {
-		// One sample's worth keeps a row that was never seen from seeming certain.
-		least := s.countingVariance(share) + 1/(s.draws()*s.draws())
-		e := estimate{share, max(variances[row], least), float64(len(s.runs) - 1)}
+		e := estimate{share, max(variances[row], s.leastVariance(share)), float64(len(s.runs) - 1)}
 		if !s.repeated() {
 			e.variance += square(unseenVariation * share * (1 - share))
 			e.freedom = ampleFreedom
@@ -64,18 +67,18 @@ func (s *tally) shareEstimates() []estimate {
 }
 
 // valueEstimate is a row's value in one run, had the anchors weighed level in
-// every run. Without a yardstick it is the value as measured.
-func (s *tally) valueEstimate(row int, share estimate, yardstick []float64, level float64) estimate {
+// every run. Without their weights it is the value as measured.
+func (s *tally) valueEstimate(row int, share estimate, anchorWeights []float64, level float64) estimate {
 	values := make([]float64, len(s.runs))
 	scale := s.whole / float64(len(s.runs))
 	for i, run := range s.runs {
 		values[i] = run.values[row]
-		if yardstick != nil {
-			values[i] *= level / yardstick[i]
+		if anchorWeights != nil {
+			values[i] *= level / anchorWeights[i]
 		}
 	}
-	if yardstick != nil {
-		scale *= level / mean(yardstick)
+	if anchorWeights != nil {
+		scale *= level / mean(anchorWeights)
 	}
 	if !s.repeated() {
 		// A share near 1 varies little, but the time behind it does not.
@@ -91,8 +94,8 @@ func (s *tally) valueEstimate(row int, share estimate, yardstick []float64, leve
 type changes struct {
 	pair
 	baseShares, testShares []estimate
-	// The yardsticks are nil where the machine's speed cannot be told from the code's.
-	baseYardstick, testYardstick []float64
+	// The anchors' weights are nil where the machine's speed cannot be told from the code's.
+	baseAnchors, testAnchors []float64
 	// adjusted holds each row's p, adjusted for the false discovery rate.
 	adjusted []float64
 }
@@ -103,17 +106,10 @@ func (p pair) changes() *changes {
 		return c
 	}
 	c.baseShares, c.testShares = p.base.shareEstimates(), p.test.shareEstimates()
-	variances := func(estimates []estimate) []float64 {
-		all := make([]float64, len(estimates))
-		for i, e := range estimates {
-			all[i] = e.variance
-		}
-		return all
-	}
-	if anchors := p.anchors(variances(c.baseShares), variances(c.testShares)); anchors != nil {
-		base, test := p.base.yardstick(anchors), p.test.yardstick(anchors)
+	if anchors := p.anchors(c.baseShares, c.testShares); anchors != nil {
+		base, test := p.base.anchorWeights(anchors), p.test.anchorWeights(anchors)
 		if !slices.Contains(base, 0) && !slices.Contains(test, 0) {
-			c.baseYardstick, c.testYardstick = base, test
+			c.baseAnchors, c.testAnchors = base, test
 		}
 	}
 	c.adjust()
@@ -125,17 +121,17 @@ func (c *changes) share(row int) change { return tTest(c.baseShares[row], c.test
 // value is the change in a run's absolute value, at the base side's machine speed.
 func (c *changes) value(row int) change {
 	var level float64
-	if c.baseYardstick != nil {
-		level = mean(c.baseYardstick)
+	if c.baseAnchors != nil {
+		level = mean(c.baseAnchors)
 	}
-	return tTest(c.base.valueEstimate(row, c.baseShares[row], c.baseYardstick, level),
-		c.test.valueEstimate(row, c.testShares[row], c.testYardstick, level))
+	return tTest(c.base.valueEstimate(row, c.baseShares[row], c.baseAnchors, level),
+		c.test.valueEstimate(row, c.testShares[row], c.testAnchors, level))
 }
 
 // p is small only if the share moved, and not just because others did.
 func (c *changes) p(row int) float64 {
 	share := c.share(row)
-	if c.baseYardstick == nil {
+	if c.baseAnchors == nil {
 		return share.p()
 	}
 	value := c.value(row)

@@ -61,7 +61,8 @@ func (p pair) fit(threshold float64) BenchmarkFit {
 	fit := BenchmarkFit{Benchmark: p.test.summary(), Spacing: gap.Spacing, Verdict: FitInconclusive, Reason: gap.Reason}
 	unnamed := max(p.base.unnamedShare(p.rows), p.test.unnamedShare(p.rows))
 	if unnamed > mostUnnamed {
-		fit.Reason = fmt.Sprintf("%s of a profile has no function names. Supply the binaries and their debug files, or narrow it with --dsos.", words.Percent(unnamed))
+		fit.Reason = fmt.Sprintf("%s of a profile has no function names. "+
+			"Supply the binaries and their debug files, or narrow it with --dsos.", words.Percent(unnamed))
 		return fit
 	}
 	coverage := p.coverage(p.base.shares, hotSet(p.test.shares, compilerHotShare))
@@ -71,19 +72,22 @@ func (p pair) fit(threshold float64) BenchmarkFit {
 	switch {
 	case gap.Verdict == Same:
 		fit.Verdict = FitRepresentative
-		fit.Reason = fmt.Sprintf("The benchmark's hot code holds %s of the field's weight, in much the same proportions.", words.Percent(coverage))
+		fit.Reason = fmt.Sprintf("The benchmark's hot code holds %s of the field's weight, in much the same proportions.",
+			words.Percent(coverage))
 	case apart && high < leastCoverage:
 		fit.Verdict = FitOverfit
 		fit.Reason = fmt.Sprintf("The benchmark's hot code holds only %s of the field's weight.", words.Percent(coverage))
 	case apart && low >= leastCoverage:
 		fit.Verdict = FitDrifted
-		fit.Reason = fmt.Sprintf("The benchmark's hot code holds %s of the field's weight, but in other proportions.", words.Percent(coverage))
+		fit.Reason = fmt.Sprintf("The benchmark's hot code holds %s of the field's weight, but in other proportions.",
+			words.Percent(coverage))
 		if gap.NoiseIsLowerBound {
 			fit.Reason += " " + oneRunCaveat
 		}
 	case apart:
-		fit.Reason = fmt.Sprintf("The profiles differ, but the benchmark's hot code may hold anything from %s to %s of the field's weight. Record it for longer, or give whole profiles.",
-			words.Percent(low), words.Percent(high))
+		fit.Reason = fmt.Sprintf("The profiles differ, "+
+			"but the benchmark's hot code may hold anything from %s to %s of the field's weight. "+
+			"Record it for longer, or give whole profiles.", words.Percent(low), words.Percent(high))
 	}
 	return fit
 }

@@ -36,13 +36,7 @@ func (s *tally) betweenRuns() scatter {
 	scale := math.Sqrt(n/(n-1)) / s.whole
 	result := scatter{shares: s.shares}
 	for _, run := range s.runs {
-		d := deviation{along: run.whole() * scale}
-		for row, value := range run.values {
-			if value != 0 {
-				d.cells = append(d.cells, cell{int32(row), value * scale})
-			}
-		}
-		result.deviations = append(result.deviations, d)
+		result.deviations = append(result.deviations, deviation{nonzeroCells(run.values, scale), run.whole() * scale})
 	}
 	return result
 }
@@ -76,13 +70,16 @@ func (d deviation) merged(rows int) deviation {
 	for _, c := range d.cells {
 		sums[c.row] += c.value
 	}
-	merged := deviation{along: d.along}
-	for row, sum := range sums {
-		if sum != 0 {
-			merged.cells = append(merged.cells, cell{int32(row), sum})
+	return deviation{nonzeroCells(sums, 1), d.along}
+}
+
+func nonzeroCells(values []float64, scale float64) (cells []cell) {
+	for row, value := range values {
+		if value != 0 {
+			cells = append(cells, cell{int32(row), value * scale})
 		}
 	}
-	return merged
+	return cells
 }
 
 func (s *tally) scatter() scatter {

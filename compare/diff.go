@@ -38,8 +38,8 @@ type DiffResult struct {
 // Inlining holds the distance with inlining beside the distance without it.
 // The two do not add up, and the second is noisier.
 type Inlining struct {
-	ByFunction Spacing `json:"by_function"`
-	ByInline   Spacing `json:"by_inline"`
+	ByFunction DistanceEstimate `json:"by_function"`
+	ByInline   DistanceEstimate `json:"by_inline"`
 }
 
 // A DiffRow is the change in one row.
@@ -80,11 +80,11 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 	result := &DiffResult{By: opts.By, Threshold: opts.Threshold}
 	withInlining := opts.By.namesFunctions() && c.hasInlineFrames()
 	var aside sync.WaitGroup
-	var otherSpacing Spacing
+	var other DistanceEstimate
 	var similarity *float64
 	aside.Go(func() { similarity = c.llvmSimilarity() })
 	if withInlining {
-		aside.Go(func() { otherSpacing = c.tabulate(opts.By.otherByFunction()).pair(0, 1).measure().spacing() })
+		aside.Go(func() { other = c.tabulate(opts.By.otherByFunction()).pair(0, 1).measure().estimate() })
 	}
 	p := c.tabulate(opts.By).pair(0, 1)
 	result.Base, result.Test, result.RowCount = p.base.summary(), p.test.summary(), len(p.rows)
@@ -94,8 +94,8 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 		moves = p.inlineMoves()
 	}
 	tested := p.changes()
-	if tested.baseYardstick != nil && p.sameQuantity() {
-		result.Drift = new(mean(tested.testYardstick) / mean(tested.baseYardstick))
+	if tested.baseAnchors != nil && p.sameQuantity() {
+		result.Drift = new(mean(tested.testAnchors) / mean(tested.baseAnchors))
 	}
 	if opts.Pictures {
 		result.Pictures = c.pictures(tested, moves)
@@ -104,9 +104,9 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 	aside.Wait()
 	result.Measures.LLVMSimilarity = similarity
 	if withInlining && opts.By == ByFunction {
-		result.Inlining = &Inlining{ByFunction: result.Spacing, ByInline: otherSpacing}
+		result.Inlining = &Inlining{ByFunction: result.Spacing, ByInline: other}
 	} else if withInlining {
-		result.Inlining = &Inlining{ByFunction: otherSpacing, ByInline: result.Spacing}
+		result.Inlining = &Inlining{ByFunction: other, ByInline: result.Spacing}
 	}
 	c.warnOfLimits(p)
 	result.Diagnostics, result.Warnings = c.diagnostics, c.diagnostics.Messages()

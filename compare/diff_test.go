@@ -111,7 +111,8 @@ func TestTruncatedListingGivesARange(t *testing.T) {
 	// At best c has 10% in base, b has 10% in test, and the 10% that test has left matches too.
 	near(t, "the least distance", result.Range[0], 0.5, 1e-12)
 	near(t, "the greatest distance", result.Range[1], 0.8, 1e-12)
-	if c := result.Rows[0]; result.Distance != nil || c.Name != "c" || c.BaseShare != nil || *c.BaseBelow != 0.1 || c.Delta != nil || result.Verdict != Different {
+	if c := result.Rows[0]; result.Distance != nil || c.Name != "c" || c.BaseShare != nil ||
+		*c.BaseBelow != 0.1 || c.Delta != nil || result.Verdict != Different {
 		t.Errorf("%+v\n%+v", result.Gap, c)
 	}
 }
@@ -126,7 +127,8 @@ func TestUnnamedSamplesProveNothing(t *testing.T) {
 			t.Errorf("%s: %+v", name, result.Gap)
 		}
 	}
-	if got := mustDiff(t, side(build("?", 9000, "?!libc.so", 1000)), side(build("?", 1000, "?!libc.so", 9000)), Options{}); got.Verdict != Different {
+	if got := mustDiff(t, side(build("?", 9000, "?!libc.so", 1000)), side(build("?", 1000, "?!libc.so", 9000)),
+		Options{}); got.Verdict != Different {
 		t.Errorf("time that moved between files: %+v", got.Gap)
 	}
 	unnamed.Locations[0].Address = 0x1234
@@ -164,7 +166,8 @@ func TestInliningExplainsAMover(t *testing.T) {
 	}
 	near(t, "by function", *result.Inlining.ByFunction.Distance, 0.5, 1e-12)
 	near(t, "by inline", *result.Inlining.ByInline.Distance, 0, 1e-12)
-	if got := explanations(mustDiff(t, test, base, Options{})); got != "f shrank because g is no longer inlined into it|g grew because it is no longer inlined into f|" {
+	if got := explanations(mustDiff(t, test, base,
+		Options{})); got != "f shrank because g is no longer inlined into it|g grew because it is no longer inlined into f|" {
 		t.Error(got)
 	}
 	base.Runs[0].Locations[0].Symbol.Size, test.Runs[0].Locations[0].Symbol.Size = 64, 64
@@ -183,10 +186,12 @@ func TestOtherMeasures(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	other := build("f", 1)
 	other.Events[0].Name = "cycles"
-	if got := mustDiff(t, side(build("f", 1)), side(other), Options{}).Warnings; len(got) != 1 || !strings.Contains(got[0], "different events") {
+	if got := mustDiff(t, side(build("f", 1)), side(other), Options{}).Diagnostics; len(got) != 1 ||
+		got[0].Code != "different-events" {
 		t.Errorf("two events: %q", got)
 	}
-	for want, s := range map[string]Side{"no samples": side(build()), "negative": side(build("f", -1)), "one event": side(build("f", 1), other)} {
+	for want, s := range map[string]Side{"no samples": side(build()), "negative": side(build("f", -1)),
+		"one event": side(build("f", 1), other)} {
 		if _, err := Diff(s, s, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}

@@ -36,15 +36,15 @@ func (p pair) weighted() bool { return p.base.event().Weighted || p.test.event()
 
 func (p pair) truncated() bool { return p.base.omitted > 0 || p.test.omitted > 0 }
 
-// leeway is the weight on which one side could still overlap with the other.
-type leeway struct {
+// slack is the weight on which one side could still overlap with the other.
+type slack struct {
 	// hidden is weight without a name. It may be anything.
 	hidden float64
 	// excess is named weight beyond the other side's. Only hidden weight can match it.
 	excess float64
 }
 
-func mostOverlap(a, b leeway) float64 {
+func mostOverlap(a, b slack) float64 {
 	return min(a.hidden+a.excess, b.hidden+b.excess, a.hidden+b.hidden)
 }
 
@@ -54,14 +54,14 @@ func (p pair) bounds() (low, high float64) {
 	// Unnamed code can only be code of its own file. What a listing left out can be any.
 	byFile := !p.truncated() && p.by != ByDSO && !slices.ContainsFunc(p.rows, func(r row) bool { return r.role == "" && !r.unknown })
 	groups := map[string]int{"": 0}
-	room := [][2]leeway{{{hidden: p.base.omitted}, {hidden: p.test.omitted}}}
+	room := [][2]slack{{{hidden: p.base.omitted}, {hidden: p.test.omitted}}}
 	var named float64
 	for i, r := range p.rows {
 		group := 0
 		if byFile {
 			if _, ok := groups[r.role]; !ok {
 				groups[r.role] = len(room)
-				room = append(room, [2]leeway{})
+				room = append(room, [2]slack{})
 			}
 			group = groups[r.role]
 		}

@@ -21,8 +21,8 @@ const (
 //
 // When one function gets faster, the shares of all the others grow by one
 // factor. When the machine gets faster, all the times shrink by one factor. So
-// the rows whose shares keep the typical ratio are the yardstick for both.
-func (p pair) anchors(baseVariances, testVariances []float64) []int {
+// the rows whose shares keep the typical ratio are the reference for both.
+func (p pair) anchors(baseShares, testShares []estimate) []int {
 	var candidates []int
 	var ratios []float64
 	logRatio := func(row int) float64 { return math.Log(p.test.shares[row] / p.base.shares[row]) }
@@ -40,7 +40,7 @@ func (p pair) anchors(baseVariances, testVariances []float64) []int {
 	var baseShare, testShare float64
 	for _, row := range candidates {
 		base, test := p.base.shares[row], p.test.shares[row]
-		stdErr := math.Sqrt(baseVariances[row]/(base*base) + testVariances[row]/(test*test))
+		stdErr := math.Sqrt(baseShares[row].variance/(base*base) + testShares[row].variance/(test*test))
 		if math.Abs(logRatio(row)-typical) <= anchorDeviations*stdErr {
 			anchors = append(anchors, row)
 			baseShare, testShare = baseShare+base, testShare+test
@@ -52,8 +52,8 @@ func (p pair) anchors(baseVariances, testVariances []float64) []int {
 	return anchors
 }
 
-// yardstick is each run's weight in the anchors.
-func (s *tally) yardstick(anchors []int) []float64 {
+// anchorWeights is each run's weight in the anchors.
+func (s *tally) anchorWeights(anchors []int) []float64 {
 	weights := make([]float64, len(s.runs))
 	for i, run := range s.runs {
 		for _, row := range anchors {

@@ -15,8 +15,13 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
-// A Spacing is the distance between two sides, with what limits its meaning.
-type Spacing struct {
+// Spacing is the name under which results embed a DistanceEstimate.
+//
+// Deprecated: Write DistanceEstimate where the type is meant.
+type Spacing = DistanceEstimate
+
+// A DistanceEstimate is the distance between two sides, with what limits its meaning.
+type DistanceEstimate struct {
 	// Distance is 1 − Σ min(p, q) over the rows' shares. It is nil when a side
 	// is a truncated listing.
 	Distance *float64 `json:"distance"`
@@ -67,8 +72,8 @@ func (p pair) measure() measurement {
 	return m
 }
 
-func (m measurement) spacing() Spacing {
-	s := Spacing{NoiseSource: m.source, NoiseIsLowerBound: m.source == WithinRun || m.source == SampleCounts}
+func (m measurement) estimate() DistanceEstimate {
+	s := DistanceEstimate{NoiseSource: m.source, NoiseIsLowerBound: m.source == WithinRun || m.source == SampleCounts}
 	if !m.truncated {
 		s.Distance = &m.distance
 	}
@@ -105,13 +110,14 @@ func (m measurement) provesSame(distance, threshold float64) bool {
 const oneRunCaveat = "Runs of one program can differ too, which one run a side cannot show; record --repeat can."
 
 func (m measurement) judge(threshold float64) Gap {
-	gap := Gap{Spacing: m.spacing(), Verdict: Inconclusive}
+	gap := Gap{Spacing: m.estimate(), Verdict: Inconclusive}
 	switch {
 	case m.low > m.bar(threshold):
 		gap.Verdict = Different
 		gap.Reason = fmt.Sprintf("The distance is above both the noise and the threshold of %g.", threshold)
 		if m.source == Unmeasured {
-			gap.Reason = fmt.Sprintf("The distance is far above the threshold of %g. Weights that are not sample counts cannot show their noise.", threshold)
+			gap.Reason = fmt.Sprintf("The distance is far above the threshold of %g. "+
+				"Weights that are not sample counts cannot show their noise.", threshold)
 		} else if gap.NoiseIsLowerBound {
 			gap.Reason += " " + oneRunCaveat
 		}
@@ -126,10 +132,12 @@ func (m measurement) judge(threshold float64) Gap {
 	case m.high-m.low > m.spread && (m.distance > m.bar(threshold) || m.provesSame(m.distance, threshold)):
 		gap.Reason = "Too much of the weight has no name to tell. Supply the binaries and their debug files, or compare with --by dso."
 	case m.source == Unmeasured:
-		gap.Reason = fmt.Sprintf("Weights that are not sample counts cannot show their noise, and these are too small, or the distance too near the threshold of %g, to do without it. Compare the recordings.", threshold)
+		gap.Reason = fmt.Sprintf("Weights that are not sample counts cannot show their noise, "+
+			"and these are too small, or the distance too near the threshold of %g, to do without it. Compare the recordings.", threshold)
 	default:
 		gap.RecordMore = new(m.recordMore(threshold))
-		gap.Reason = fmt.Sprintf("There are too few samples to tell the distance from the threshold of %g. Record about %g times as much, best as repeated runs (record --repeat).",
+		gap.Reason = fmt.Sprintf("There are too few samples to tell the distance from the threshold of %g. "+
+			"Record about %g times as much, best as repeated runs (record --repeat).",
 			threshold, *gap.RecordMore)
 	}
 	return gap

@@ -111,21 +111,19 @@ func (m *inlineMoves) explain(n int, opts Options) string {
 		return ""
 	}
 	name := m.label(n, opts).Name
+	change, asHostIs, asCalleeIs := "grew", "now", "no longer"
+	if delta < 0 {
+		change, asHostIs, asCalleeIs = "shrank", "no longer", "now"
+	}
 	if moved(asCallee) > moved(asHost) {
-		hosts := m.partners(asCallee, row, opts)
-		if delta > 0 {
-			return fmt.Sprintf("%s grew because it is no longer inlined into %s", name, words.List(hosts, 3))
-		}
-		return fmt.Sprintf("%s shrank because it is now inlined into %s", name, words.List(hosts, 3))
+		return fmt.Sprintf("%s %s because it is %s inlined into %s", name, change, asCalleeIs,
+			words.List(m.partners(asCallee, row, opts), 3))
 	}
 	callees, verb := m.partners(asHost, row, opts), "is"
 	if len(callees) > 1 {
 		verb = "are"
 	}
-	if delta > 0 {
-		return fmt.Sprintf("%s grew because %s %s now inlined into it", name, words.List(callees, 3), verb)
-	}
-	return fmt.Sprintf("%s shrank because %s %s no longer inlined into it", name, words.List(callees, 3), verb)
+	return fmt.Sprintf("%s %s because %s %s %s inlined into it", name, change, words.List(callees, 3), verb, asHostIs)
 }
 
 // moved sorts the moves, largest first, and returns their sum.

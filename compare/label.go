@@ -22,7 +22,10 @@ type Label struct {
 
 func (t *table) label(n int, opts Options) Label {
 	r := &t.rows[n]
-	label := Label{Name: strings.Join(r.names, " / "), DSO: strings.Join(r.dsos, " / "), Source: r.unit, SharesName: r.sharesName, HotLines: t.hotLines[int32(n)]}
+	label := Label{
+		Name: strings.Join(r.names, " / "), DSO: strings.Join(r.dsos, " / "), Source: r.unit,
+		SharesName: r.sharesName, HotLines: t.hotLines[int32(n)],
+	}
 	if !t.by.namesFunctions() {
 		return label
 	}

@@ -9,17 +9,17 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-// A rowKey is what a place is called across builds. It holds a file's role and
+// A rowKey is what an entry is called across builds. It holds a file's role and
 // a source file only where the name alone is ambiguous.
 type rowKey struct {
 	name, role, unit string
 }
 
-// A matcher gives the same key to the places of different builds that stand
+// A matcher gives the same key to the entries of different builds that stand
 // for the same thing.
 type matcher struct {
 	by    Grouping
-	sets  []*placeSet
+	sets  []*entrySet
 	roles []roles
 	// respell brings names to the poorest spelling that any side has.
 	respell func(side int, name string) string
@@ -29,7 +29,7 @@ type matcher struct {
 	manyRoles, manyUnits map[string]bool
 }
 
-func newMatcher(by Grouping, sides []*selectedSide, sets []*placeSet) *matcher {
+func newMatcher(by Grouping, sides []*selectedSide, sets []*entrySet) *matcher {
 	m := &matcher{
 		by: by, sets: sets, roles: assignRoles(sides), respell: commonSpelling(sides, sets),
 		folded: map[string]string{}, manyRoles: map[string]bool{}, manyUnits: map[string]bool{},
@@ -68,8 +68,8 @@ func (m *matcher) functionName(side int, name string) string {
 }
 
 func (m *matcher) findAmbiguities(side int) {
-	first := make(map[string]rowKey, len(m.sets[side].places))
-	for n, p := range m.sets[side].places {
+	first := make(map[string]rowKey, len(m.sets[side].entries))
+	for n, p := range m.sets[side].entries {
 		key := m.fullKey(side, p)
 		seen := cmp.Or(first[key.name], key)
 		seen.unit = cmp.Or(seen.unit, key.unit)
@@ -87,7 +87,7 @@ func (m *matcher) hasNamesake(symbol *profile.Symbol) bool {
 	return m.by.namesFunctions() && symbol != nil && symbol.Namesake
 }
 
-func (m *matcher) fullKey(side int, p place) rowKey {
+func (m *matcher) fullKey(side int, p entry) rowKey {
 	key := rowKey{name: p.name, role: m.roles[side].of(p.dso), unit: p.unit}
 	switch {
 	case m.by == ByDSO || m.by == ByComm:
@@ -98,12 +98,12 @@ func (m *matcher) fullKey(side int, p place) rowKey {
 	return key
 }
 
-// keys returns the key of each place of a side.
+// keys returns the key of each entry of a side.
 func (m *matcher) keys(side int) []rowKey {
 	set := m.sets[side]
-	keys := make([]rowKey, len(set.places))
+	keys := make([]rowKey, len(set.entries))
 	units := map[string][]string{}
-	for n, p := range set.places {
+	for n, p := range set.entries {
 		key := m.fullKey(side, p)
 		if !m.manyRoles[key.name] && key.name != "" && m.by != ByAddress {
 			key.role = ""

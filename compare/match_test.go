@@ -3,6 +3,7 @@ package compare
 import (
 	"testing"
 
+	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -13,7 +14,7 @@ func TestRowsMatchAcrossBuilds(t *testing.T) {
 	}
 	folded := build("f", 10)
 	folded.Locations[0].Symbol.Aliases = []string{"g"}
-	hashed := build(hashedName("f"), 6, hashedName("g"), 4)
+	hashed := build(feedback.HashName("f"), 6, feedback.HashName("g"), 4)
 	hashed.Feedback = &profile.Feedback{HashedNames: true}
 	inGo := func(p *profile.Profile) *profile.Profile {
 		for _, l := range p.Locations {
@@ -26,7 +27,8 @@ func TestRowsMatchAcrossBuilds(t *testing.T) {
 		by         Grouping
 		want       float64
 	}{
-		"suffixes":           {build("f!a", 6, "g!a", 4), build("f.llvm.12!b", 5, "f.llvm.12.cold!b", 1, "g.isra.0!b", 2, "g.part.0.constprop.1!b", 2), "", 0},
+		"suffixes": {build("f!a", 6, "g!a", 4),
+			build("f.llvm.12!b", 5, "f.llvm.12.cold!b", 1, "g.isra.0!b", 2, "g.part.0.constprop.1!b", 2), "", 0},
 		"a local cold part":  {build("f", 6), build("f", 5, "f.cold@x.c", 1), "", 0},
 		"Go's own names":     {inGo(build("main.cold", 8, "main.warm", 2)), inGo(build("main.cold", 2, "main.warm", 8)), "", 0.6},
 		"Rust hashes":        {build("_ZN1a1f17h0123456789abcdefE", 1), build("_ZN1a1f17hfedcba9876543210E", 1), "", 0},

@@ -13,7 +13,7 @@ type MatrixResult struct {
 	Threshold float64       `json:"threshold"`
 	// Verdict is Different if any pair is, and Same only if every pair is.
 	Verdict Verdict `json:"verdict"`
-	// Matrix holds the distances in the order of Profiles; see Spacing.Distance.
+	// Matrix holds the distances in the order of Profiles; see DistanceEstimate.Distance.
 	Matrix      [][]*float64    `json:"matrix"`
 	Pairs       []MatrixPair    `json:"pairs"`
 	Warnings    []string        `json:"-"`
@@ -44,7 +44,7 @@ func Matrix(sides []Side, opts Options) (*MatrixResult, error) {
 	for i := range sides {
 		for j := i + 1; j < len(sides); j++ {
 			// Matching each pair by itself gives the very distance that Diff would.
-			p := c.only(i, j).tabulate(c.opts.By).pair(0, 1)
+			p := c.only(c.sides[i], c.sides[j]).tabulate(c.opts.By).pair(0, 1)
 			gap := p.measure().judge(c.opts.Threshold)
 			c.warnOfLimits(p)
 			result.Matrix[i][j], result.Matrix[j][i] = gap.Distance, gap.Distance
@@ -59,6 +59,6 @@ func Matrix(sides []Side, opts Options) (*MatrixResult, error) {
 	return result, nil
 }
 
-func (c *comparison) only(base, test int) *comparison {
-	return &comparison{opts: c.opts, sides: []*selectedSide{c.sides[base], c.sides[test]}}
+func (c *comparison) only(sides ...*selectedSide) *comparison {
+	return &comparison{opts: c.opts, sides: sides}
 }

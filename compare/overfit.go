@@ -128,11 +128,13 @@ var meanings = map[Fit][]string{
 	},
 	FitDrifted: {
 		"A build trained on the benchmark still optimizes the field's hot code, but the score weighs that code differently.",
-		"A regression on this benchmark may be real in the field, though not at the same size: check that the functions which slowed are ones that the field spends time in.",
+		"A regression on this benchmark may be real in the field, though not at the same size: " +
+			"check that the functions which slowed are ones that the field spends time in.",
 	},
 	FitOverfit: {
 		"A build trained on the benchmark treats much of the field's hot code as cold, so its better score says little about the field.",
-		"A build trained on the field can score worse here with no loss to users: do not call that a regression without measuring a field workload.",
+		"A build trained on the field can score worse here with no loss to users: " +
+			"do not call that a regression without measuring a field workload.",
 	},
 	FitInconclusive: {
 		"These profiles cannot say whether a regression on this benchmark would reach the field.",
@@ -144,18 +146,17 @@ func (p pair) missed() []int {
 	fieldHot, benchmarkHot := hotSet(p.base.shares, compilerHotShare), hotSet(p.test.shares, compilerHotShare)
 	return slices.DeleteFunc(descending(p.base.shares), func(n int) bool {
 		// A row near the cut-off on both sides falls either way by chance.
-		return !fieldHot[n] || benchmarkHot[n] || p.base.shares[n] < 2*max(p.test.shares[n], p.test.ceiling) || p.rows[n].unknown || !p.beyondCounting(n)
+		return !fieldHot[n] || benchmarkHot[n] || p.base.shares[n] < 2*max(p.test.shares[n], p.test.ceiling) ||
+			p.rows[n].unknown || !p.beyondCounting(n)
 	})
 }
 
 func (p pair) overweighted() []int {
 	const leastExcess = 0.005
-	excess := make([]float64, len(p.rows))
-	for n := range excess {
-		excess[n] = p.test.shares[n] - p.base.shares[n]
-	}
+	excess := mix([]float64{1, -1}, []*tally{p.test, p.base})
 	return slices.DeleteFunc(descending(excess), func(n int) bool {
-		return excess[n] < leastExcess || p.test.shares[n] < 2*max(p.base.shares[n], p.base.ceiling) || p.rows[n].unknown || !p.beyondCounting(n)
+		return excess[n] < leastExcess || p.test.shares[n] < 2*max(p.base.shares[n], p.base.ceiling) ||
+			p.rows[n].unknown || !p.beyondCounting(n)
 	})
 }
 

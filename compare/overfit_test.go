@@ -47,7 +47,8 @@ func TestShortRecordingsOfOneWorkloadAreNeverOverfit(t *testing.T) {
 }
 
 func TestOverfitNamesTheRowsAndABlend(t *testing.T) {
-	got := mustOverfit(t, side(build("parse", 5000, "sort", 3000, "add", 2000)), side(build("parse", 5, "add", 3000, "fib", 6395, "call", 600)))
+	got := mustOverfit(t, side(build("parse", 5000, "sort", 3000, "add", 2000)),
+		side(build("parse", 5, "add", 3000, "fib", 6395, "call", 600)))
 	names := func(rows []FitRow) (names []string) {
 		for _, row := range rows {
 			names = append(names, row.Name)
@@ -66,8 +67,10 @@ func TestOverfitNamesTheRowsAndABlend(t *testing.T) {
 
 func TestBenchmarksAreRankedAndMixed(t *testing.T) {
 	got := mustOverfit(t, side(build("a", 3500, "b", 3500, "c", 3000)),
-		Side{Name: "stray", Runs: side(build("z", 9000, "a", 1000)).Runs}, Side{Name: "ab", Runs: side(build("a", 5000, "b", 5000)).Runs}, Side{Name: "c", Runs: side(build("c", 10000)).Runs})
-	if order := []string{got.Ranking[0].Benchmark.Name, got.Ranking[1].Benchmark.Name, got.Benchmark.Name}; !slices.Equal(order, []string{"ab", "c", "ab"}) {
+		Side{Name: "stray", Runs: side(build("z", 9000, "a", 1000)).Runs},
+		Side{Name: "ab", Runs: side(build("a", 5000, "b", 5000)).Runs}, Side{Name: "c", Runs: side(build("c", 10000)).Runs})
+	order := []string{got.Ranking[0].Benchmark.Name, got.Ranking[1].Benchmark.Name, got.Benchmark.Name}
+	if !slices.Equal(order, []string{"ab", "c", "ab"}) {
 		t.Errorf("ranked %q", order)
 	}
 	near(t, "the mixture's distance", got.Mixture.Distance, 0, 0.002)

@@ -19,7 +19,7 @@ type Pictures[Row any] struct {
 // pictures draws two of the table's sides. moves may be nil.
 func (c *comparison) pictures(tested *changes, moves *inlineMoves) *Pictures[DiffRow] {
 	tested.findHotLines(c.opts)
-	two := &comparison{opts: c.opts, sides: []*selectedSide{tested.base.selectedSide, tested.test.selectedSide}}
+	two := c.only(tested.base.selectedSide, tested.test.selectedSide)
 	return &Pictures[DiffRow]{Rows: tested.describe(tested.byMovement(), moves, c.opts), Flame: two.flame(), Noise: tested.typicalNoise()}
 }
 
@@ -31,11 +31,7 @@ func (c *changes) typicalNoise() func(share float64) float64 {
 		return nil
 	}
 	counting := func(share float64) float64 {
-		var variance float64
-		for _, side := range []*tally{c.base, c.test} {
-			variance += side.countingVariance(share) + 1/(side.draws()*side.draws())
-		}
-		return variance
+		return c.base.leastVariance(share) + c.test.leastVariance(share)
 	}
 	var widths, variations []float64
 	pooled := mix([]float64{0.5, 0.5}, []*tally{c.base, c.test})

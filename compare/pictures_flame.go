@@ -29,25 +29,23 @@ func (s *selection) hasCallChains() bool {
 	return slices.ContainsFunc(s.samples, func(sample *profile.Sample) bool { return len(sample.Stack) > 1 })
 }
 
-// A stackRun is a run with the places of each location, innermost first.
+// A stackRun is a run with the entries of each location, innermost first.
 type stackRun struct {
 	*selection
-	places  [][]int32
-	unknown []int32
+	entries [][]int32
+	unknown int32
 	chains  bool
 }
 
-func newStackRun(run *selection, set *placeSet, chains bool) *stackRun {
-	s := &stackRun{selection: run, places: make([][]int32, len(run.Locations)), chains: chains}
+func newStackRun(run *selection, set *entrySet, chains bool) *stackRun {
+	s := &stackRun{selection: run, entries: make([][]int32, len(run.Locations)), chains: chains}
 	for _, sample := range run.samples {
-		if len(sample.Stack) == 0 && s.unknown == nil {
-			s.unknown = []int32{set.number(place{}, nil)}
+		if len(sample.Stack) == 0 {
+			s.unknown = set.number(entry{}, nil)
 		}
 		for _, location := range s.stack(sample) {
-			if l := &run.Locations[location]; s.places[location] == nil {
-				for frame := range set.depth(l) {
-					s.places[location] = append(s.places[location], set.at(l, frame))
-				}
+			if s.entries[location] == nil {
+				s.entries[location] = set.nested(&run.Locations[location])
 			}
 		}
 	}
@@ -61,14 +59,14 @@ func (s *stackRun) stack(sample *profile.Sample) []int32 {
 	return sample.Stack[:min(1, len(sample.Stack))]
 }
 
-// walk visits a sample's places from the outermost.
-func (s *stackRun) walk(sample *profile.Sample, visit func(place int32, inlined bool)) {
+// walk visits a sample's entries from the outermost.
+func (s *stackRun) walk(sample *profile.Sample, visit func(entry int32, inlined bool)) {
 	if len(sample.Stack) == 0 {
-		visit(s.unknown[0], false)
+		visit(s.unknown, false)
 	}
 	for _, location := range slices.Backward(s.stack(sample)) {
-		for i, place := range slices.Backward(s.places[location]) {
-			visit(place, i < len(s.places[location])-1)
+		for i, entry := range slices.Backward(s.entries[location]) {
+			visit(entry, i < len(s.entries[location])-1)
 		}
 	}
 }
@@ -83,9 +81,9 @@ func (c *comparison) flame() *Flame {
 	for _, side := range c.sides {
 		flame.CallChains = flame.CallChains && slices.ContainsFunc(side.runs, (*selection).hasCallChains)
 	}
-	sets, runs := make([]*placeSet, len(c.sides)), make([][]*stackRun, len(c.sides))
+	sets, runs := make([]*entrySet, len(c.sides)), make([][]*stackRun, len(c.sides))
 	for i, side := range c.sides {
-		sets[i] = newPlaceSet(t.by)
+		sets[i] = newEntrySet(t.by)
 		t.sides = append(t.sides, &tally{selectedSide: side})
 		for _, run := range side.runs {
 			runs[i] = append(runs[i], newStackRun(run, sets[i], flame.CallChains))
@@ -111,9 +109,10 @@ func (f *Flame) grow(children map[[2]int32]int32, side int, runs []*stackRun, ro
 	for _, run := range runs {
 		for _, sample := range run.samples {
 			node, share := int32(0), fraction(float64(sample.Value), whole)
-			run.walk(sample, func(place int32, inlined bool) {
-				key := [2]int32{node, rowOf[place]}
-				if node = children[key]; node == 0 {
+			run.walk(sample, func(entry int32, inlined bool) {
+				key := [2]int32{node, rowOf[entry]}
+				node = children[key]
+				if node == 0 {
 					node = int32(len(f.Nodes))
 					children[key], f.Nodes = node, append(f.Nodes, FlameNode{Parent: key[0], Label: key[1]})
 				}

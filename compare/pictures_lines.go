@@ -32,7 +32,7 @@ type lineKey struct {
 
 // A lineCounter finds each row's hottest lines.
 type lineCounter struct {
-	names *placeSet
+	names *entrySet
 	sides int
 	lines map[lineKey]*countedLine
 	seen  [2]sideLines
@@ -50,10 +50,11 @@ type sideLines struct {
 // cannotTell reports whether the side may have spent time on a line that it lacks.
 func (s *sideLines) cannotTell(key lineKey) bool {
 	starts := s.starts[key.function]
-	return s.truncated || s.bare[key.row] > s.lined[key.row] || s.relative != (key.file == "") || len(starts) > 0 && !slices.Contains(starts, key.start)
+	return s.truncated || s.bare[key.row] > s.lined[key.row] || s.relative != (key.file == "") ||
+		len(starts) > 0 && !slices.Contains(starts, key.start)
 }
 
-// A countedLine has a place where each side sampled it.
+// A countedLine has a location at which each side sampled it.
 type countedLine struct {
 	HotLine
 	profiles  [2]*profile.Profile
@@ -72,14 +73,15 @@ func (c *lineCounter) describe(key lineKey, opts Options) HotLine {
 			texts = append(texts, opts.Quote(counted.profiles[side], l))
 		}
 	}
-	if texts = slices.Compact(texts); len(texts) == 1 {
+	texts = slices.Compact(texts)
+	if len(texts) == 1 {
 		line.Text = texts[0]
 	}
 	return line
 }
 
 func newLineCounter(sides int) *lineCounter {
-	c := &lineCounter{names: newPlaceSet(ByLine), sides: sides, lines: map[lineKey]*countedLine{}}
+	c := &lineCounter{names: newEntrySet(ByLine), sides: sides, lines: map[lineKey]*countedLine{}}
 	for side := range sides {
 		c.seen[side] = sideLines{bare: map[int32]float64{}, lined: map[int32]float64{}, starts: map[string][]int{}}
 	}
@@ -163,12 +165,12 @@ func (p pair) findHotLines(opts Options) {
 	p.hotLines = counter.hottest(opts)
 }
 
-// hotLines returns the lines of each place of one profile.
-func (s *selection) hotLines(places *placeSet, opts Options) map[int32][]HotLine {
+// hotLines returns the lines of each entry of one profile.
+func (s *selection) hotLines(entries *entrySet, opts Options) map[int32][]HotLine {
 	if !opts.Pictures || opts.By == ByLine {
 		return nil
 	}
 	counter := newLineCounter(1)
-	counter.add(0, s, places.leaves(s), s.whole())
+	counter.add(0, s, entries.leaves(s), s.whole())
 	return counter.hottest(opts)
 }

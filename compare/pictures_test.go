@@ -86,9 +86,11 @@ func TestNoiseBandHoldsMostUnchangedRows(t *testing.T) {
 	for _, runs := range []int{1, 5} {
 		var inside, all float64
 		for range 10 {
-			pictures := mustDiff(t, simulateSide(random, runs, zipf(100), 20_000), simulateSide(random, runs, zipf(100), 20_000), Options{Pictures: true}).Pictures
+			pictures := mustDiff(t, simulateSide(random, runs, zipf(100), 20_000),
+				simulateSide(random, runs, zipf(100), 20_000), Options{Pictures: true}).Pictures
 			for _, row := range pictures.Rows {
-				if all++; math.Abs(*row.Delta) <= pictures.Noise((*row.BaseShare+*row.TestShare)/2) {
+				all++
+				if math.Abs(*row.Delta) <= pictures.Noise((*row.BaseShare+*row.TestShare)/2) {
 					inside++
 				}
 			}

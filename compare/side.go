@@ -116,7 +116,8 @@ func (c *comparison) selectRun(run *profile.Profile) (*selection, error) {
 
 func (s *selection) comparable() error {
 	if slices.ContainsFunc(s.samples, func(sample *profile.Sample) bool { return sample.Value < 0 }) {
-		return fmt.Errorf("event %s has negative values, so it is a difference already; compare the profiles that it was made from", s.event.Name)
+		return fmt.Errorf("event %s has negative values, so it is a difference already; compare the profiles that it was made from",
+			s.event.Name)
 	}
 	if s.total == 0 {
 		return fmt.Errorf("nothing to compare: %s", s.whyEmpty().Message)

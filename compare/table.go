@@ -40,7 +40,7 @@ type tally struct {
 	// omitted is the share that a listing left out, and ceiling the most of it
 	// that one row can hold.
 	omitted, ceiling float64
-	// rowOf leads from the side's places to rows.
+	// rowOf leads from the side's entries to rows.
 	rowOf []int32
 }
 
@@ -53,9 +53,9 @@ type runTally struct {
 
 func (c *comparison) tabulate(by Grouping) *table {
 	t := &table{by: by}
-	sets := make([]*placeSet, len(c.sides))
+	sets := make([]*entrySet, len(c.sides))
 	for i, side := range c.sides {
-		sets[i] = newPlaceSet(by)
+		sets[i] = newEntrySet(by)
 		t.sides = append(t.sides, &tally{selectedSide: side})
 		for _, run := range side.runs {
 			t.sides[i].runs = append(t.sides[i].runs, runTally{selection: run, rowOf: sets[i].leaves(run)})
@@ -68,9 +68,9 @@ func (c *comparison) tabulate(by Grouping) *table {
 	return t
 }
 
-// match makes the rows from each side's places.
-func (t *table) match(sides []*selectedSide, sets []*placeSet) {
-	expected := len(sets[0].places) * 3 / 2
+// match makes the rows from each side's entries.
+func (t *table) match(sides []*selectedSide, sets []*entrySet) {
+	expected := len(sets[0].entries) * 3 / 2
 	t.rows, t.numbers = make([]row, 0, expected), make(map[rowKey]int32, expected)
 	t.matcher = newMatcher(t.by, sides, sets)
 	for i, side := range t.sides {
@@ -80,15 +80,16 @@ func (t *table) match(sides []*selectedSide, sets []*placeSet) {
 	}
 }
 
-// add joins place n of a side to the row of its key.
+// add joins entry n of a side to the row of its key.
 func (t *table) add(key rowKey, side int, n int32) int32 {
 	set := t.matcher.sets[side]
-	p := set.places[n]
+	p := set.entries[n]
 	number, ok := t.numbers[key]
 	if !ok {
 		number = int32(len(t.rows))
 		t.numbers[key] = number
-		t.rows = append(t.rows, row{unit: key.unit, role: t.matcher.roles[side].of(p.dso), unknown: p.name == "", sharesName: key.role != ""})
+		t.rows = append(t.rows, row{unit: key.unit, role: t.matcher.roles[side].of(p.dso),
+			unknown: p.name == "", sharesName: key.role != ""})
 	}
 	r := &t.rows[number]
 	name := p.label()
@@ -111,7 +112,7 @@ func appendNew(list []string, item string) []string {
 	return words.AppendNew(list, item)
 }
 
-// sum turns the runs' places into rows, and adds up their samples.
+// sum turns the runs' entries into rows, and adds up their samples.
 func (s *tally) sum(rows int) {
 	s.shares = make([]float64, rows)
 	for _, run := range s.runs {

@@ -50,25 +50,25 @@ type TopRow struct {
 	HotLines []HotLine `json:"-"`
 }
 
-// A heat is what was sampled at one place.
-type heat struct {
-	place                    int
+// An entryWeight is what was sampled at one entry.
+type entryWeight struct {
+	entry                    int
 	count, value, cumulative int64
-	// weakest is the place's least certain location.
+	// weakest is the entry's least certain location.
 	weakest *profile.Location
 }
 
-// Top ranks the places of a profile by their own weight.
+// Top ranks the entries of a profile by their own weight.
 func Top(p *profile.Profile, opts Options) (*TopResult, error) {
-	return top(p, opts, func(h heat) int64 { return h.value })
+	return top(p, opts, func(w entryWeight) int64 { return w.value })
 }
 
-// TopCumulative ranks the places of a profile by their weight with their callees'.
+// TopCumulative ranks the entries of a profile by their weight with their callees'.
 func TopCumulative(p *profile.Profile, opts Options) (*TopResult, error) {
-	return top(p, opts, func(h heat) int64 { return max(h.cumulative, h.value) })
+	return top(p, opts, func(w entryWeight) int64 { return max(w.cumulative, w.value) })
 }
 
-func top(p *profile.Profile, opts Options, rank func(heat) int64) (*TopResult, error) {
+func top(p *profile.Profile, opts Options, rank func(entryWeight) int64) (*TopResult, error) {
 	opts = opts.withDefaults()
 	if err := opts.By.check(); err != nil {
 		return nil, err
@@ -77,37 +77,37 @@ func top(p *profile.Profile, opts Options, rank func(heat) int64) (*TopResult, e
 	if err != nil {
 		return nil, err
 	}
-	places := newPlaceSet(opts.By)
-	heats := selfHeats(selected, places)
+	set := newEntrySet(opts.By)
+	weights := selfWeights(selected, set)
 	chained := opts.By != ByComm && selected.hasCallChains()
 	if chained {
-		heats = addCumulative(heats, selected, places)
+		weights = addCumulative(weights, selected, set)
 	}
-	slices.SortFunc(heats, func(a, b heat) int {
+	slices.SortFunc(weights, func(a, b entryWeight) int {
 		if order := cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(b.cumulative, a.cumulative)); order != 0 {
 			return order
 		}
-		p, q := &places.places[a.place], &places.places[b.place]
+		p, q := &set.entries[a.entry], &set.entries[b.entry]
 		return cmp.Or(cmp.Compare(p.name, q.name), cmp.Compare(p.dso, q.dso), cmp.Compare(p.unit, q.unit), cmp.Compare(p.start, q.start))
 	})
 	result := &TopResult{
 		Event: selected.event.Name, Unit: selected.event.Unit, By: opts.By,
 		Samples: selected.counted(selected.count), Total: selected.total + selected.omitted.Value,
 		OmittedShare: fraction(float64(selected.omitted.Value), selected.whole()),
-		RowCount:     len(heats), Rows: []TopRow{},
+		RowCount:     len(weights), Rows: []TopRow{},
 		Diagnostics: append(warn.Of(p.Warnings, p.Diagnostics), selected.caveats(opts.By)...),
 	}
 	result.Warnings = result.Diagnostics.Messages()
 	if !opts.Pictures {
-		heats = limited(heats, opts.Limit)
+		weights = limited(weights, opts.Limit)
 	}
-	lines := selected.hotLines(places, opts)
-	for _, h := range heats {
-		row := topRow(h, places, opts)
-		row.HotLines = lines[int32(h.place)]
-		row.Samples, row.Share = selected.counted(h.count), fraction(float64(h.value), selected.whole())
+	lines := selected.hotLines(set, opts)
+	for _, w := range weights {
+		row := topRow(w, set, opts)
+		row.HotLines = lines[int32(w.entry)]
+		row.Samples, row.Share = selected.counted(w.count), fraction(float64(w.value), selected.whole())
 		if chained {
-			row.CumulativeShare = new(fraction(float64(h.cumulative), selected.whole()))
+			row.CumulativeShare = new(fraction(float64(w.cumulative), selected.whole()))
 		}
 		result.Rows = append(result.Rows, row)
 	}
@@ -125,60 +125,59 @@ func fraction(part, whole float64) float64 {
 	return part / whole
 }
 
-func selfHeats(selected *selection, places *placeSet) []heat {
-	var heats []heat
-	for i, n := range places.leaves(selected) {
+func selfWeights(selected *selection, set *entrySet) []entryWeight {
+	var weights []entryWeight
+	for i, n := range set.leaves(selected) {
 		sample := selected.samples[i]
-		heats = touch(heats, n, selected.leaf(sample))
-		heats[n].count += sample.Count
-		heats[n].value += sample.Value
+		weights = touch(weights, n, selected.leaf(sample))
+		weights[n].count += sample.Count
+		weights[n].value += sample.Value
 	}
-	return heats
+	return weights
 }
 
-// touch makes room for place n, and notes that a location lies in it.
-func touch(heats []heat, n int32, l *profile.Location) []heat {
-	if int(n) == len(heats) {
-		return append(heats, heat{place: int(n), weakest: l})
+// touch makes room for entry n, and notes that a location lies in it.
+func touch(weights []entryWeight, n int32, l *profile.Location) []entryWeight {
+	if int(n) == len(weights) {
+		return append(weights, entryWeight{entry: int(n), weakest: l})
 	}
-	if l.Confidence < heats[n].weakest.Confidence {
-		heats[n].weakest = l
+	if l.Confidence < weights[n].weakest.Confidence {
+		weights[n].weakest = l
 	}
-	return heats
+	return weights
 }
 
-// addCumulative counts each sample once for every place on its stack, however
+// addCumulative counts each sample once for every entry on its stack, however
 // often recursion repeats it.
-func addCumulative(heats []heat, selected *selection, places *placeSet) []heat {
+func addCumulative(weights []entryWeight, selected *selection, set *entrySet) []entryWeight {
 	nested := make([][]int32, len(selected.Locations))
-	lastSample := make([]int, len(heats)) // counted from 1
+	lastSample := make([]int, len(weights)) // counted from 1
 	for i, sample := range selected.samples {
 		for _, location := range sample.Stack {
 			if nested[location] == nil {
 				l := &selected.Locations[location]
-				for frame := range places.depth(l) {
-					n := places.at(l, frame)
-					heats = touch(heats, n, l)
-					nested[location] = append(nested[location], n)
+				nested[location] = set.nested(l)
+				for _, n := range nested[location] {
+					weights = touch(weights, n, l)
 				}
-				lastSample = append(lastSample, make([]int, len(heats)-len(lastSample))...)
+				lastSample = append(lastSample, make([]int, len(weights)-len(lastSample))...)
 			}
 			for _, n := range nested[location] {
 				if lastSample[n] != i+1 {
 					lastSample[n] = i + 1
-					heats[n].cumulative += sample.Value
+					weights[n].cumulative += sample.Value
 				}
 			}
 		}
 	}
-	return heats
+	return weights
 }
 
-func topRow(h heat, places *placeSet, opts Options) TopRow {
-	p, symbol := places.places[h.place], places.symbols[h.place]
+func topRow(w entryWeight, set *entrySet, opts Options) TopRow {
+	p, symbol := set.entries[w.entry], set.symbols[w.entry]
 	row := TopRow{
-		Name: p.label(), DSO: p.dso, Source: p.unit, Value: h.value, Aliases: []string{},
-		Confidence: h.weakest.Confidence, Reason: h.weakest.Reason,
+		Name: p.label(), DSO: p.dso, Source: p.unit, Value: w.value, Aliases: []string{},
+		Confidence: w.weakest.Confidence, Reason: w.weakest.Reason,
 	}
 	if row.DSO == "" && opts.By != ByComm {
 		row.DSO = symname.Unknown
@@ -186,17 +185,17 @@ func topRow(h heat, places *placeSet, opts Options) TopRow {
 	switch {
 	case p.name == "":
 		row.Confidence = profile.Unknown
-	case opts.By == ByComm, opts.By == ByDSO && h.weakest.Mapping.CopyOf == nil && h.weakest.Mapping.Doubt == "":
+	case opts.By == ByComm, opts.By == ByDSO && w.weakest.Mapping.CopyOf == nil && w.weakest.Mapping.Doubt == "":
 		row.Confidence, row.Reason = profile.Exact, ""
 	case opts.By.namesFunctions():
 		row.Name = opts.spell(p.name)
 		if symbol != nil {
 			row.Aliases = opts.spellAll(slices.DeleteFunc(append([]string{symbol.Name}, symbol.Aliases...), func(name string) bool {
-				return name == p.name || opts.By == ByInline && places.identity(name) == p.name
+				return name == p.name || opts.By == ByInline && set.identity(name) == p.name
 			}))
 		}
 	case opts.By == ByLine:
-		row.Function = opts.spell(places.writers[int32(h.place)])
+		row.Function = opts.spell(set.writers[int32(w.entry)])
 	case symbol != nil:
 		row.Function = opts.spell(symbol.Name)
 	}

@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ func (f Filter) EventIndex(p *profile.Profile) (int, error) {
 	}
 	switch {
 	case len(names) == 0:
-		return 0, fmt.Errorf("the profile has no events")
+		return 0, errors.New("the profile has no events")
 	case best < 0:
 		return 0, fmt.Errorf("no event %q; the profile has %s", f.Event, words.List(names, 20))
 	}

@@ -42,14 +42,16 @@ func (c *container) list() error {
 		return err
 	}
 	members := []elffile.Member{{Data: data}}
-	if c.archive = elffile.IsArchive(data); c.archive {
+	c.archive = elffile.IsArchive(data)
+	if c.archive {
 		members, err = elffile.Members(data)
 	}
 	seen := map[string]int{}
 	for _, member := range members {
 		// A thin archive's paths may lead to another folder on each side.
 		name := member.Name[strings.LastIndexByte(member.Name, '/')+1:]
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name = fmt.Sprintf("%s#%d", name, seen[name])
 		}
 		c.names, c.members[name] = append(c.names, name), member
@@ -114,12 +116,13 @@ func (c *container) open(name string) (*elffile.File, error) {
 }
 
 func hasCode(file *elffile.File) bool {
-	return len(file.CodeSegments()) > 0 || slices.ContainsFunc(file.Sections, func(s *elf.Section) bool { return elffile.IsCode(s) && s.Size > 0 })
+	return len(file.CodeSegments()) > 0 || slices.ContainsFunc(file.Sections,
+		func(s *elf.Section) bool { return elffile.IsCode(s) && s.Size > 0 })
 }
 
-// isBystander reports whether a file that cannot be measured was never meant to
+// isNotCode reports whether a file that cannot be measured was never meant to
 // be, as a build's logs, sources and debug files are not.
-func isBystander(name string, err error) bool {
+func isNotCode(name string, err error) bool {
 	extension := filepath.Ext(name)
 	mustBeCode := extension == ".o" || extension == ".ko" || extension == ".a"
 	return errors.Is(err, errAbsent) || errors.Is(err, errDebugFile) || errors.Is(err, elffile.ErrNotELF) && !mustBeCode

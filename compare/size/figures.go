@@ -34,7 +34,8 @@ func applyFigures(binaries *findings, paths [2]string, column Metric) (*findings
 	}
 	built := map[string]*pair{}
 	for _, p := range binaries.pairs {
-		if built[p.name] = p; len(binaries.pairs) == 1 {
+		built[p.name] = p
+		if len(binaries.pairs) == 1 {
 			built[""] = p
 		}
 	}
@@ -80,7 +81,8 @@ func (f *findings) addFigures(file string, sides [2][]figures.Figure, built *pai
 	var errs [2]error
 	blank := map[string]bool{}
 	for side, list := range sides {
-		if errs[side] = errAbsent; len(list) > 0 {
+		errs[side] = errAbsent
+		if len(list) > 0 {
 			errs[side] = errors.New("its figures are blank")
 		}
 		for _, figure := range list {
@@ -98,7 +100,8 @@ func (f *findings) addFigures(file string, sides [2][]figures.Figure, built *pai
 	}
 	p := &pair{name: name, entry: built.entry, member: built.member, linked: built.linked}
 	p.match([2][]*function{foldFigures(sides[base], blank, built, base), foldFigures(sides[test], blank, built, test)})
-	if f.pairs = append(f.pairs, p); len(blank) > 0 {
+	f.pairs = append(f.pairs, p)
+	if len(blank) > 0 {
 		f.diagnostics.Add(warn.SizeFiguresBlank.New(words.Count(len(blank), "function"), words.List(slices.Sorted(maps.Keys(blank)), 10)))
 	}
 }

@@ -20,8 +20,8 @@ const (
 	page      = 4096
 )
 
-// A spot is a row's cold parts, or the rest of it.
-type spot struct {
+// A fragment is a row's cold parts, or the rest of it.
+type fragment struct {
 	row  *Row
 	cold bool
 }
@@ -29,7 +29,7 @@ type spot struct {
 // heat is a profile laid over the rows.
 type heat struct {
 	// shares are of the samples in the compared files, and inside is their share of all.
-	shares map[spot]float64
+	shares map[fragment]float64
 	inside float64
 	// elsewhere is set for a side that has a sampled function at another address.
 	elsewhere [2]bool
@@ -50,7 +50,7 @@ func (r *Result) addHeat(pairs []*pair, sides [2]Side, filter compare.Filter) er
 			return err
 		}
 		for _, row := range r.Rows {
-			*row.Share += (h.shares[spot{row, false}] + h.shares[spot{row, true}]) / 2
+			*row.Share += (h.shares[fragment{row, false}] + h.shares[fragment{row, true}]) / 2
 		}
 		footprints[side] = h.footprint(r.Rows, side)
 		if side == base || s.Profile != sides[base].Profile {
@@ -84,8 +84,10 @@ func weigh(p *profile.Profile, filter compare.Filter, pairs []*pair, byName map[
 	all, matched := map[string]float64{}, map[string]float64{}
 	rows := make([]*Row, len(functions))
 	for i, f := range functions {
-		if all[f.dso] += f.value; f.symbol != nil {
-			if rows[i] = f.closest(byName[symname.Identity(f.symbol.Name)]); rows[i] != nil {
+		all[f.dso] += f.value
+		if f.symbol != nil {
+			rows[i] = f.closest(byName[symname.Identity(f.symbol.Name)])
+			if rows[i] != nil {
 				matched[f.dso] += f.value
 			}
 		}
@@ -94,7 +96,7 @@ func weigh(p *profile.Profile, filter compare.Filter, pairs []*pair, byName map[
 	for dso := range all {
 		compared[dso] = 2*matched[dso] > all[dso] || slices.ContainsFunc(pairs, func(p *pair) bool { return p.isCalled(dso) })
 	}
-	h := &heat{shares: map[spot]float64{}}
+	h := &heat{shares: map[fragment]float64{}}
 	for i, f := range functions {
 		if compared[f.dso] && rows[i] != nil {
 			h.add(rows[i], f)
@@ -111,7 +113,7 @@ func weigh(p *profile.Profile, filter compare.Filter, pairs []*pair, byName map[
 }
 
 func (h *heat) add(row *Row, f sampled) {
-	h.shares[spot{row, symname.IsCold(f.symbol.Name)}] += f.value
+	h.shares[fragment{row, symname.IsCold(f.symbol.Name)}] += f.value
 	h.inside += f.value
 	isSampled := func(p piece) bool { return p.start == f.symbol.Start && p.size == f.symbol.Size }
 	for side, bodies := range row.bodies {
@@ -166,17 +168,17 @@ func (f sampled) closest(rows []*Row) (best *Row) {
 	return best
 }
 
-// A stretch is a spot's code on one side.
-type stretch struct {
+// A hotCode is a fragment's code on one side.
+type hotCode struct {
 	row    *Row
 	pieces []piece
 	share  float64
 }
 
-// stretches returns the sampled code that a side has, hottest first.
-func (h *heat) stretches(rows []*Row, side int) (stretches []stretch) {
+// hottest returns the sampled code that a side has, hottest first.
+func (h *heat) hottest(rows []*Row, side int) (code []hotCode) {
 	for _, row := range rows {
-		hot, cold := stretch{row: row, share: h.shares[spot{row, false}]}, stretch{row: row, share: h.shares[spot{row, true}]}
+		hot, cold := hotCode{row: row, share: h.shares[fragment{row, false}]}, hotCode{row: row, share: h.shares[fragment{row, true}]}
 		for _, f := range row.bodies[side] {
 			for _, p := range f.pieces {
 				if p.cold {
@@ -189,16 +191,16 @@ func (h *heat) stretches(rows []*Row, side int) (stretches []stretch) {
 		if cold.pieces == nil {
 			hot.share += cold.share // this side did not split the function
 		}
-		for _, s := range []stretch{hot, cold} {
+		for _, s := range []hotCode{hot, cold} {
 			if s.share > 0 && s.pieces != nil {
-				stretches = append(stretches, s)
+				code = append(code, s)
 			}
 		}
 	}
-	slices.SortStableFunc(stretches, func(a, b stretch) int {
+	slices.SortStableFunc(code, func(a, b hotCode) int {
 		return cmp.Or(cmp.Compare(b.share, a.share), strings.Compare(a.row.Name, b.row.Name))
 	})
-	return stretches
+	return code
 }
 
 func (h *heat) footprint(rows []*Row, side int) (f Footprint) {
@@ -207,7 +209,7 @@ func (h *heat) footprint(rows []*Row, side int) (f Footprint) {
 		number uint64
 	}
 	functions, lines, pages, linked := map[*Row]bool{}, map[block]bool{}, map[block]bool{}, true
-	for _, s := range h.stretches(rows, side) {
+	for _, s := range h.hottest(rows, side) {
 		if f.Share >= hotShare {
 			break
 		}
@@ -220,7 +222,8 @@ func (h *heat) footprint(rows []*Row, side int) (f Footprint) {
 		}
 	}
 	f.Recorded = !h.elsewhere[side]
-	if f.Functions, f.Share = len(functions), min(f.Share, 1); linked {
+	f.Functions, f.Share = len(functions), min(f.Share, 1)
+	if linked {
 		f.CacheLines, f.Pages = new(int64(len(lines))), new(int64(len(pages)))
 	}
 	return f

@@ -68,7 +68,7 @@ func (t *trees) calleesOf(p *pair, side int, rows []*Row) (found []callees) {
 		}
 		found = make([]callees, len(rows))
 		err = elffile.InParallel(len(rows), func(i int) { found[i] = sumCallees(m, rows[i].bodies[side]) })
-		if len(m.DWARF().Diagnostics().Messages()) > 0 {
+		if len(m.DWARF().Diagnostics()) > 0 {
 			found = nil
 		}
 		return err
@@ -109,7 +109,8 @@ func (sums callees) add(calls []dwarf.Inline) {
 		name := symname.Identity(call.Name)
 		stack = stack[:min(max(call.Depth, 1), len(stack))]
 		sum, parent := sums[name], stack[len(stack)-1]
-		if sum.copies++; sum.copies > 1 && sum.parent != parent {
+		sum.copies++
+		if sum.copies > 1 && sum.parent != parent {
 			parent = ""
 		}
 		// A recursive copy lies within one that was counted.

@@ -63,7 +63,8 @@ func (c aliasClasses) find(name string) string {
 }
 
 func (c aliasClasses) join(a, b string) {
-	if a, b = c.find(a), c.find(b); a != b {
+	a, b = c.find(a), c.find(b)
+	if a != b {
 		c[max(a, b)] = min(a, b)
 	}
 }
@@ -119,7 +120,7 @@ func (r *Row) spell(demangle bool) {
 	}
 	r.Name = show(r.Name)
 	for _, name := range r.names() {
-		if name = show(name); name != r.Name {
+		if name := show(name); name != r.Name {
 			r.Aliases = append(r.Aliases, name)
 		}
 	}

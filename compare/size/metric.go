@@ -24,8 +24,8 @@ func count(m *module.Module, functions []*function, metric Metric) error {
 	}
 	err := elffile.InParallel(len(functions), func(i int) { functions[i].value = float64(measure(m, functions[i], metric)) })
 	if err == nil && metric == Inlined && m.DWARF() != nil {
-		if faults := m.DWARF().Diagnostics().Messages(); len(faults) > 0 {
-			return errors.New(faults[0])
+		if faults := m.DWARF().Diagnostics(); len(faults) > 0 {
+			return errors.New(faults[0].Message)
 		}
 	}
 	return err
@@ -59,7 +59,8 @@ func countX86(code []byte, metric Metric) (n int) {
 			code = code[1:]
 			continue
 		}
-		if code = code[in.Len:]; metric == Instructions || in.Branch.IsCall() {
+		code = code[in.Len:]
+		if metric == Instructions || in.Branch.IsCall() {
 			n++
 		}
 	}

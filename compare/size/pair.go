@@ -28,7 +28,8 @@ func (t *trees) measureEntry(e entry, metric Metric, found *findings) error {
 	defer containers[base].close()
 	defer containers[test].close()
 	members := []string{""}
-	switch b, s := containers[base], containers[test]; {
+	b, s := containers[base], containers[test]
+	switch {
 	case b.archive && s.archive && b.err == nil && s.err == nil:
 		members = slices.Compact(slices.Sorted(slices.Values(slices.Concat(b.names, s.names))))
 	case b.archive || s.archive:
@@ -42,7 +43,7 @@ func (t *trees) measureEntry(e entry, metric Metric, found *findings) error {
 			found.addPair(p, units)
 		case e.name == "" && member == "":
 			return refusal(e, errs)
-		case !isBystander(cmp.Or(member, e.name), errs[base]) || !isBystander(cmp.Or(member, e.name), errs[test]):
+		case !isNotCode(cmp.Or(member, e.name), errs[base]) || !isNotCode(cmp.Or(member, e.name), errs[test]):
 			found.leaveOut(p.name, errs)
 		}
 	}
@@ -53,7 +54,8 @@ func (t *trees) measureEntry(e entry, metric Metric, found *findings) error {
 func leaveOutArchive(e entry, containers [2]*container, found *findings) error {
 	var errs [2]error
 	for side, c := range containers {
-		if errs[side] = c.err; c.err == nil && !c.archive {
+		errs[side] = c.err
+		if c.err == nil && !c.archive {
 			errs[side] = errors.New("not an archive, as it is on the other side")
 		}
 	}

@@ -5,6 +5,7 @@
 package size
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -101,9 +102,7 @@ func Compare(baseSide, testSide Side, options Options) (*Result, error) {
 // gather measures the binaries, and lays the figures over them if there are any.
 func gather(trees *trees, sides [2]Side, metric Metric) (found *findings, measured Metric, err error) {
 	if sides[base].Figures == "" {
-		if metric == "" {
-			metric = Bytes
-		}
+		metric = cmp.Or(metric, Bytes)
 		if !slices.Contains([]Metric{Bytes, Instructions, Calls, Inlined}, metric) {
 			return nil, "", fmt.Errorf("no metric %q; choose from bytes, instructions, calls and inlined", metric)
 		}

@@ -55,7 +55,8 @@ func compare(t *testing.T, base, test size.Side, options size.Options) *size.Res
 	for _, row := range r.Rows {
 		sum.Base, sum.Test = sum.Base+row.Base, sum.Test+row.Test
 	}
-	if options.Limit == 0 && (sum.Base != r.BaseTotal || sum.Test != r.TestTotal) || r.Common.Test-r.Common.Base+r.Added.Test-r.Removed.Base != r.Delta {
+	if options.Limit == 0 && (sum.Base != r.BaseTotal || sum.Test != r.TestTotal) ||
+		r.Common.Test-r.Common.Base+r.Added.Test-r.Removed.Base != r.Delta {
 		t.Errorf("the parts do not add up: %+v", r)
 	}
 	return r
@@ -76,7 +77,8 @@ func byNM(t *testing.T, path string) (total float64, byName map[string]float64) 
 	for line := range strings.Lines(testenv.Run(t, "", "nm", "-S", path)) {
 		var address, size uint64
 		var kind, name string
-		if _, err := fmt.Sscanf(line, "%x %x %s %s", &address, &size, &kind, &name); err == nil && strings.Contains("tTW", kind) && !seen[address] {
+		if _, err := fmt.Sscanf(line, "%x %x %s %s", &address, &size, &kind, &name); err == nil &&
+			strings.Contains("tTW", kind) && !seen[address] {
 			seen[address], total = true, total+float64(size)
 			byName[symbolize.Identity(name)] += float64(size)
 		}
@@ -126,7 +128,8 @@ func TestFilesMissingFromEitherSideAreLeftOutOfBoth(t *testing.T) {
 		missing = append(missing, m.Name+" "+m.Side+" "+strings.Fields(m.Reason)[0])
 	}
 	want := []string{
-		"absent.o test absent", "bare.so test stripped", "bitcode.o test the", "cut.a test damaged", "cut.o test damaged", "empty.o test not",
+		"absent.o test absent", "bare.so test stripped", "bitcode.o test the", "cut.a test damaged",
+		"cut.o test damaged", "empty.o test not",
 		"lib.a(a.o) test absent", "locals.o test stripped", "new.o base absent", "stripped.o test stripped",
 	}
 	if diff := cmp.Diff(want, missing); diff != "" {
@@ -138,7 +141,8 @@ func TestFilesMissingFromEitherSideAreLeftOutOfBoth(t *testing.T) {
 	if want := "1 missing from base, 9 missing from test, 13 files in total"; !strings.HasPrefix(r.Warnings[0], want) {
 		t.Errorf("got %q, want %q", r.Warnings[0], want)
 	}
-	if _, err := size.Compare(side(dir, "base/bare.so"), side(dir, "test/bare.so"), size.Options{}); err == nil || !strings.Contains(err.Error(), "test/bare.so: stripped") {
+	if _, err := size.Compare(side(dir, "base/bare.so"), side(dir, "test/bare.so"), size.Options{}); err == nil ||
+		!strings.Contains(err.Error(), "test/bare.so: stripped") {
 		t.Errorf("a stripped file alone: %v", err)
 	}
 }
@@ -147,9 +151,11 @@ func TestOtherFormsOfTheSameCodeAreTheSame(t *testing.T) {
 	dir := build(t, `gcc -g -O2 -fPIC -c a.c; gcc -shared a.o -o a.so
 		objcopy --only-keep-debug a.so a.debug; objcopy -S --add-gnu-debuglink=a.debug a.so split.so; strip -g a.so -o plain.so
 		ar rc gnu.a a.o; ar rcT thin.a a.o; llvm-ar rc --format=bsd bsd.a a.o`)
-	for _, names := range [][2]string{{"a.so", "split.so"}, {"a.so", "plain.so"}, {"a.so", "a.o"}, {"gnu.a", "thin.a"}, {"gnu.a", "bsd.a"}} {
+	for _, names := range [][2]string{{"a.so", "split.so"}, {"a.so", "plain.so"}, {"a.so", "a.o"},
+		{"gnu.a", "thin.a"}, {"gnu.a", "bsd.a"}} {
 		r := compare(t, side(dir, names[0]), side(dir, names[1]), size.Options{})
-		if total, _ := byNM(t, dir+"/a.so"); r.BaseTotal != total || r.FunctionSummary.Unchanged != 2 || len(r.Rows) != 2 || len(r.Missing) > 0 {
+		if total, _ := byNM(t, dir+"/a.so"); r.BaseTotal != total || r.FunctionSummary.Unchanged != 2 ||
+			len(r.Rows) != 2 || len(r.Missing) > 0 {
 			t.Errorf("%s: %+v", names, r)
 		}
 	}
@@ -163,14 +169,17 @@ func TestMetricsAndInlining(t *testing.T) {
 		}
 		r := measure(size.Bytes)
 		work := row(t, r, "work")
-		if len(r.Rows) != 4 || r.Removed.Functions != 2 || !slices.Equal(work.Aliases, []string{"other_name"}) || r.RelativeSum != *work.Relative {
+		if len(r.Rows) != 4 || r.Removed.Functions != 2 || !slices.Equal(work.Aliases, []string{"other_name"}) ||
+			r.RelativeSum != *work.Relative {
 			t.Fatalf("%s: %+v", kind, r)
 		}
 		if got := work.Inlining; len(got) != 2 || got[0].Name != "helper" || got[0].BaseCopies != 0 || got[1].Within != "helper" ||
-			got[1].TestCopies != 2 || got[1].TestBytes == 0 || got[0].TestBytes <= got[1].TestBytes || float64(got[0].TestBytes) >= work.Test {
+			got[1].TestCopies != 2 || got[1].TestBytes == 0 || got[0].TestBytes <= got[1].TestBytes ||
+			float64(got[0].TestBytes) >= work.Test {
 			t.Errorf("%s: %+v", kind, got)
 		}
-		if calls, copies := measure(size.Calls), measure(size.Inlined); calls.BaseTotal != 4 || calls.TestTotal != 1 || copies.BaseTotal != 0 || copies.TestTotal != 3 {
+		if calls, copies := measure(size.Calls), measure(size.Inlined); calls.BaseTotal != 4 ||
+			calls.TestTotal != 1 || copies.BaseTotal != 0 || copies.TestTotal != 3 {
 			t.Errorf("%s: calls %v and %v, copies %v and %v", kind, calls.BaseTotal, calls.TestTotal, copies.BaseTotal, copies.TestTotal)
 		}
 	}
@@ -192,7 +201,9 @@ func TestInstructionsAgreeWithObjdump(t *testing.T) {
 }
 
 func TestStaticsStayApartAndFoldedCodeCountsOnce(t *testing.T) {
-	dir := build(t, `for u in x y; do echo "__attribute__((used)) static void f(void) { asm(\".skip SIZE_$u\"); } int $u(int i) { return 3 * i; }" >$u.c; done
+	dir := build(t, `for u in x y; do
+			echo "__attribute__((used)) static void f(void) { asm(\".skip SIZE_$u\"); } int $u(int i) { return 3 * i; }" >$u.c
+		done
 		link() { clang -O1 -shared -nostdlib -ffunction-sections -fuse-ld=lld x.c y.c "$@"; }
 		link -o base -Wa,-defsym,SIZE_x=10,-defsym,SIZE_y=20 -fno-integrated-as
 		link -o test -Wl,--icf=all,-Bsymbolic -Wa,-defsym,SIZE_x=20,-defsym,SIZE_y=10 -fno-integrated-as`)
@@ -218,7 +229,8 @@ func TestHotCode(t *testing.T) {
 		value   int64
 	}{
 		{own, profile.Symbol{Name: "hot", Start: 0x1000, Size: 100}, 900}, {own, profile.Symbol{Name: "warm", Start: 0x1064, Size: 28}, 95},
-		{own, profile.Symbol{Name: "rare", Start: 0x1080, Size: 8000}, 5}, {libc, profile.Symbol{Name: "rare"}, 100}, {libc, profile.Symbol{Name: "read"}, 900},
+		{own, profile.Symbol{Name: "rare", Start: 0x1080, Size: 8000}, 5}, {libc, profile.Symbol{Name: "rare"}, 100},
+		{libc, profile.Symbol{Name: "read"}, 900},
 	} {
 		p.Locations = append(p.Locations, profile.Location{Mapping: s.mapping, Symbol: &s.symbol})
 		p.Samples = append(p.Samples, profile.Sample{Stack: []int32{int32(i)}, Count: 1, Value: s.value})
@@ -240,10 +252,17 @@ func TestHotCode(t *testing.T) {
 
 func TestFiguresFollowTheSameRules(t *testing.T) {
 	dir := t.TempDir()
-	base := size.Side{Figures: testenv.WriteFile(t, dir, "base.csv", "file,function,cost\na.o,f,10.5\na.o,f.cold,1.5\na.o,gone,4\na.o,failed,9\nb.o,g,100\n")}
-	test := size.Side{Figures: testenv.WriteFile(t, dir, "test.csv", "Costs\r\n\r\nFunction;Cost;File\r\nf.llvm.1;15,0;a.o\r\nfailed;n/a;a.o\r\nh;7;c.o\r\n")}
+	base := size.Side{
+		Figures: testenv.WriteFile(t, dir, "base.csv",
+			"file,function,cost\na.o,f,10.5\na.o,f.cold,1.5\na.o,gone,4\na.o,failed,9\nb.o,g,100\n"),
+	}
+	test := size.Side{
+		Figures: testenv.WriteFile(t, dir, "test.csv",
+			"Costs\r\n\r\nFunction;Cost;File\r\nf.llvm.1;15,0;a.o\r\nfailed;n/a;a.o\r\nh;7;c.o\r\n"),
+	}
 	r := compare(t, base, test, size.Options{})
-	if r.BaseTotal != 16 || r.TestTotal != 15 || r.RelativeSum != 0.25 || r.MissingBase != 1 || r.MissingTest != 1 || r.Removed.Base != 4 || r.Metric != "cost" {
+	if r.BaseTotal != 16 || r.TestTotal != 15 || r.RelativeSum != 0.25 || r.MissingBase != 1 ||
+		r.MissingTest != 1 || r.Removed.Base != 4 || r.Metric != "cost" {
 		t.Errorf("%+v", r)
 	}
 	both := size.Side{Figures: testenv.WriteFile(t, dir, "both.csv", "name,base,test\nf,1,3\n")}
@@ -259,7 +278,8 @@ func TestFiguresFollowTheSameRules(t *testing.T) {
 
 func TestGoFunctionsAreNoColdParts(t *testing.T) {
 	dir := t.TempDir()
-	testenv.WriteFile(t, dir, "main.go", "package main\n//go:noinline\nfunc cold() { println() }\n//go:noinline\nfunc warm() { println() }\nfunc main() { cold(); warm() }\n")
+	testenv.WriteFile(t, dir, "main.go", "package main\n//go:noinline\nfunc cold() { println() }\n"+
+		"//go:noinline\nfunc warm() { println() }\nfunc main() { cold(); warm() }\n")
 	testenv.Run(t, dir, "go", "build", "-o", "prog", "main.go")
 	r := compare(t, side(dir, "prog"), side(dir, "prog"), size.Options{})
 	if cold, warm := row(t, r, "main.cold"), row(t, r, "main.warm"); cold.Base == 0 || cold.Base != warm.Base {

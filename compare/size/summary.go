@@ -51,7 +51,8 @@ func (r *Result) addFunction(row *Row) {
 	case sideNames[test]:
 		r.Added.add(row)
 	default:
-		if r.Common.add(row); row.Relative != nil {
+		r.Common.add(row)
+		if row.Relative != nil {
 			r.RelativeSum += *row.Relative
 		}
 	}
@@ -75,13 +76,15 @@ func (s *Summary) add(row *Row) {
 func (r *Result) countMissing() {
 	left := map[string]bool{}
 	for _, m := range r.Missing {
-		if left[m.Name] = true; m.Side == sideNames[base] {
+		left[m.Name] = true
+		if m.Side == sideNames[base] {
 			r.MissingBase++
 		} else {
 			r.MissingTest++
 		}
 	}
-	if r.FilesTotal = len(r.Files) + len(left); len(left) > 0 {
+	r.FilesTotal = len(r.Files) + len(left)
+	if len(left) > 0 {
 		r.Diagnostics.Add(warn.SizeFilesMissing.New(
 			words.Number(r.MissingBase), words.Number(r.MissingTest), words.Count(r.FilesTotal, "file"), describeMissing(r.Missing)))
 	}

@@ -69,7 +69,8 @@ func (t *trees) entries() ([]entry, error) {
 	}
 	var entries []entry
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		entries = append(entries, entry{filepath.ToSlash(name), [2]string{filepath.Join(t.roots[base], name), filepath.Join(t.roots[test], name)}})
+		entries = append(entries, entry{filepath.ToSlash(name),
+			[2]string{filepath.Join(t.roots[base], name), filepath.Join(t.roots[test], name)}})
 	}
 	return entries, nil
 }

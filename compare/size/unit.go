@@ -91,7 +91,8 @@ func fold(m *module.Module, symbols []symtab.Function) []*function {
 		}
 		f.pieces = append(f.pieces, piece{start, end - start, cold})
 		for _, alias := range s.Aliases {
-			if alias = symname.Identity(alias); alias != f.name {
+			alias = symname.Identity(alias)
+			if alias != f.name {
 				f.aliases = append(f.aliases, kept.clone(alias))
 			}
 		}
@@ -128,7 +129,8 @@ func isStripped(m *module.Module, symbols []symtab.Function) bool {
 	// Perhaps there never were local functions. Then no code lacks a symbol.
 	symbols = symtab.ByAddress(slices.Clone(symbols), func(s *symtab.Function) uint64 { return s.Start })
 	for _, section := range m.File.Sections {
-		if elffile.IsCode(section) && (section.Name == ".text" || strings.HasPrefix(section.Name, ".text.")) && hasNamelessCode(m, section, symbols) {
+		if elffile.IsCode(section) && (section.Name == ".text" || strings.HasPrefix(section.Name, ".text.")) &&
+			hasNamelessCode(m, section, symbols) {
 			return true
 		}
 	}

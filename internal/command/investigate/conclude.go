@@ -72,7 +72,7 @@ func (r *Result) MainDiff() *Diff {
 }
 
 // least is the distance, or the low end of its range.
-func least(s compare.Spacing) float64 {
+func least(s compare.DistanceEstimate) float64 {
 	if s.Distance == nil {
 		return s.Range[0]
 	}

@@ -63,12 +63,14 @@ func Percent(fraction float64) Cell {
 }
 
 // Change is Percent with a sign.
-func Change(fraction float64) Cell {
-	cell := Percent(fraction)
-	if fraction > 0 && !math.IsInf(fraction, 1) {
-		cell.Text = "+" + cell.Text
+func Change(fraction float64) Cell { return Percent(fraction).Signed() }
+
+// Signed puts a plus before a positive number.
+func (c Cell) Signed() Cell {
+	if c.Value > 0 {
+		c.Text = "+" + c.Text
 	}
-	return cell
+	return c
 }
 
 // Optional is NA for nil, and otherwise the cell that show makes.

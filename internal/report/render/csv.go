@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"math"
@@ -28,27 +29,28 @@ func writeCSV(w io.Writer, doc Document) error {
 
 func mainTable(doc Document) *Table {
 	var first *Table
-	facts := &Table{Rows: make([][]Cell, 1)}
+	var facts Facts
 	for _, block := range doc.Blocks {
 		switch block := block.(type) {
 		case *Table:
 			if block.Main || block.CSVOnly {
 				return block
 			}
-			if first == nil {
-				first = block
-			}
+			first = cmp.Or(first, block)
 		case Facts:
-			for _, fact := range block {
-				facts.Columns = append(facts.Columns, fact.Name)
-				facts.Rows[0] = append(facts.Rows[0], fact.Value)
-			}
+			facts = append(facts, block...)
 		}
 	}
-	if first != nil {
-		return first
+	return cmp.Or(first, facts.AsRow())
+}
+
+// AsRow is the facts as the table that CSV holds, whichever tables follow them.
+func (f Facts) AsRow() *Table {
+	table := &Table{CSVOnly: true, Rows: make([][]Cell, 1)}
+	for _, fact := range f {
+		table.Columns, table.Rows[0] = append(table.Columns, fact.Name), append(table.Rows[0], fact.Value)
 	}
-	return facts
+	return table
 }
 
 func csvCell(cell Cell) string {

@@ -98,12 +98,7 @@ func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
 
 // numeric reports whether a column holds any number.
 func (t *Table) numeric(column int) bool {
-	for _, row := range t.Rows {
-		if column < len(row) && row[column].Numeric {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.Rows, func(row []Cell) bool { return column < len(row) && row[column].Numeric })
 }
 
 // shown returns the blocks that people read, in HTML or in print.

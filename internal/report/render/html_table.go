@@ -77,7 +77,7 @@ func (c columnData) class() string {
 func (t *Table) columnData() []columnData {
 	columns := make([]columnData, len(t.Columns))
 	for i, name := range t.Columns {
-		column := columnData{Name: name, Numeric: t.numeric(i), Tone: map[int]string{}}
+		column := columnData{Name: Printable(name), Numeric: t.numeric(i), Tone: map[int]string{}}
 		for n, row := range t.Rows {
 			var cell Cell
 			if i < len(row) {
@@ -101,7 +101,7 @@ func (t *Table) columnData() []columnData {
 
 func (t *Table) detailData() (details []*detailData, columns []columnData) {
 	for _, name := range t.DetailColumns {
-		columns = append(columns, columnData{Name: name})
+		columns = append(columns, columnData{Name: Printable(name)})
 	}
 	details = make([]*detailData, len(t.Details))
 	for n, detail := range t.Details {

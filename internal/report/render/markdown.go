@@ -2,7 +2,9 @@ package render
 
 import (
 	"fmt"
+	"html"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -45,11 +47,7 @@ func markdownBlock(block Block, marker string) string {
 		for strings.Contains(strings.Join(block, "\n"), fence) {
 			fence += "`"
 		}
-		fmt.Fprintln(&out, fence)
-		for _, line := range block {
-			fmt.Fprintln(&out, Printable(line))
-		}
-		fmt.Fprintln(&out, fence)
+		fmt.Fprintln(&out, strings.Join(slices.Concat([]string{fence}, printableAll(block), []string{fence}), "\n"))
 	case Facts:
 		for _, fact := range block {
 			fmt.Fprintf(&out, "- **%s:** %s\n", markdownText(fact.Name), markdownText(fact.Value.Text))
@@ -96,12 +94,8 @@ func markdownText(text string) string {
 	var out strings.Builder
 	for i, r := range text {
 		switch {
-		case r == '<':
-			out.WriteString("&lt;")
-		case r == '>':
-			out.WriteString("&gt;")
-		case r == '&':
-			out.WriteString("&amp;")
+		case r == '<' || r == '>' || r == '&':
+			out.WriteString(html.EscapeString(string(r)))
 		case r == '_' && i > 0 && i+1 < len(text) && alphanumeric(text[i-1]) && alphanumeric(text[i+1]):
 			out.WriteRune(r) // within a word it is never emphasis
 		case strings.ContainsRune("\\`*_[]|~#$", r):

@@ -45,6 +45,7 @@ n/a,plain_name
 		FormatJSON: `{
   "schema": 1,
   "Name": "vec<int>",
+  "diagnostics": [],
   "warnings": []
 }
 `,

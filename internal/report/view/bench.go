@@ -6,12 +6,11 @@ import (
 	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // Bench describes a benchmark. rows is the shape of its CSV.
 func Bench(result *bench.Result, rows Rows) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		var doc render.Document
 		switch {
 		case result.Interrupted && len(result.Runs) == 0:

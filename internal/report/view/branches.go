@@ -15,20 +15,20 @@ import (
 func TopBranches(result *compare.TopBranchesResult) render.Report {
 	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		doc := render.Document{}
+		taken := fmt.Sprintf("%s, from %s", words.Number(result.Total), cmp.Or(result.Source, "an unnamed sampler"))
 		doc.Add(render.Facts{
 			{Name: "event", Value: render.Text(result.Event)},
 			{Name: "samples", Value: render.Int(result.Samples)},
-			{Name: "taken branches", Value: render.Number(float64(result.Total), fmt.Sprintf("%s, from %s", words.Number(result.Total), cmp.Or(result.Source, "an unnamed sampler")))},
+			{Name: "taken branches", Value: render.Number(float64(result.Total), taken)},
 			{Name: "mispredicted", Value: render.Optional(result.MispredictedRate, render.Percent)},
 		}, edgeTable("Edges", result.Rows, result))
 		doc.Add(moreRows(len(result.Rows), result.RowCount)...)
-		if len(result.Loops) > 0 {
-			doc.Add(edgeTable("Loops", result.Loops, result))
-		}
-		csv := &render.Table{CSVOnly: true, Main: true, Columns: []string{"name", "dso", "samples", "value", "share", "confidence", "mispredicted_rate", "from_line", "to_line"}}
+		doc.Add(unlessEmpty(edgeTable("Loops", result.Loops, result))...)
+		csv := csvTable("name dso samples value share confidence mispredicted_rate from_line to_line")
 		for _, r := range result.Rows {
 			csv.Add(render.Text(r.Name), render.Text(r.DSO), render.Int(r.Samples), render.Int(r.Value), render.Percent(r.Share),
-				render.Text(r.Confidence.String()), render.Optional(r.MispredictedRate, render.Percent), render.Text(r.From.Line), render.Text(r.To.Line))
+				render.Text(r.Confidence.String()), render.Optional(r.MispredictedRate, render.Percent),
+				render.Text(r.From.Line), render.Text(r.To.Line))
 		}
 		doc.Add(csv)
 		return doc
@@ -70,9 +70,7 @@ func branchBlocks(result *compare.BranchResult, base, test string) (blocks []ren
 		for _, r := range rows {
 			table.Add(render.Percent(r.Weight), render.Text(path.Base(r.Name)), render.Text(r.Function), usual(r.Base), usual(r.Test))
 		}
-		if len(rows) > 0 {
-			blocks = append(blocks, table)
-		}
+		blocks = append(blocks, unlessEmpty(table)...)
 	}
 	list("Hot branches that usually go another way", result.Flipped)
 	mayBeDirect := map[bool][]compare.Reversal{}
@@ -82,10 +80,12 @@ func branchBlocks(result *compare.BranchResult, base, test string) (blocks []ren
 	list("Indirect calls whose usual target changed", mayBeDirect[false])
 	list("Calls with another callee: indirect, or else edited or renamed", mayBeDirect[true])
 	if result.Compared > result.Untold && len(result.Flipped) == 0 {
-		blocks = append(blocks, render.Paragraph(fmt.Sprintf("No flip among %s.", words.Count(result.Compared-result.Untold, "hot branch"))))
+		blocks = append(blocks, render.Paragraph(fmt.Sprintf("No flip among %s.",
+			words.Count(result.Compared-result.Untold, "hot branch"))))
 	}
 	if result.Untold > 0 {
-		blocks = append(blocks, render.Paragraph(fmt.Sprintf("%s cannot be compared: the two builds' code goes to different lines.", words.Count(result.Untold, "hot branch"))))
+		blocks = append(blocks, render.Paragraph(fmt.Sprintf("%s cannot be compared: the two builds' code goes to different lines.",
+			words.Count(result.Untold, "hot branch"))))
 	}
 	return blocks
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
@@ -55,12 +56,34 @@ func (c columns[Row]) addUnlessBlank(name string, text func(Row) string) {
 	}
 }
 
-// moreRows says how many rows -n cut, if any.
-func moreRows(shown, all int) []render.Block {
-	if shown >= all {
+// csvTable starts the table that CSV holds. header names its columns, between spaces.
+func csvTable(header string) *render.Table {
+	return &render.Table{CSVOnly: true, Columns: strings.Fields(header)}
+}
+
+// unlessEmpty returns a table if it has rows.
+func unlessEmpty(table *render.Table) []render.Block {
+	return onlyIf(len(table.Rows) > 0, table)
+}
+
+func onlyIf(wanted bool, blocks ...render.Block) []render.Block {
+	if !wanted {
 		return nil
 	}
-	return []render.Block{render.Paragraph(words.Count(all-shown, "more row") + "; -n 0 lists all.")}
+	return blocks
+}
+
+// knownFact is a fact, or none where the value is nil.
+func knownFact[T any](name string, value *T, show func(T) render.Cell) render.Facts {
+	if value == nil {
+		return nil
+	}
+	return render.Facts{{Name: name, Value: show(*value)}}
+}
+
+// moreRows says how many rows -n cut, if any.
+func moreRows(shown, all int) []render.Block {
+	return onlyIf(shown < all, render.Paragraph(words.Count(all-shown, "more row")+"; -n 0 lists all."))
 }
 
 // cutRows is moreRows for a table from allColumns.

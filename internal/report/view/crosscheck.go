@@ -57,10 +57,8 @@ func findingsTable(findings []crosscheck.Finding, listed int) *render.Table {
 }
 
 func evidence(f crosscheck.Finding) render.Detail {
-	var (
-		statements render.List
-		commands   render.Code
-	)
+	var statements render.List
+	var commands render.Code
 	for line := range strings.SplitSeq(f.Evidence, "\n") {
 		if command, found := strings.CutPrefix(line, "$ "); found {
 			commands = append(commands, command)
@@ -77,11 +75,7 @@ func evidence(f crosscheck.Finding) render.Detail {
 
 func diagnosis(f crosscheck.Finding) []render.Block {
 	detail := evidence(f)
-	blocks := []render.Block{render.Heading("Cause: " + f.Cause), detail.Notes}
-	if len(detail.Code) > 0 {
-		blocks = append(blocks, detail.Code)
-	}
-	return blocks
+	return append([]render.Block{render.Heading("Cause: " + f.Cause), detail.Notes}, onlyIf(len(detail.Code) > 0, detail.Code)...)
 }
 
 func checksTable(checks []crosscheck.Check) *render.Table {
@@ -100,11 +94,11 @@ func checksTable(checks []crosscheck.Check) *render.Table {
 }
 
 func findingsCSV(findings []crosscheck.Finding) *render.Table {
-	table := &render.Table{Main: true, CSVOnly: true,
-		Columns: []string{"tool", "kind", "disagreement", "dso", "claimed", "actual", "samples", "cause", "cure", "evidence"}}
+	table := csvTable("tool kind disagreement dso claimed actual samples cause cure evidence")
 	for _, f := range findings {
 		table.Add(render.Text(f.Tool), render.Text(string(f.Kind)), render.Text(fmt.Sprint(f.Disagreement)), render.Text(f.DSO),
-			render.Text(f.Claimed), render.Text(f.Actual), render.Int(f.Samples), render.Text(f.Cause), render.Text(f.Cure), render.Text(f.Evidence))
+			render.Text(f.Claimed), render.Text(f.Actual), render.Int(f.Samples), render.Text(f.Cause),
+			render.Text(f.Cure), render.Text(f.Evidence))
 	}
 	return table
 }

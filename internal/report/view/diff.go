@@ -42,12 +42,12 @@ func diffFacts(result *compare.DiffResult) render.Facts {
 	facts := render.Facts{
 		{Name: "base", Value: render.Text(sideText(result.Base))},
 		{Name: "test", Value: render.Text(sideText(result.Test))},
-		{Name: "distance", Value: render.Text(spacingText(result.Spacing, result.By))},
+		{Name: "distance", Value: render.Text(estimateText(result.Spacing, result.By))},
 	}
 	if inlining := result.Inlining; inlining != nil && result.By == compare.ByFunction {
-		facts = append(facts, render.Fact{Name: "without inlining", Value: render.Text(spacingText(inlining.ByInline, compare.ByInline))})
+		facts = append(facts, render.Fact{Name: "without inlining", Value: render.Text(estimateText(inlining.ByInline, compare.ByInline))})
 	} else if inlining != nil {
-		facts = append(facts, render.Fact{Name: "with inlining", Value: render.Text(spacingText(inlining.ByFunction, compare.ByFunction))})
+		facts = append(facts, render.Fact{Name: "with inlining", Value: render.Text(estimateText(inlining.ByFunction, compare.ByFunction))})
 	}
 	return append(facts, render.Fact{Name: "verdict", Value: render.Text(string(result.Verdict))})
 }
@@ -69,7 +69,7 @@ var noiseSources = map[compare.NoiseSource]string{
 	compare.SampleCounts: "a lower bound from the sample counts",
 }
 
-func spacingText(s compare.Spacing, by compare.Grouping) string {
+func estimateText(s compare.DistanceEstimate, by compare.Grouping) string {
 	text := fmt.Sprintf("%s by %s", distanceText(s), groupingNoun(by))
 	if s.Distance != nil && s.Range != nil {
 		text += fmt.Sprintf(" (%.3f to %.3f, given the unnamed samples)", s.Range[0], s.Range[1])
@@ -80,7 +80,7 @@ func spacingText(s compare.Spacing, by compare.Grouping) string {
 	return fmt.Sprintf("%s; noise floor %.3f, %s", text, *s.NoiseFloor, noiseSources[s.NoiseSource])
 }
 
-func distanceText(s compare.Spacing) string {
+func distanceText(s compare.DistanceEstimate) string {
 	if s.Distance == nil {
 		return fmt.Sprintf("%.3f to %.3f", s.Range[0], s.Range[1])
 	}
@@ -98,7 +98,7 @@ func diffTable(result *compare.DiffResult) *render.Table {
 	}
 	if slices.ContainsFunc(columns.rows, func(r row) bool { return r.ValueDelta != nil }) {
 		inUnit := func(value float64) render.Cell { return amount(value, result.Base.Unit) }
-		columns.add("per run", func(r row) render.Cell { return signed(render.Optional(r.ValueDelta, inUnit)) })
+		columns.add("per run", func(r row) render.Cell { return render.Optional(r.ValueDelta, inUnit).Signed() })
 		columns.add("±", func(r row) render.Cell { return halfWidth(r.ValueDeltaCI, inUnit) })
 	}
 	columns.addUnlessBlank("real", func(r row) string {
@@ -138,13 +138,6 @@ func toned(cell render.Cell, row compare.DiffRow) render.Cell {
 	return cell.In(render.Good)
 }
 
-func signed(cell render.Cell) render.Cell {
-	if cell.Value > 0 {
-		cell.Text = "+" + cell.Text
-	}
-	return cell
-}
-
 func halfWidth(interval *[2]float64, show func(float64) render.Cell) render.Cell {
 	return render.Optional(interval, func(i [2]float64) render.Cell { return show((i[1] - i[0]) / 2) })
 }
@@ -158,7 +151,8 @@ func diffNotes(result *compare.DiffResult) render.List {
 		notes[0] += " One recording cannot show how runs vary, so 10% of each share is assumed; record --repeat measures it."
 	}
 	if result.Drift != nil {
-		notes = append(notes, fmt.Sprintf("The rows that did not change measured %s in test. That is the machine's drift, or a change common to them all; it is taken out of 'per run'.",
+		notes = append(notes, fmt.Sprintf("The rows that did not change measured %s in test. "+
+			"That is the machine's drift, or a change common to them all; it is taken out of 'per run'.",
 			render.Change(*result.Drift-1).Text))
 	} else if slices.ContainsFunc(result.Rows, func(r compare.DiffRow) bool { return r.ValueDelta != nil }) {
 		notes = append(notes, "Too few rows are unchanged to show the machine's drift, so 'per run' is as measured.")
@@ -167,36 +161,25 @@ func diffNotes(result *compare.DiffResult) render.List {
 }
 
 func measureFacts(m compare.Measures) render.Facts {
-	var facts render.Facts
-	add := func(name string, value *float64, show func(float64) render.Cell) {
-		if value != nil {
-			facts = append(facts, render.Fact{Name: name, Value: show(*value)})
-		}
-	}
-	add("Jensen-Shannon divergence", m.JensenShannon, threeDecimals)
-	add("hot set overlap", m.HotSetOverlap, render.Percent)
-	add("rank correlation", m.RankCorrelation, threeDecimals)
-	add("llvm-profdata similarity", m.LLVMSimilarity, func(s float64) render.Cell { return render.Number(s, fmt.Sprintf("%.3f%%", 100*s)) })
-	return facts
+	similarity := func(s float64) render.Cell { return render.Number(s, fmt.Sprintf("%.3f%%", 100*s)) }
+	return slices.Concat(
+		knownFact("Jensen-Shannon divergence", m.JensenShannon, threeDecimals),
+		knownFact("hot set overlap", m.HotSetOverlap, render.Percent),
+		knownFact("rank correlation", m.RankCorrelation, threeDecimals),
+		knownFact("llvm-profdata similarity", m.LLVMSimilarity, similarity))
 }
 
 func threeDecimals(value float64) render.Cell { return render.Float(value, 3) }
 
 func diffCSV(result *compare.DiffResult) *render.Table {
-	table := &render.Table{CSVOnly: true, Columns: []string{
-		"name", "dso", "source", "base_share", "test_share", "delta", "delta_low", "delta_high", "base_value", "test_value", "value_delta",
-		"p", "q", "significant", "base_below", "test_below", "explanation",
-	}}
-	number := func(value *float64) render.Cell { return render.Optional(value, threeDecimals) }
+	table := csvTable(`name dso source base_share test_share delta delta_low delta_high base_value test_value value_delta
+		p q significant base_below test_below explanation`)
 	for _, r := range result.Rows {
-		var low, high *float64
-		if r.DeltaCI != nil {
-			low, high = &r.DeltaCI[0], &r.DeltaCI[1]
-		}
-		table.Add(render.Text(r.Name), render.Text(r.DSO), render.Text(r.Source), number(r.BaseShare), number(r.TestShare), number(r.Delta),
-			number(low), number(high), number(r.BaseValue), number(r.TestValue), number(r.ValueDelta), number(r.P), number(r.Q),
-			render.Optional(r.Significant, func(b bool) render.Cell { return render.Text(fmt.Sprint(b)) }),
-			number(r.BaseBelow), number(r.TestBelow), render.Text(r.Explanation))
+		low, high := ends(r.DeltaCI)
+		table.Add(slices.Concat([]render.Cell{render.Text(r.Name), render.Text(r.DSO), render.Text(r.Source)},
+			exactCells(r.BaseShare, r.TestShare, r.Delta, low, high, r.BaseValue, r.TestValue, r.ValueDelta, r.P, r.Q),
+			[]render.Cell{render.Optional(r.Significant, func(b bool) render.Cell { return render.Text(fmt.Sprint(b)) })},
+			exactCells(r.BaseBelow, r.TestBelow), []render.Cell{render.Text(r.Explanation)})...)
 	}
 	return table
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
@@ -58,7 +57,7 @@ func scatterFigure(pictures *compare.Pictures[compare.DiffRow], by compare.Group
 	if truncated(pictures.Rows) != [2]bool{} {
 		caption += " Those that a truncated listing lacks are left out."
 	}
-	return render.Figure{Title: fmt.Sprintf("%s%s share against %s share", strings.ToUpper(base[:1]), base[1:], test), Caption: caption, Plot: plot}
+	return render.Figure{Title: capital(base) + " share against " + test + " share", Caption: caption, Plot: plot}
 }
 
 // noiseBand takes its steps closest together where most rows lie.

@@ -38,7 +38,8 @@ func flameFigure(flame *compare.Flame, pair *compare.Pictures[compare.DiffRow], 
 				node.Shares[i] = math.NaN()
 			}
 			side := &plot.Sides[i]
-			side.Share, side.Inlined = append(side.Share, node.Shares[i]), append(side.Inlined, math.Round(100*node.Inlined[i]/max(node.Shares[i], math.SmallestNonzeroFloat64))/100)
+			side.Share = append(side.Share, node.Shares[i])
+			side.Inlined = append(side.Inlined, math.Round(100*node.Inlined[i]/max(node.Shares[i], math.SmallestNonzeroFloat64))/100)
 		}
 		if pair != nil {
 			plot.Trend = append(plot.Trend, trend(node.Shares[0], node.Shares[1], pair.Noise))
@@ -57,7 +58,8 @@ func flameCaption(flame *compare.Flame) string {
 	case flame.CallChains:
 		return "Callers are above the functions that they call. No inline frames are shown."
 	case flame.InlineFrames:
-		return "A profile lacks call chains (record -g), so these are inline stacks: each function is above those that were inlined into it."
+		return "A profile lacks call chains (record -g), so these are inline stacks: " +
+			"each function is above those that were inlined into it."
 	}
 	return "Call chains (record -g) and inline frames (build with -g) are lacking, so the graph has one level."
 }

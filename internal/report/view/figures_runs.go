@@ -39,9 +39,10 @@ func runsFigure(result *scores.Result) []render.Block {
 		return nil
 	}
 	return []render.Block{render.Figure{
-		Title:   "Runs and intervals",
-		Caption: "Each dot is one run. The diamond is the mean, and the bar its 95% interval. An axis spans its own runs, and need not start at zero.",
-		Plot:    &render.Runs{Panels: slices.Concat(main, secondary), First: min(cmp.Or(len(main), firstPanels), firstPanels)},
+		Title: "Runs and intervals",
+		Caption: "Each dot is one run. The diamond is the mean, and the bar its 95% interval. " +
+			"An axis spans its own runs, and need not start at zero.",
+		Plot: &render.Runs{Panels: slices.Concat(main, secondary), First: min(cmp.Or(len(main), firstPanels), firstPanels)},
 	}}
 }
 
@@ -54,7 +55,9 @@ func panelTitle(s scores.Subject) string {
 }
 
 func series(s scores.Sample, show quantity, c *scores.Comparison) render.Series {
-	series := render.Series{Label: render.Printable(s.Label), Mean: *s.Mean * show.factor, Values: []float64{}, Summary: show.cell(s.Mean).Text}
+	series := render.Series{
+		Label: render.Printable(s.Label), Mean: *s.Mean * show.factor, Values: []float64{}, Summary: show.cell(s.Mean).Text,
+	}
 	for _, value := range s.Values {
 		series.Values = append(series.Values, value*show.factor)
 	}

@@ -27,7 +27,8 @@ func sideOf(pairs ...any) compare.Side {
 		for _, call := range slices.Backward(strings.Split(pair[0].(string), ";")) {
 			l := profile.Location{Confidence: profile.Exact}
 			for _, name := range slices.Backward(strings.Split(call, "+")) {
-				l.Frames, l.Symbol = append(l.Frames, profile.Frame{Function: name, File: "/src/a.c", Line: len(name)}), &profile.Symbol{Name: name}
+				l.Frames, l.Symbol = append(l.Frames, profile.Frame{Function: name, File: "/src/a.c", Line: len(name)}),
+					&profile.Symbol{Name: name}
 			}
 			sample.Stack, p.Locations = append(sample.Stack, int32(len(p.Locations))), append(p.Locations, l)
 		}
@@ -137,14 +138,19 @@ func followsColourScheme(b tab) {
 		return paper()
 	}
 	dark, light := prefer("dark"), prefer("light")
-	if b.press("header select", kb.End); dark == light || paper() != dark {
+	b.press("header select", kb.End)
+	if dark == light || paper() != dark {
 		b.Errorf("the paper is %s in light, %s in dark, and %s when dark is chosen", light, dark, paper())
 	}
 }
 
 func testOddNames(b tab) {
-	names := []string{`</script><script>document.title="x"</script>`, `<!--<script>`, `<img src=missing.png>&amp"'`, strings.Repeat("std::pair<Key,", 300)}
-	report := diffOf(b.T, sideOf(names[0], 400, names[1], 300, names[2], 200, names[3], 100), sideOf(names[0], 100, names[1], 200, names[2], 250, names[3], 450))
+	names := []string{
+		`</script><script>document.title="x"</script>`, `<!--<script>`, `<img src=missing.png>&amp"'`,
+		strings.Repeat("std::pair<Key,", 300),
+	}
+	report := diffOf(b.T, sideOf(names[0], 400, names[1], 300, names[2], 200, names[3], 100),
+		sideOf(names[0], 100, names[1], 200, names[2], 250, names[3], 450))
 	report.Diagnostics = warn.Of(names[:3], nil)
 	b.run("odd names", report, func(b tab) {
 		b.shows(".warnings li", names[:3]...)
@@ -191,7 +197,8 @@ func testNesting(b tab) {
 }
 
 func testRuns(b tab) {
-	data, err := scores.Read([]scores.Input{{Path: "times.csv", Reader: strings.NewReader("old,new\n101,95\n99,93\n103,96\n")}}, scores.ReadOptions{})
+	data, err := scores.Read([]scores.Input{{Path: "times.csv", Reader: strings.NewReader("old,new\n101,95\n99,93\n103,96\n")}},
+		scores.ReadOptions{})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -211,7 +218,8 @@ func testRuns(b tab) {
 func testEvidence(b tab) {
 	result := &crosscheck.Result{Verdict: crosscheck.Disagree}
 	for _, name := range []string{"first", "second"} {
-		result.Findings = append(result.Findings, crosscheck.Finding{Tool: "perf", Claimed: name, Cause: "one cause", Evidence: "It is stale.\n$ nm " + name})
+		result.Findings = append(result.Findings,
+			crosscheck.Finding{Tool: "perf", Claimed: name, Cause: "one cause", Evidence: "It is stale.\n$ nm " + name})
 	}
 	b.run("evidence", Crosscheck(result, 1), func(b tab) {
 		b.click(".more", "rows")

@@ -38,7 +38,7 @@ func Matrix(result *compare.MatrixResult) render.Report {
 	}}
 }
 
-func distanceCell(s compare.Spacing) render.Cell {
+func distanceCell(s compare.DistanceEstimate) render.Cell {
 	if s.Distance == nil {
 		return render.Text(distanceText(s))
 	}

@@ -16,7 +16,7 @@ func Overfit(result *compare.OverfitResult) render.Report {
 		doc.Add(render.Facts{
 			{Name: "field", Value: render.Text(sideText(result.Field))},
 			{Name: "benchmark", Value: render.Text(sideText(result.Benchmark))},
-			{Name: "distance", Value: render.Text(spacingText(result.Spacing, result.By))},
+			{Name: "distance", Value: render.Text(estimateText(result.Spacing, result.By))},
 			{Name: "field coverage", Value: render.Optional(result.FieldCoverage, render.Percent)},
 			{Name: "verdict", Value: render.Text(string(result.Verdict))},
 		}, render.Paragraph(result.Reason+" "+strings.Join(result.Meaning, " ")), overfitCSV(result))
@@ -26,20 +26,14 @@ func Overfit(result *compare.OverfitResult) render.Report {
 		if result.Mixture != nil {
 			doc.Add(render.Paragraph(mixtureText(result.Mixture)))
 		}
-		if len(result.Missed) > 0 {
-			doc.Add(fitTable("Hot in the field, cold in the benchmark", result.Missed, result.By))
-		}
-		if len(result.Overweighted) > 0 {
-			doc.Add(fitTable("Overweighted by the benchmark", result.Overweighted, result.By))
-		}
+		doc.Add(unlessEmpty(fitTable("Hot in the field, cold in the benchmark", result.Missed, result.By))...)
+		doc.Add(unlessEmpty(fitTable("Overweighted by the benchmark", result.Overweighted, result.By))...)
 		if result.Pictures != nil {
 			doc.Add(pairFigures(result.Pictures, result.By, "field", "benchmark")...)
 			doc.Add(render.OnlyHTML(fitTable("", everyFit(result.Pictures.Rows), result.By)))
 		}
 		doc.Add(branchBlocks(result.Branches, "field", "benchmark")...)
-		if len(result.Blends) > 0 {
-			doc.Add(blendTable(result.Blends))
-		}
+		doc.Add(unlessEmpty(blendTable(result.Blends))...)
 		return doc
 	}}
 }
@@ -47,7 +41,8 @@ func Overfit(result *compare.OverfitResult) render.Report {
 func rankingTable(result *compare.OverfitResult) *render.Table {
 	table := &render.Table{Title: "Benchmarks, closest first", Columns: []string{"distance", "field coverage", "verdict", "benchmark"}}
 	for _, fit := range result.Ranking {
-		table.Add(distanceCell(fit.Spacing), render.Optional(fit.FieldCoverage, render.Percent), render.Text(string(fit.Verdict)), render.Text(fit.Benchmark.Name))
+		table.Add(distanceCell(fit.Spacing), render.Optional(fit.FieldCoverage, render.Percent),
+			render.Text(string(fit.Verdict)), render.Text(fit.Benchmark.Name))
 	}
 	return table
 }
@@ -64,9 +59,12 @@ func mixtureText(mixture *compare.Mixture) string {
 }
 
 func fitTable(title string, rows []compare.FitRow, by compare.Grouping) *render.Table {
-	table := &render.Table{Title: title, Columns: []string{"field", "benchmark", groupingNoun(by)}, DetailColumns: lineColumns("field", "benchmark")}
+	table := &render.Table{
+		Title: title, Columns: []string{"field", "benchmark", groupingNoun(by)}, DetailColumns: lineColumns("field", "benchmark"),
+	}
 	for _, row := range rows {
-		table.Add(render.Optional(row.FieldShare, render.Percent), render.Optional(row.BenchmarkShare, render.Percent), labelCell(row.Label, by))
+		table.Add(render.Optional(row.FieldShare, render.Percent), render.Optional(row.BenchmarkShare, render.Percent),
+			labelCell(row.Label, by))
 		table.Details = append(table.Details, labelDetail(row.Label, ""))
 	}
 	return table
@@ -81,7 +79,9 @@ func everyFit(rows []compare.DiffRow) []compare.FitRow {
 }
 
 func blendTable(blends []compare.Blend) *render.Table {
-	table := &render.Table{Title: "Weights for proflens merge", Columns: []string{"field", "benchmark", "field covered", "benchmark covered", "advice"}}
+	table := &render.Table{
+		Title: "Weights for proflens merge", Columns: []string{"field", "benchmark", "field covered", "benchmark covered", "advice"},
+	}
 	for _, blend := range blends {
 		advice := ""
 		if blend.Suggested {
@@ -94,7 +94,7 @@ func blendTable(blends []compare.Blend) *render.Table {
 }
 
 func overfitCSV(result *compare.OverfitResult) *render.Table {
-	table := &render.Table{CSVOnly: true, Columns: []string{"name", "dso", "source", "field_share", "benchmark_share", "finding"}}
+	table := csvTable("name dso source field_share benchmark_share finding")
 	add := func(rows []compare.FitRow, finding string) {
 		for _, r := range rows {
 			table.Add(render.Text(r.Name), render.Text(r.DSO), render.Text(r.Source),

@@ -11,7 +11,7 @@ func Record(result record.Result) render.Report {
 	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		doc := render.Document{Title: "Recording"}
 		facts := recordFacts(result)
-		doc.Add(facts, factsAsRow(facts))
+		doc.Add(facts, facts.AsRow())
 		if len(result.Events) > 1 {
 			events := &render.Table{Columns: []string{"event", "samples"}}
 			for _, event := range result.Events {
@@ -61,15 +61,6 @@ func burstEnds(ends []soft.BurstEnd) *render.Table {
 	table := &render.Table{Columns: []string{"why bursts ended", "bursts"}}
 	for _, end := range ends {
 		table.Add(render.Text(end.Reason), render.Int(end.Bursts))
-	}
-	return table
-}
-
-// factsAsRow keeps CSV's columns the same whichever tables follow the facts.
-func factsAsRow(facts render.Facts) *render.Table {
-	table := &render.Table{CSVOnly: true, Rows: make([][]render.Cell, 1)}
-	for _, fact := range facts {
-		table.Columns, table.Rows[0] = append(table.Columns, fact.Name), append(table.Rows[0], fact.Value)
 	}
 	return table
 }

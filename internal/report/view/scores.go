@@ -9,12 +9,11 @@ import (
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // Scores describes a comparison of scores. rows is the shape of its CSV.
 func Scores(result *scores.Result, rows Rows) render.Report {
-	return render.Report{Result: result, Diagnostics: warn.Of(result.Warnings, result.Diagnostics), Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		return scoresDocument(result, rows)
 	}}
 }
@@ -31,9 +30,7 @@ func scoresDocument(result *scores.Result, rows Rows) render.Document {
 		table := scoreTable(result)
 		doc.Add(render.NotHTML(table), render.OnlyHTML(verdictFirst(*table)))
 	}
-	if table := geoMeanTable(result.GeoMeans); len(table.Rows) > 0 {
-		doc.Add(table)
-	}
+	doc.Add(unlessEmpty(geoMeanTable(result.GeoMeans))...)
 	if len(findings) > 0 {
 		doc.Add(render.NotHTML(findings))
 	}
@@ -170,7 +167,8 @@ func finding(c *scores.Comparison) string {
 	sentence := subjectText(c.Subject) + ": "
 	switch c.Verdict {
 	case scores.Improved, scores.Worsened:
-		sentence += fmt.Sprintf("%s is %s than %s, with a change of %s", c.Test.Label, c.Verdict, c.Base.Label, changeCell(c, quantityFor(c.Unit, c.Base.Mean)).Text)
+		sentence += fmt.Sprintf("%s is %s than %s, with a change of %s", c.Test.Label, c.Verdict,
+			c.Base.Label, changeCell(c, quantityFor(c.Unit, c.Base.Mean)).Text)
 		if c.Speedup != nil {
 			sentence += fmt.Sprintf(" (a speedup of %+.1f%%)", 100**c.Speedup)
 		}

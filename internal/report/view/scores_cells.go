@@ -34,7 +34,8 @@ func quantityFor(unit string, typical *float64) quantity {
 	case unit == "B" && size >= 1<<19:
 		q.unit, q.factor = "MiB", 1.0/(1<<20)
 	}
-	if size *= q.factor; size >= 1e5 {
+	size *= q.factor
+	if size >= 1e5 {
 		q.decimals = 0
 	} else if size < 10 {
 		q.decimals = 3 - int(math.Floor(math.Log10(size)))
@@ -71,11 +72,7 @@ func changeCell(c *scores.Comparison, show quantity) render.Cell {
 	if c.Ratio != nil {
 		return render.Change(*c.Ratio - 1)
 	}
-	cell := show.cell(c.Difference)
-	if cell.Value > 0 {
-		cell.Text = "+" + cell.Text
-	}
-	return cell
+	return show.cell(c.Difference).Signed()
 }
 
 func changeInterval(ratio *stats.Interval) render.Cell {

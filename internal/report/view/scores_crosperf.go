@@ -1,11 +1,12 @@
 package view
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math"
 	"strings"
-	"unicode/utf8"
+	"text/tabwriter"
 
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/internal/report/render"
@@ -30,18 +31,22 @@ func WriteCrosperf(w io.Writer, result *scores.Result) error {
 	for _, outcome := range result.Outcomes {
 		outcomes[sampleKey{outcome.Benchmark, "", outcome.Label}] = outcome
 	}
-	var out strings.Builder
+	var text bytes.Buffer
+	out := tabwriter.NewWriter(&text, 0, 0, 0, ' ', tabwriter.AlignRight)
+	line := func(cells []string) { fmt.Fprintln(out, strings.Join(cells, "\t ")+"\t") }
 	for _, benchmark := range benchmarks {
 		iterations, labels, header := 0, "keys", []string{"Keys"}
 		for i, label := range result.Labels {
 			outcome := outcomes[sampleKey{benchmark, "", label}]
 			iterations = max(iterations, outcome.Passed+outcome.Failed)
 			labels += fmt.Sprintf("  %s  (pass:%d fail:%d)", label, outcome.Passed, outcome.Failed)
-			if header = append(header, "Amean", "StdDev", "StdDev/Mean"); i > 0 {
+			header = append(header, "Amean", "StdDev", "StdDev/Mean")
+			if i > 0 {
 				header = append(header, "GmeanSpeedup", "p-value")
 			}
 		}
-		rows := [][]string{header}
+		fmt.Fprintf(out, "Benchmark:  %s;  Iterations: %d\n%s\n", render.Printable(benchmark), iterations, render.Printable(labels))
+		line(header)
 		for _, subject := range subjects[benchmark] {
 			row := []string{subject.Metric}
 			if subject.Unit != "" && !strings.Contains(subject.Metric, "("+subject.Unit+")") && subject.Metric != subject.Unit {
@@ -49,16 +54,17 @@ func WriteCrosperf(w io.Writer, result *scores.Result) error {
 			}
 			for i, label := range result.Labels {
 				sample := samples[sampleKey{benchmark, subject.Metric, label}]
-				if row = append(row, crosperfSide(sample.Side)...); i > 0 {
+				row = append(row, crosperfSide(sample.Side)...)
+				if i > 0 {
 					row = append(row, crosperfChange(find(sample))...)
 				}
 			}
-			rows = append(rows, row)
+			row[0] = render.Printable(row[0])
+			line(row)
 		}
-		fmt.Fprintf(&out, "Benchmark:  %s;  Iterations: %d\n%s\n", render.Printable(benchmark), iterations, render.Printable(labels))
-		writeRightAligned(&out, rows)
+		fmt.Fprintln(out)
 	}
-	_, err := io.WriteString(w, out.String())
+	_, err := text.WriteTo(w) // a line without tabs has flushed the last table
 	return err
 }
 
@@ -72,7 +78,8 @@ func crosperfSide(side scores.Side) []string {
 	cells[0] = fmt.Sprintf("%.*f", decimals, *side.Mean)
 	if side.SD != nil {
 		population := *side.SD * math.Sqrt(float64(side.N-1)/float64(side.N))
-		if cells[1] = fmt.Sprintf("%.*f", decimals, population); *side.Mean != 0 {
+		cells[1] = fmt.Sprintf("%.*f", decimals, population)
+		if *side.Mean != 0 {
 			cells[2] = fmt.Sprintf("%.1f%%", 100*math.Abs(population / *side.Mean))
 		}
 	}
@@ -88,21 +95,4 @@ func crosperfChange(c *scores.Comparison) []string {
 		cells[1] = fmt.Sprintf("%.2f", *c.P)
 	}
 	return cells
-}
-
-func writeRightAligned(out *strings.Builder, rows [][]string) {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i := range row {
-			row[i] = render.Printable(row[i])
-			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
-		}
-	}
-	for _, row := range rows {
-		for i := range row {
-			row[i] = fmt.Sprintf("%*s", widths[i], row[i])
-		}
-		fmt.Fprintln(out, strings.Join(row, " "))
-	}
-	fmt.Fprintln(out)
 }

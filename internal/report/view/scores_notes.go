@@ -56,7 +56,8 @@ func scoreNotes(result *scores.Result) render.List {
 			limits.add("Counted for part of the time, and scaled to the whole", s.Metric)
 		}
 		if len(s.Outliers) > 0 && !s.Secondary {
-			limits.add("Outliers, which are kept", fmt.Sprintf("%d of %d in %s (%s)", len(s.Outliers), s.N, shortLabel(s.Label, result.Labels), subjectText(s.Subject)))
+			limits.add("Outliers, which are kept",
+				fmt.Sprintf("%d of %d in %s (%s)", len(s.Outliers), s.N, shortLabel(s.Label, result.Labels), subjectText(s.Subject)))
 		}
 	}
 	for _, c := range result.Comparisons {
@@ -115,9 +116,7 @@ func methodNotes(result *scores.Result) render.List {
 		if c.Base.Blocks > 0 && c.Base.Blocks < c.Base.N {
 			method += " on the means of blocks"
 		}
-		if !slices.Contains(methods, method) {
-			methods = append(methods, method)
-		}
+		methods = words.AppendNew(methods, method)
 	}
 	if len(methods) == 0 {
 		return nil
@@ -130,5 +129,7 @@ func methodNotes(result *scores.Result) render.List {
 			correction += fmt.Sprintf(", and apart from that over %d of secondary metrics", tested[true])
 		}
 	}
-	return render.List{fmt.Sprintf("p is from %s, and %s. A difference needs a corrected p below 0.05.", words.List(methods, 4), correction)}
+	return render.List{
+		fmt.Sprintf("p is from %s, and %s. A difference needs a corrected p below 0.05.", words.List(methods, 4), correction),
+	}
 }

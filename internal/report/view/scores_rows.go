@@ -29,17 +29,28 @@ func scoreRows(result *scores.Result, rows Rows) *render.Table {
 	return configRows(result.Sweep)
 }
 
-func exactCell(value *float64) render.Cell {
-	return render.Optional(value, func(value float64) render.Cell { return render.Number(value, "") })
+// exactCells are for CSV, which shows values and not their text.
+func exactCells(values ...*float64) (cells []render.Cell) {
+	for _, value := range values {
+		cells = append(cells, render.Optional(value, threeDecimals))
+	}
+	return cells
+}
+
+func ends(interval *[2]float64) (low, high *float64) {
+	if interval == nil {
+		return nil, nil
+	}
+	return &interval[0], &interval[1]
 }
 
 func sideCells(side scores.Side) []render.Cell {
-	return []render.Cell{render.Text(side.Label), render.Int(side.N), exactCell(side.Mean), exactCell(side.SD)}
+	return append([]render.Cell{render.Text(side.Label), render.Int(side.N)}, exactCells(side.Mean, side.SD)...)
 }
 
 // comparisonRows lists the comparisons or, if there are none, the samples.
 func comparisonRows(result *scores.Result) *render.Table {
-	table := &render.Table{CSVOnly: true, Columns: strings.Fields("benchmark metric unit better label n mean sd")}
+	table := csvTable("benchmark metric unit better label n mean sd")
 	subject := func(s scores.Subject) []render.Cell {
 		return []render.Cell{render.Text(s.Benchmark), render.Text(s.Metric), render.Text(s.Unit), render.Text(string(s.Better))}
 	}
@@ -52,14 +63,9 @@ func comparisonRows(result *scores.Result) *render.Table {
 	table.Columns = strings.Fields(`benchmark metric unit better base_label base_n base_mean base_sd test_label test_n test_mean test_sd
 		ratio ratio_low ratio_high speedup p p_adjusted detectable verdict`)
 	for _, c := range result.Comparisons {
-		var low, high *float64
-		if c.RatioCI != nil {
-			low, high = &c.RatioCI[0], &c.RatioCI[1]
-		}
-		row := slices.Concat(subject(c.Subject), sideCells(c.Base), sideCells(c.Test))
-		for _, value := range []*float64{c.Ratio, low, high, c.Speedup, c.P, c.PAdjusted, c.Detectable} {
-			row = append(row, exactCell(value))
-		}
+		low, high := ends((*[2]float64)(c.RatioCI))
+		row := slices.Concat(subject(c.Subject), sideCells(c.Base), sideCells(c.Test),
+			exactCells(c.Ratio, low, high, c.Speedup, c.P, c.PAdjusted, c.Detectable))
 		table.Add(append(row, render.Text(string(c.Verdict)))...)
 	}
 	return table

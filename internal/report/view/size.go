@@ -26,9 +26,8 @@ func Size(r *size.Result) render.Report {
 		}
 		doc.Add(sizeRankings("function", &r.FunctionSummary, r.Metric, manyFiles)...)
 		doc.Add(sizeInlining(r)...)
-		if sections := slices.DeleteFunc(slices.Clone(r.Sections), func(row *size.Row) bool { return row.Base+row.Test == 0 }); len(sections) > 0 {
-			doc.Add(sizeTable("Sections, in bytes", "kind", sections, false))
-		}
+		sections := slices.DeleteFunc(slices.Clone(r.Sections), func(row *size.Row) bool { return row.Base+row.Test == 0 })
+		doc.Add(unlessEmpty(sizeTable("Sections, in bytes", "kind", sections, false))...)
 		doc.Add(sizeCSV(r))
 		return doc
 	}}
@@ -38,15 +37,19 @@ func Size(r *size.Result) render.Report {
 func SizeVerdict(r *size.Result) string {
 	sentence := fmt.Sprintf("The total is the same: %s %s", figure(r.TestTotal).Text, sizeUnit(r.Metric))
 	if r.Verdict != size.Same {
-		way := map[size.Verdict]string{size.Regression: "A regression: test has %s more %s than base", size.Improvement: "An improvement: test has %s fewer %s than base"}
-		sentence = fmt.Sprintf(way[r.Verdict], figure(math.Abs(r.Delta)).Text, sizeUnit(r.Metric))
+		formats := map[size.Verdict]string{
+			size.Regression:  "A regression: test has %s more %s than base",
+			size.Improvement: "An improvement: test has %s fewer %s than base",
+		}
+		sentence = fmt.Sprintf(formats[r.Verdict], figure(math.Abs(r.Delta)).Text, sizeUnit(r.Metric))
 		if r.Relative != nil {
 			sentence += " (" + render.Change(*r.Relative).Text + ")"
 		}
 	}
 	if len(r.Missing) > 0 {
 		s := r.FileSummary
-		sentence += fmt.Sprintf(", in the %s of %s that both sides have", words.Number(s.Improved+s.Regressed+s.Unchanged), words.Count(r.FilesTotal, "file"))
+		sentence += fmt.Sprintf(", in the %s of %s that both sides have", words.Number(s.Improved+s.Regressed+s.Unchanged),
+			words.Count(r.FilesTotal, "file"))
 	}
 	return sentence + "."
 }
@@ -70,9 +73,8 @@ func figure(value float64) render.Cell {
 }
 
 func growth(delta float64) render.Cell {
-	cell := figure(delta)
+	cell := figure(delta).Signed()
 	if delta > 0 {
-		cell.Text = "+" + cell.Text
 		return cell.In(render.Bad)
 	} else if delta < 0 {
 		return cell.In(render.Good)
@@ -82,9 +84,11 @@ func growth(delta float64) render.Cell {
 
 func sizeFacts(r *size.Result) render.Facts {
 	tally := func(s size.Summary) render.Cell {
-		return render.Text(fmt.Sprintf("%s improved, %s regressed, %s unchanged", words.Number(s.Improved), words.Number(s.Regressed), words.Number(s.Unchanged)))
+		return render.Text(fmt.Sprintf("%s improved, %s regressed, %s unchanged", words.Number(s.Improved),
+			words.Number(s.Regressed), words.Number(s.Unchanged)))
 	}
-	missing := fmt.Sprintf("%s from base, %s from test, of %s", words.Number(r.MissingBase), words.Number(r.MissingTest), words.Count(r.FilesTotal, "file"))
+	missing := fmt.Sprintf("%s from base, %s from test, of %s", words.Number(r.MissingBase),
+		words.Number(r.MissingTest), words.Count(r.FilesTotal, "file"))
 	if len(r.Missing) == 0 {
 		missing = "none; " + words.Count(r.FilesTotal, "file") + " compared"
 	}
@@ -109,14 +113,11 @@ func sizeParts(r *size.Result) *render.Table {
 }
 
 func sizeMissing(r *size.Result) []render.Block {
-	if len(r.Missing) == 0 {
-		return nil
-	}
 	table := &render.Table{Title: "Left out of both totals", Columns: []string{"file", "missing from", "why"}}
 	for _, m := range r.Missing {
 		table.Add(render.Text(m.Name), render.Text(m.Side), render.Text(m.Reason))
 	}
-	return []render.Block{table}
+	return unlessEmpty(table)
 }
 
 func sizeRankings(noun string, s *size.Summary, metric size.Metric, withFile bool) (blocks []render.Block) {
@@ -125,9 +126,7 @@ func sizeRankings(noun string, s *size.Summary, metric size.Metric, withFile boo
 		if len(byAmount) < all {
 			title += fmt.Sprintf(" (%d of %s)", len(byAmount), words.Number(all))
 		}
-		if len(byAmount) > 0 {
-			blocks = append(blocks, sizeTable(title+", in "+sizeUnit(metric), noun, byAmount, withFile))
-		}
+		blocks = append(blocks, unlessEmpty(sizeTable(title+", in "+sizeUnit(metric), noun, byAmount, withFile))...)
 		if len(inPercent) > 0 && !slices.Equal(inPercent, byAmount) {
 			blocks = append(blocks, sizeTable("Top "+kind+" by "+noun+", in percent", noun, inPercent, withFile))
 		}
@@ -139,7 +138,8 @@ func sizeRankings(noun string, s *size.Summary, metric size.Metric, withFile boo
 
 func sizeTable(title, noun string, rows []*size.Row, withFile bool) *render.Table {
 	c := newColumns(rows)
-	if c.table.Title = title; len(rows) > 0 && rows[0].Share != nil {
+	c.table.Title = title
+	if len(rows) > 0 && rows[0].Share != nil {
 		c.add("share", func(r *size.Row) render.Cell { return render.Percent(*r.Share) })
 	}
 	c.add("base", func(r *size.Row) render.Cell { return figure(r.Base) })
@@ -164,7 +164,8 @@ func sizeDetail(row *size.Row) render.Detail {
 	detail := render.Detail{Notes: aliasNote(row.Aliases)}
 	for _, c := range row.Inlining {
 		detail.Rows = append(detail.Rows, []render.Cell{
-			render.Int(c.BaseCopies), render.Int(c.TestCopies), render.Int(c.BaseBytes), render.Int(c.TestBytes), render.Text(c.Name), render.Text(c.Within),
+			render.Int(c.BaseCopies), render.Int(c.TestCopies), render.Int(c.BaseBytes), render.Int(c.TestBytes),
+			render.Text(c.Name), render.Text(c.Within),
 		})
 	}
 	return detail
@@ -190,7 +191,9 @@ func sizeFootprint(hot *size.Hot) *render.Table {
 // sizeInlining shows a few callees of each function, and none that came or went with another.
 func sizeInlining(r *size.Result) []render.Block {
 	const most = 3
-	table := &render.Table{Title: "Inlining behind the changes", Columns: []string{"function", "inlined", "base bytes", "test bytes", "callee"}}
+	table := &render.Table{
+		Title: "Inlining behind the changes", Columns: []string{"function", "inlined", "base bytes", "test bytes", "callee"},
+	}
 	for _, row := range r.Rows {
 		outer := slices.DeleteFunc(slices.Clone(row.Inlining), func(c size.Inlining) bool { return c.Within != "" })
 		for i, c := range outer[:min(len(outer), most)] {
@@ -203,20 +206,19 @@ func sizeInlining(r *size.Result) []render.Block {
 			if i == most-1 && len(outer) > most {
 				c.Name += fmt.Sprintf(" (and %d more)", len(outer)-most)
 			}
-			table.Add(render.Cell{Text: name, Ditto: i > 0}, render.Text(how), render.Int(c.BaseBytes), render.Int(c.TestBytes), render.Text(c.Name))
+			table.Add(render.Cell{Text: name, Ditto: i > 0}, render.Text(how), render.Int(c.BaseBytes),
+				render.Int(c.TestBytes), render.Text(c.Name))
 		}
 	}
-	if len(table.Rows) == 0 {
-		return nil
-	}
-	return []render.Block{table}
+	return unlessEmpty(table)
 }
 
 func sizeCSV(r *size.Result) *render.Table {
-	table := &render.Table{CSVOnly: true, Columns: []string{"name", "file", "source", "base", "test", "delta", "relative", "only", "share", "aliases"}}
+	table := csvTable("name file source base test delta relative only share aliases")
 	for _, row := range r.Rows {
-		table.Add(render.Text(row.Name), render.Text(row.File), render.Text(row.Source), figure(row.Base), figure(row.Test), figure(row.Delta),
-			render.Optional(row.Relative, render.Change), render.Text(row.Only), render.Optional(row.Share, render.Percent), render.Text(strings.Join(row.Aliases, "; ")))
+		table.Add(render.Text(row.Name), render.Text(row.File), render.Text(row.Source), figure(row.Base), figure(row.Test),
+			figure(row.Delta), render.Optional(row.Relative, render.Change), render.Text(row.Only),
+			render.Optional(row.Share, render.Percent), render.Text(strings.Join(row.Aliases, "; ")))
 	}
 	return table
 }

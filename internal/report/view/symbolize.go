@@ -32,7 +32,8 @@ func NewAnswers(demangle bool) *Answers {
 
 // Add appends the answers for some addresses.
 func (a *Answers) Add(locations []profile.Location) {
-	if a.total += len(locations); a.pending == nil {
+	a.total += len(locations)
+	if a.pending == nil {
 		a.pending = locations
 	} else {
 		a.pending = append(a.pending, locations...)
@@ -78,7 +79,8 @@ func (a *Answers) Flush(w io.Writer) error {
 	pending := a.pending
 	a.pending = nil
 	for i := range pending {
-		if a.text = a.appendText(a.text, &pending[i]); len(a.text) > chunk || i == len(pending)-1 {
+		a.text = a.appendText(a.text, &pending[i])
+		if len(a.text) > chunk || i == len(pending)-1 {
 			if _, err := w.Write(a.text); err != nil {
 				return err
 			}
@@ -123,7 +125,8 @@ func (a *Answers) aliases(l *profile.Location) []string {
 		return aliases
 	}
 	for _, alias := range append([]string{l.Symbol.Name}, l.Symbol.Aliases...) {
-		if alias = a.name(alias); alias != a.name(l.Frames[len(l.Frames)-1].Function) && !slices.Contains(aliases, alias) {
+		alias = a.name(alias)
+		if alias != a.name(l.Frames[len(l.Frames)-1].Function) && !slices.Contains(aliases, alias) {
 			aliases = append(aliases, alias)
 		}
 	}
@@ -152,13 +155,16 @@ func (a *Answers) Report(others diagnostic.List) render.Report {
 	results := make([]answer, len(a.pending))
 	for i := range a.pending {
 		l := &a.pending[i]
-		results[i] = answer{"0x" + strconv.FormatUint(l.LinkAddress, 16), make([]answerFrame, len(l.Frames)), nil, a.aliases(l), l.Confidence, l.Reason}
+		results[i] = answer{
+			"0x" + strconv.FormatUint(l.LinkAddress, 16), make([]answerFrame, len(l.Frames)), nil, a.aliases(l), l.Confidence, l.Reason,
+		}
 		if l.Symbol != nil {
 			results[i].Symbol = new(a.name(l.Symbol.Name))
 		}
 		for j := range l.Frames {
 			from, to := &l.Frames[j], &results[i].Frames[j]
-			if *to = (answerFrame{Function: a.name(from.Function), Column: from.Column, Discriminator: from.Discriminator}); from.File != "" {
+			*to = answerFrame{Function: a.name(from.Function), Column: from.Column, Discriminator: from.Discriminator}
+			if from.File != "" {
 				to.File, to.Line = &from.File, &from.Line
 			}
 		}

@@ -67,11 +67,11 @@ func topTable(result *compare.TopResult) *render.Table {
 }
 
 func topCSV(result *compare.TopResult) *render.Table {
-	table := &render.Table{CSVOnly: true, Columns: []string{"name", "dso", "samples", "value", "share", "cumulative_share", "aliases", "confidence", "source", "function"}}
+	table := csvTable("name dso samples value share cumulative_share aliases confidence source function")
 	for _, r := range result.Rows {
-		table.Add(render.Text(r.Name), render.Text(r.DSO), render.Optional(r.Samples, render.Int), render.Int(r.Value), render.Percent(r.Share),
-			render.Optional(r.CumulativeShare, render.Percent), render.Text(strings.Join(r.Aliases, ";")), render.Text(r.Confidence.String()),
-			render.Text(r.Source), render.Text(r.Function))
+		table.Add(render.Text(r.Name), render.Text(r.DSO), render.Optional(r.Samples, render.Int), render.Int(r.Value),
+			render.Percent(r.Share), render.Optional(r.CumulativeShare, render.Percent), render.Text(strings.Join(r.Aliases, ";")),
+			render.Text(r.Confidence.String()), render.Text(r.Source), render.Text(r.Function))
 	}
 	return table
 }

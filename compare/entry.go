@@ -10,49 +10,49 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-// A place is what a grouping makes of a location, within one build.
-type place struct {
+// An entry is what a grouping makes of a location, within one build.
+type entry struct {
 	// name is empty where it is unknown.
 	name string
 	dso  string
-	// unit and start tell apart places of one name.
+	// unit and start tell apart entries of one name.
 	unit  string
 	start uint64
 }
 
-func (p place) label() string { return cmp.Or(p.name, symname.Unknown) }
+func (p entry) label() string { return cmp.Or(p.name, symname.Unknown) }
 
-// A placeSet numbers the places of one build.
-type placeSet struct {
-	by     Grouping
-	places []place
-	// symbols holds, for each place, a function that it lies in, or nil.
+// An entrySet numbers the entries of one build.
+type entrySet struct {
+	by      Grouping
+	entries []entry
+	// symbols holds, for each entry, a function that it lies in, or nil.
 	symbols []*profile.Symbol
 	// writers holds the source function of each line, or "" if it has several.
 	writers    map[int32]string
-	numbers    map[place]int32
+	numbers    map[entry]int32
 	identities map[string]string
 	// relativeLines is set for a compiler profile, whose lines count from their function's start.
 	relativeLines bool
 }
 
-func newPlaceSet(by Grouping) *placeSet {
-	return &placeSet{by: by, numbers: map[place]int32{}, identities: map[string]string{}, writers: map[int32]string{}}
+func newEntrySet(by Grouping) *entrySet {
+	return &entrySet{by: by, numbers: map[entry]int32{}, identities: map[string]string{}, writers: map[int32]string{}}
 }
 
-func (s *placeSet) number(p place, symbol *profile.Symbol) int32 {
+func (s *entrySet) number(p entry, symbol *profile.Symbol) int32 {
 	n, ok := s.numbers[p]
 	if !ok {
-		n = int32(len(s.places))
+		n = int32(len(s.entries))
 		s.numbers[p] = n
-		s.places = append(s.places, p)
+		s.entries = append(s.entries, p)
 		s.symbols = append(s.symbols, symbol)
 	}
 	return n
 }
 
-// leaves returns the place of each selected sample.
-func (s *placeSet) leaves(selected *selection) []int32 {
+// leaves returns the entry of each selected sample.
+func (s *entrySet) leaves(selected *selection) []int32 {
 	s.relativeLines = selected.Feedback != nil
 	leaves := make([]int32, len(selected.samples))
 	byLocation := make([]int32, len(selected.Locations)) // the number plus 1
@@ -60,9 +60,9 @@ func (s *placeSet) leaves(selected *selection) []int32 {
 	for i, sample := range selected.samples {
 		switch {
 		case s.by == ByComm && sample.Task != nil:
-			leaves[i] = s.number(place{name: sample.Task.Comm}, nil)
+			leaves[i] = s.number(entry{name: sample.Task.Comm}, nil)
 		case s.by == ByComm || len(sample.Stack) == 0:
-			leaves[i] = s.number(place{}, nil)
+			leaves[i] = s.number(entry{}, nil)
 		default:
 			location := sample.Stack[0]
 			if l := &selected.Locations[location]; byLocation[location] == 0 && s.alike(l, previous) {
@@ -83,7 +83,7 @@ type functionKey struct {
 }
 
 // innermost is at(l, 0), without hashing a function's name for each of its addresses.
-func (s *placeSet) innermost(l *profile.Location, known map[functionKey]int32) int32 {
+func (s *entrySet) innermost(l *profile.Location, known map[functionKey]int32) int32 {
 	if s.by != ByFunction || len(l.Frames) > 0 {
 		return s.at(l, 0)
 	}
@@ -96,9 +96,9 @@ func (s *placeSet) innermost(l *profile.Location, known map[functionKey]int32) i
 	return n
 }
 
-// alike reports whether two locations are plainly in one place, as the
+// alike reports whether two locations are plainly in one entry, as the
 // neighbouring lines of a compiler profile mostly are.
-func (s *placeSet) alike(a, b *profile.Location) bool {
+func (s *entrySet) alike(a, b *profile.Location) bool {
 	if a.Symbol == nil || a.Symbol != b.Symbol || a.Mapping != b.Mapping {
 		return false
 	}
@@ -106,18 +106,19 @@ func (s *placeSet) alike(a, b *profile.Location) bool {
 		a.Frames[0].Function == b.Frames[0].Function && a.Frames[0].Unit == b.Frames[0].Unit
 }
 
-// depth is the number of nested places at a location: one for each inline frame
-// in the groupings that see them.
-func (s *placeSet) depth(l *profile.Location) int {
-	if s.by == ByInline || s.by == ByLine {
-		return max(1, len(l.Frames))
+// nested returns the entries at a location, innermost first: one for each inline
+// frame in the groupings that see them.
+func (s *entrySet) nested(l *profile.Location) []int32 {
+	numbers := []int32{s.at(l, 0)}
+	for frame := 1; frame < len(l.Frames) && (s.by == ByInline || s.by == ByLine); frame++ {
+		numbers = append(numbers, s.at(l, frame))
 	}
-	return 1
+	return numbers
 }
 
-// at returns the place of a location's frame, counted from the innermost.
-func (s *placeSet) at(l *profile.Location, frame int) int32 {
-	p := place{}
+// at returns the entry of a location's frame, counted from the innermost.
+func (s *entrySet) at(l *profile.Location, frame int) int32 {
+	p := entry{}
 	if l.Mapping != nil {
 		p.dso = l.Mapping.DSO()
 	}
@@ -154,7 +155,7 @@ func (s *placeSet) at(l *profile.Location, frame int) int32 {
 	return s.number(p, l.Symbol)
 }
 
-func (s *placeSet) line(p place, f *profile.Frame) int32 {
+func (s *entrySet) line(p entry, f *profile.Frame) int32 {
 	p.name, p.unit = s.lineName(f), f.File
 	n := s.number(p, nil)
 	if writer, seen := s.writers[n]; !seen && p.name != "" {
@@ -165,7 +166,7 @@ func (s *placeSet) line(p place, f *profile.Frame) int32 {
 	return n
 }
 
-func (s *placeSet) sourceFunction(p place, l *profile.Location, frame int) int32 {
+func (s *entrySet) sourceFunction(p entry, l *profile.Location, frame int) int32 {
 	var symbol *profile.Symbol
 	if frame >= len(l.Frames)-1 {
 		symbol = l.Symbol
@@ -186,7 +187,7 @@ func (s *placeSet) sourceFunction(p place, l *profile.Location, frame int) int32
 	return n
 }
 
-func (s *placeSet) identity(name string) string {
+func (s *entrySet) identity(name string) string {
 	identity, ok := s.identities[name]
 	if !ok {
 		identity = symname.Identity(name)
@@ -210,7 +211,7 @@ func addressName(l *profile.Location) string {
 }
 
 // lineName is FILE:LINE, or FUNCTION:+OFFSET.
-func (s *placeSet) lineName(f *profile.Frame) string {
+func (s *entrySet) lineName(f *profile.Frame) string {
 	switch {
 	case f.File != "":
 		return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line)
