@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -127,6 +128,9 @@ func merge(sources []*source) (*Data, error) {
 func (d *Data) warnOfLookalikes() {
 	var spellings ordered[string, []string]
 	for _, series := range d.Series {
+		if !utf8.ValidString(series.Label) {
+			continue // ToLower would make all its stray bytes alike
+		}
 		list := spellings.at(strings.ToLower(strings.TrimRight(norm.NFKC.String(series.Label), ". ")))
 		*list = words.AppendNew(*list, strconv.QuoteToASCII(series.Label))
 	}
