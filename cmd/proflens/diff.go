@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens/cmd/proflens/internal/hugeheap"
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/internal/hugeheap"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
 )
