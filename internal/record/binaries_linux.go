@@ -81,7 +81,8 @@ func (b *binaries) mapped(m *perfevent.Mmap) *mappedFile {
 			file = b.identify(m, found, file == nil)
 		}
 	}
-	if b.latest[key] = file; file.notELF {
+	b.latest[key] = file
+	if file.notELF {
 		return nil
 	}
 	return file
@@ -94,7 +95,8 @@ func (b *binaries) identify(m *perfevent.Mmap, found located, first bool) *mappe
 	}}
 	if found.file != nil {
 		id, err := buildcache.BuildID(found.file)
-		if file.notELF = err != nil; file.notELF {
+		file.notELF = err != nil
+		if file.notELF {
 			file.release()
 			return file
 		}
@@ -115,11 +117,13 @@ func (b *binaries) identify(m *perfevent.Mmap, found located, first bool) *mappe
 
 // holdsGeneratedCode knows the names of shared memory that JIT compilers use.
 func holdsGeneratedCode(path string) bool {
-	return slices.ContainsFunc([]string{"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV"}, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	prefixes := []string{"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 }
 
 func (b *binaries) hold(file *mappedFile) {
-	if b.held = append(b.held, file); len(b.held) > maxHeld {
+	b.held = append(b.held, file)
+	if len(b.held) > maxHeld {
 		b.held[0].release()
 		b.held = b.held[1:]
 	}
@@ -182,7 +186,8 @@ func (f *mappedFile) take() (entry buildcache.Binary, err error) {
 		return entry, nil // the cache checks its copy against that
 	}
 	entry.Fingerprint, err = buildcache.Fingerprint(entry.Content, entry.Size)
-	if id, _ := buildcache.BuildID(entry.Content); err != nil || id != entry.BuildID || f.version != (version{}) && f.version != versionOf(&stat) {
+	id, _ := buildcache.BuildID(entry.Content)
+	if err != nil || id != entry.BuildID || f.version != (version{}) && f.version != versionOf(&stat) {
 		return entry, buildcache.ErrChanged
 	}
 	f.note.Fingerprint = entry.Fingerprint
@@ -195,7 +200,8 @@ func ownVDSO() (entry buildcache.Binary, err error) {
 		return entry, err
 	}
 	entry = buildcache.Binary{Path: buildcache.VDSO, Content: bytes.NewReader(image), Size: int64(len(image))}
-	if entry.BuildID, err = buildcache.BuildID(entry.Content); err == nil {
+	entry.BuildID, err = buildcache.BuildID(entry.Content)
+	if err == nil {
 		entry.Fingerprint, err = buildcache.Fingerprint(entry.Content, entry.Size)
 	}
 	return entry, err

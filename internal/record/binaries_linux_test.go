@@ -26,7 +26,8 @@ func (w *workspace) kept(file string) (copies [][]byte) {
 		for _, path := range buildcache.Candidates(w.path(".debug"), m.BuildID, m.Fingerprint) {
 			content, _ := os.ReadFile(path)
 			fingerprint, err := buildcache.Fingerprint(bytes.NewReader(content), int64(len(content)))
-			if err == nil && fingerprint == m.Fingerprint && !slices.ContainsFunc(copies, func(c []byte) bool { return bytes.Equal(c, content) }) {
+			if err == nil && fingerprint == m.Fingerprint &&
+				!slices.ContainsFunc(copies, func(c []byte) bool { return bytes.Equal(c, content) }) {
 				copies = append(copies, content)
 			}
 		}
@@ -48,7 +49,8 @@ func (w *workspace) expectKept(file string, originals ...string) {
 }
 
 func TestTheBinaryThatRanIsKept(t *testing.T) {
-	for name, id := range map[string]string{"own IDs": "sha1", "no ID": "none", "one ID": "0x0123456789abcdef", "long ID": "0x" + strings.Repeat("ab", 32)} {
+	for name, id := range map[string]string{"own IDs": "sha1", "no ID": "none", "one ID": "0x0123456789abcdef",
+		"long ID": "0x" + strings.Repeat("ab", 32)} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
 			w.unprivileged()
@@ -94,7 +96,8 @@ func TestOnlySampledBinariesAreKept(t *testing.T) {
 	w.build("idle.so", "-shared", "-fPIC")
 	w.run("$record -g -e cpu-clock:u -F 100 env LD_PRELOAD=./idle.so ./prog spin")
 	// libc is in every call chain.
-	if kept := w.run("find .debug -name elf"); strings.Contains(kept, "idle.so") || !strings.Contains(kept, "/libc.so") || !strings.Contains(kept, "/prog/") {
+	kept := w.run("find .debug -name elf")
+	if strings.Contains(kept, "idle.so") || !strings.Contains(kept, "/libc.so") || !strings.Contains(kept, "/prog/") {
 		t.Errorf("kept:\n%s", kept)
 	}
 }

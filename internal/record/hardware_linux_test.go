@@ -39,7 +39,8 @@ func planned(t *testing.T, machine pmu.Machine, options Options) []pmu.Event {
 func sameRequest(t *testing.T, got, want perfevent.Attr) {
 	t.Helper()
 	for _, attr := range []*perfevent.Attr{&got, &want} {
-		flags := uint64(pmutest.ModifierBits&^unix.PerfBitExcludeGuest | unix.PerfBitFreq | unix.PerfBitEnableOnExec | unix.PerfBitSampleIDAll)
+		flags := uint64(pmutest.ModifierBits&^unix.PerfBitExcludeGuest | unix.PerfBitFreq | unix.PerfBitEnableOnExec |
+			unix.PerfBitSampleIDAll)
 		attr.Flags, attr.ReadFormat, attr.ClockID = attr.Flags&flags, 0, 0
 	}
 	if got != want {
@@ -55,7 +56,8 @@ func TestAttributesAreThoseThatPerfAsksFor(t *testing.T) {
 		"-j any,u -e br_inst_retired.near_taken:upp -c 1000003": {BranchFilter: "any,u", Period: 1000003},
 		"-b -g -e cycles:u -F 999":                              {Branches: true, CallChains: true, Events: cycles, Frequency: 999},
 	}
-	for _, filter := range []string{"any,u", "any_call,k", "any_ret,ind_call", "cond,ind_jmp,call", "any,save_type", "in_tx,no_tx,abort_tx,stack"} {
+	for _, filter := range []string{"any,u", "any_call,k", "any_ret,ind_call", "cond,ind_jmp,call", "any,save_type",
+		"in_tx,no_tx,abort_tx,stack"} {
 		cases["-e cycles:u -F 4000 -j "+filter] = Options{Events: cycles, BranchFilter: filter}
 	}
 	for args, options := range cases {
@@ -189,14 +191,16 @@ func TestRealRecordsPassThroughTheRing(t *testing.T) {
 				t.Fatal(err)
 			}
 			if int64(recording.branchEntries) != want.BranchEntries || int64(recording.throttled) != *want.Throttled {
-				t.Errorf("counted %d branches and %d throttles, want %d and %d", recording.branchEntries, recording.throttled, want.BranchEntries, *want.Throttled)
+				t.Errorf("counted %d branches and %d throttles, want %d and %d", recording.branchEntries, recording.throttled,
+					want.BranchEntries, *want.Throttled)
 			}
 			script := func(path string) []string {
 				fields := "tid,time,ip"
 				if want.BranchEntries > 0 {
 					fields += ",brstack"
 				}
-				return slices.Sorted(strings.Lines(testenv.Run(t, "", "perf", "--buildid-dir", t.TempDir(), "script", "-f", "-G", "-i", path, "-F", fields)))
+				return slices.Sorted(strings.Lines(testenv.Run(t, "", "perf", "--buildid-dir", t.TempDir(), "script", "-f", "-G", "-i",
+					path, "-F", fields)))
 			}
 			if got := script(path); !slices.Equal(got, script(original)) || len(got) != int(recording.events[0].Samples) {
 				t.Errorf("perf sees other samples: %d, where %d were counted", len(got), recording.events[0].Samples)

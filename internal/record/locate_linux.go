@@ -13,6 +13,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/proc"
+	"github.com/proflens/proflens/internal/record/sampler"
 )
 
 const deletedSuffix = " (deleted)"
@@ -104,6 +105,6 @@ func isMapped(m *perfevent.Mmap, file *os.File, stat *unix.Stat_t, inUse bool) b
 		return true // the mapping holds the inode, so the number was not reused
 	}
 	// An inode is reused at once, or overwritten by cp. Renaming a file that is in use changes only its ctime.
-	mappedAt := time.Now().UnixNano() - int64(now()-m.Origin.Time)
+	mappedAt := time.Now().UnixNano() - int64(sampler.Now()-m.Origin.Time)
 	return stat.Ctim.Nano() <= mappedAt || inUse && stat.Mtim.Nano() <= mappedAt
 }

@@ -120,7 +120,8 @@ func withoutCycles(lists []string) []string {
 	}
 	names, changed := strings.Split(strings.Join(lists, ","), ","), false
 	for i, name := range names {
-		if rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "cpu-"), "cycles"); ok && (rest == "" || strings.ContainsAny(rest[:1], ":/")) {
+		rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "cpu-"), "cycles")
+		if ok && (rest == "" || strings.ContainsAny(rest[:1], ":/")) {
 			names[i], changed = "cpu-clock"+rest, true
 		}
 	}

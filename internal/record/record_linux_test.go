@@ -30,7 +30,8 @@ func TestThreadsForksAndExecsAreFollowed(t *testing.T) {
 func TestCallChains(t *testing.T) {
 	w := newWorkspace(t)
 	w.run("$record -g ./prog family")
-	if stacks := strings.Join(strings.Fields(w.run("perf script -F ip,sym | awk '{print $2}'")), " "); !strings.Contains(stacks, "in_child family main") {
+	stacks := strings.Join(strings.Fields(w.run("perf script -F ip,sym | awk '{print $2}'")), " ")
+	if !strings.Contains(stacks, "in_child family main") {
 		t.Errorf("no such chain in %.500s", stacks)
 	}
 }
@@ -86,7 +87,8 @@ func TestSignalsLeaveACompleteFile(t *testing.T) {
 	for _, c := range []struct {
 		mode         string
 		sent, endsBy syscall.Signal
-	}{{"linger", syscall.SIGINT, syscall.SIGINT}, {"linger", syscall.SIGTERM, syscall.SIGTERM}, {"stubborn", syscall.SIGINT, syscall.SIGTERM}} {
+	}{{"linger", syscall.SIGINT, syscall.SIGINT}, {"linger", syscall.SIGTERM, syscall.SIGTERM},
+		{"stubborn", syscall.SIGINT, syscall.SIGTERM}} {
 		t.Run(c.mode+" "+c.sent.String(), func(t *testing.T) {
 			w := newWorkspace(t)
 			recorder := w.start("$record ./prog " + c.mode).ready()
@@ -117,7 +119,8 @@ func TestAFullDiskSparesTheCommand(t *testing.T) {
 		t.Errorf("got %q and %q", stdout, stderr)
 	}
 	counts := w.perf("perf.data", "ip,sym")
-	if ours := w.run("$proflens info --format json perf.data"); counts["hot_first"] == 0 || !strings.Contains(ours, fmt.Sprintf(`"samples": %d,`, counts[""])) {
+	ours := w.run("$proflens info --format json perf.data")
+	if counts["hot_first"] == 0 || !strings.Contains(ours, fmt.Sprintf(`"samples": %d,`, counts[""])) {
 		t.Errorf("perf finds %v, and info %s", counts, ours)
 	}
 }
@@ -163,7 +166,8 @@ func TestThreadsBornWhileAttachingAreCountedOnce(t *testing.T) {
 	target.proceed()
 	recorder.ends(0)
 	got := w.run("perf script -F tid,ip,sym | awk '$3 == \"fault\" {n[$1]++} END {for (t in n) print n[t]}' | sort | uniq -c")
-	if got = strings.Join(strings.Fields(got), " "); got != "200 100" {
+	got = strings.Join(strings.Fields(got), " ")
+	if got != "200 100" {
 		t.Errorf("want 200 threads with 100 faults each, got %s", got)
 	}
 }
@@ -204,7 +208,8 @@ func TestRepeat(t *testing.T) {
 
 func TestRunInProcess(t *testing.T) {
 	w := newWorkspace(t)
-	options := record.Options{Command: []string{"sh", "-c", "cat; echo $WORD; ./prog spin"}, Dir: w.dir, Env: []string{"WORD=env"}, BuildIDDir: w.path(".debug")}
+	options := record.Options{Command: []string{"sh", "-c", "cat; echo $WORD; ./prog spin"}, Dir: w.dir, Env: []string{"WORD=env"},
+		BuildIDDir: w.path(".debug")}
 	for _, name := range []string{"a", "b", "c"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

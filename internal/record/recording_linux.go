@@ -3,11 +3,10 @@ package record
 import (
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
+	"github.com/proflens/proflens/internal/record/sampler"
 )
 
 // flushInterval bounds what a killed recorder loses.
@@ -68,7 +67,8 @@ func (r *recording) eventOf(record []byte) *recordedEvent {
 
 // add takes one record, and does not keep it.
 func (r *recording) add(record []byte) {
-	if _, r.err = r.writer.Write(record); r.err != nil {
+	_, r.err = r.writer.Write(record)
+	if r.err != nil {
 		return
 	}
 	r.inRound = true
@@ -115,7 +115,8 @@ func (r *recording) addSample(event *recordedEvent, record []byte) {
 		case address >= 1<<63:
 			r.kernel.touch(address)
 		default:
-			if last = spans.find(address); last.file != nil {
+			last = spans.find(address)
+			if last.file != nil {
 				r.binaries.keep(last.file)
 			}
 		}
@@ -151,7 +152,7 @@ func (r *recording) endRound() {
 // later record to report.
 func (r *recording) settleLost(total uint64) {
 	if total > r.lost {
-		r.addMade(r.format.AppendLost(r.scratch[:0], &perfevent.Lost{Origin: r.origin(0, 0, now()), Count: total - r.lost}))
+		r.addMade(r.format.AppendLost(r.scratch[:0], &perfevent.Lost{Origin: r.origin(0, 0, sampler.Now()), Count: total - r.lost}))
 	}
 }
 
@@ -159,11 +160,4 @@ func (r *recording) close() (warnings diagnostic.List, err error) {
 	warnings = r.kernel.keep(r.writer, r.binaries.dir)
 	err = r.writer.Close()
 	return append(warnings, r.binaries.close()...), err
-}
-
-// now reads the clock of the records.
-func now() uint64 {
-	var t unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &t) // every kernel has this clock
-	return uint64(t.Nano())
 }

@@ -1,14 +1,15 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"github.com/proflens/proflens/internal/record/soft"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -67,7 +68,8 @@ func retireRuns(dir string) error {
 	for _, entry := range entries {
 		var number int
 		path := filepath.Join(dir, entry.Name())
-		if _, notRun := fmt.Sscanf(strings.TrimPrefix(entry.Name(), "run-"), "%d", &number); notRun == nil && number > 1 && path == runPath(dir, number) {
+		_, notRun := fmt.Sscanf(entry.Name(), "run-%d", &number)
+		if notRun == nil && number > 1 && path == runPath(dir, number) {
 			err = errors.Join(err, os.Rename(path, path+oldSuffix))
 		}
 	}
@@ -95,7 +97,10 @@ func (r *Result) add(run Result) {
 	r.Throttled += run.Throttled
 	r.BranchEntries += run.BranchEntries
 	r.Seconds += run.Seconds
-	r.Software = addStats(r.Software, run.Software)
+	if run.Software != nil {
+		r.Software = cmp.Or(r.Software, &soft.Stats{BurstEnds: []soft.BurstEnd{}})
+		r.Software.Add(run.Software)
+	}
 	r.ExitStatus, r.Interrupted = run.ExitStatus, run.Interrupted
 	for i, event := range run.Events {
 		if i == len(r.Events) {

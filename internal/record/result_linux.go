@@ -62,7 +62,8 @@ func (r *run) finish() error {
 		result.Bytes = info.Size()
 	}
 	if err = cmp.Or(err, r.output.file.Close()); err != nil {
-		return fmt.Errorf("%w; its first %s can be read, and the rest is lost", cannotWrite(r.Output, err), words.Count(result.Bytes, "byte"))
+		return fmt.Errorf("%w; its first %s can be read, and the rest is lost", cannotWrite(r.Output, err),
+			words.Count(result.Bytes, "byte"))
 	}
 	for _, event := range recording.events {
 		result.Events = append(result.Events, event.EventCount)
@@ -79,7 +80,8 @@ func (r *run) finish() error {
 func (r *run) warnOfGaps() {
 	result := &r.result
 	if result.Lost > 0 {
-		r.result.Diagnostics.Add(warn.RecorderDropped.New(words.Count(result.Lost, "record"), words.Percent(float64(result.Lost)/float64(result.Lost+result.Samples))))
+		share := float64(result.Lost) / float64(result.Lost+result.Samples)
+		result.Diagnostics.Add(warn.RecorderDropped.New(words.Count(result.Lost, "record"), words.Percent(share)))
 	}
 	if result.Throttled > 0 {
 		r.result.Diagnostics.Add(warn.RecorderThrottled.New(words.Count(result.Throttled, "time")))

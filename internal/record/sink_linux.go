@@ -53,7 +53,8 @@ func newSink(r *run) *sink {
 
 func (s *sink) Begin() error {
 	attr := perfevent.Attr{
-		Type: perfevent.EventSoftware, Config: unix.PERF_COUNT_SW_TASK_CLOCK, Period: uint64(cmp.Or(s.run.Frequency, DefaultFrequency)), ClockID: unix.CLOCK_MONOTONIC,
+		Type: perfevent.EventSoftware, Config: unix.PERF_COUNT_SW_TASK_CLOCK, ClockID: unix.CLOCK_MONOTONIC,
+		Period:     uint64(cmp.Or(s.run.Frequency, DefaultFrequency)),
 		SampleType: perfevent.SampleIP | perfevent.SampleTID | perfevent.SampleTime | perfevent.SamplePeriod,
 		Flags: perfevent.FlagFreq | perfevent.FlagInherit | perfevent.FlagExcludeKernel | perfevent.FlagExcludeHV |
 			perfevent.FlagSampleIDAll | unix.PerfBitUseClockID | trackingBits,
@@ -71,7 +72,7 @@ func (s *sink) Begin() error {
 		return err
 	}
 	for _, pid := range s.run.PIDs {
-		s.regions[pid] = regionsOf(s.run.recording.describeProcess(pid), now())
+		s.regions[pid] = regionsOf(s.run.recording.describeProcess(pid), sampler.Now())
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,7 +103,7 @@ func (s *sink) stop() {
 func (s *sink) Exec(pid int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r, at := s.run.recording, now()
+	r, at := s.run.recording, sampler.Now()
 	name, _ := proc.Name(pid)
 	r.addName(r.origin(pid, pid, at), name, true)
 	s.names[pid] = timedName{name, at}
@@ -131,7 +132,7 @@ func (s *sink) Exit(pid, tid int) {
 }
 
 func (s *sink) addTask(kind perfevent.Type, parentPID, parentTID, pid, tid int) {
-	r, at := s.run.recording, now()
+	r, at := s.run.recording, sampler.Now()
 	r.addMade(r.format.AppendTask(r.scratch[:0], kind, &perfevent.Task{
 		Origin: r.origin(pid, tid, at), Time: at,
 		PID: int32(pid), TID: int32(tid), ParentPID: int32(parentPID), ParentTID: int32(parentTID),
@@ -141,7 +142,7 @@ func (s *sink) addTask(kind perfevent.Type, parentPID, parentTID, pid, tid int) 
 func (s *sink) Sample(seen *sampler.Sample) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r, at := s.run.recording, now()
+	r, at := s.run.recording, sampler.Now()
 	origin := r.origin(seen.PID, seen.TID, at)
 	if known := s.names[seen.TID]; at-known.checked > nameLife {
 		if name, ok := proc.Name(seen.TID); ok && name != known.text {
@@ -184,7 +185,8 @@ func (s *sink) describes(sample *sampler.Sample, at uint64) bool {
 		}
 	}
 	// Without frame pointers a chain holds rubbish, which is no reason to read /proc every time.
-	if len(regions) > 0 && at-regions[0].Origin.Time > nameLife && slices.ContainsFunc(sample.Callers, func(a uint64) bool { return !covers(a) }) {
+	if len(regions) > 0 && at-regions[0].Origin.Time > nameLife &&
+		slices.ContainsFunc(sample.Callers, func(a uint64) bool { return !covers(a) }) {
 		return false
 	}
 	return covers(sample.IP)

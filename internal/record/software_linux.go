@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +18,9 @@ func (r *run) sampleInSoftware(ctx context.Context) error {
 	if !r.attaches() {
 		target.Command, target.Signals = r.command, r.signals
 	}
-	options := soft.Options{Branches: r.filter != 0, Filter: r.filter, CallChains: r.CallChains, Frequency: r.Frequency, Overhead: r.Overhead}
+	options := soft.Options{
+		Branches: r.filter != 0, Filter: r.filter, CallChains: r.CallChains, Frequency: r.Frequency, Overhead: r.Overhead,
+	}
 	switch {
 	case !samplesTime(r.Events):
 		r.result.Diagnostics.Add(warn.EventsIgnored.New(strings.Join(r.Events, ",")))
@@ -46,24 +47,4 @@ func (r *run) sampleInSoftware(ctx context.Context) error {
 	r.result.Software = &result.Stats
 	r.result.Diagnostics.Add(result.Diagnostics...)
 	return err
-}
-
-// addStats adds a run's costs to those of its series.
-func addStats(total, run *soft.Stats) *soft.Stats {
-	if total == nil || run == nil {
-		return run
-	}
-	sum := soft.Stats{
-		Stops: total.Stops + run.Stops, Budget: run.Budget, BurstEnds: slices.Clone(total.BurstEnds),
-		StoppedSeconds: total.StoppedSeconds + run.StoppedSeconds, CPUSeconds: total.CPUSeconds + run.CPUSeconds,
-	}
-	for _, end := range run.BurstEnds {
-		if i := slices.IndexFunc(sum.BurstEnds, func(e soft.BurstEnd) bool { return e.Reason == end.Reason }); i >= 0 {
-			sum.BurstEnds[i].Bursts += end.Bursts
-		} else {
-			sum.BurstEnds = append(sum.BurstEnds, end)
-		}
-	}
-	slices.SortStableFunc(sum.BurstEnds, func(a, b soft.BurstEnd) int { return b.Bursts - a.Bursts })
-	return &sum
 }

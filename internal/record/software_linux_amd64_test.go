@@ -44,7 +44,8 @@ func TestASeccompFilterLeavesTheSoftwareSampler(t *testing.T) {
 	w.unprivileged()
 	for _, flags := range []string{"", "-b"} {
 		w.run("./prog seccomp $record --overhead 20 " + flags + " ./prog spin")
-		if s := w.expect("hot_first"); !s.warns("software sampler") || (s.BranchEntries > 0) != (flags != "") || flags == "" && !s.warns("seccomp") {
+		s := w.expect("hot_first")
+		if !s.warns("software sampler") || (s.BranchEntries > 0) != (flags != "") || flags == "" && !s.warns("seccomp") {
 			t.Errorf("%q: got %+v", flags, s)
 		}
 	}

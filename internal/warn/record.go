@@ -14,7 +14,8 @@ var (
 	PeriodIgnored = warning("flag-without-effect",
 		"-c had no effect, because the software sampler counts no branches; --overhead or -F sets its rate")
 	BranchesOnCycles = warning("branches-on-cycles",
-		"this CPU's taken-branch event is not known, so branch stacks were sampled on cycles, which favours slow code; name the event with -e")
+		"this CPU's taken-branch event is not known, so branch stacks were sampled on cycles, which favours slow code; "+
+			"name the event with -e")
 	SetuidTraced = warning("setuid-traced", "%s is setuid, and ran without its privileges because it was traced; record as root")
 )
 

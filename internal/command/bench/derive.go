@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/proflens/proflens/compare/scores"
@@ -27,11 +28,8 @@ func derivedMetrics(metrics []scores.Metric) []scores.Metric {
 		if over < 0 || under < 0 {
 			continue
 		}
-		metric := scores.Metric{Name: q.name, Better: q.better, Secondary: true, Unavailable: metrics[over].Unavailable}
-		if metric.Unavailable == "" {
-			metric.Unavailable = metrics[under].Unavailable
-		}
-		derived = append(derived, metric)
+		unavailable := cmp.Or(metrics[over].Unavailable, metrics[under].Unavailable)
+		derived = append(derived, scores.Metric{Name: q.name, Better: q.better, Secondary: true, Unavailable: unavailable})
 	}
 	return derived
 }

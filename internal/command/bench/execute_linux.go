@@ -61,7 +61,8 @@ func (t *trial) timedRun(ctx context.Context, command int, set counterSet) (scor
 		t.tracing = tracing{}
 		return t.timedRun(ctx, command, set)
 	}
-	if run.Failure = p.failure; t.score != nil {
+	run.Failure = p.failure
+	if t.score != nil {
 		t.readScore(&run)
 	}
 	if run.Failure != "" {
@@ -102,7 +103,8 @@ func (t *trial) count(ctx context.Context, p *process, set counterSet, run *scor
 	t.tracing.storePeak(p, run)
 	for _, c := range set.counters {
 		value, scaled := c.read(p)
-		if run.Values[c.Name] = value; scaled {
+		run.Values[c.Name] = value
+		if scaled {
 			run.Scaled = append(run.Scaled, c.Name)
 		}
 		if value == nil && c.Unavailable == "" && p.failure == "" {

@@ -49,7 +49,8 @@ func findScore(pattern *regexp.Regexp, outputs ...*os.File) (score float64, matc
 		}
 		last := all[len(all)-1]
 		text := strings.TrimSpace(last[min(1, len(last)-1)])
-		if score, err = strconv.ParseFloat(text, 64); err != nil || score-score != 0 {
+		score, err = strconv.ParseFloat(text, 64)
+		if err != nil || score-score != 0 {
 			return 0, 0, fmt.Errorf("--score found %q, which is not a plain number; put a group such as ([0-9.]+) around the number", text)
 		}
 		return score, len(all), nil

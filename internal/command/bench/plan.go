@@ -58,18 +58,18 @@ func (b Budget) rounds(each time.Duration) int {
 
 // order is the commands' order in a round, counted from 0. Odd rounds mirror
 // the round before. With more than two commands, each block starts one further
-// on, so that every command takes every place.
+// on, so that every command takes every position.
 func order(commands, round int) []int {
 	shift := 0
 	if commands > 2 {
 		shift = round / 2
 	}
 	indexes := make([]int, commands)
-	for place := range indexes {
+	for position := range indexes {
 		if round%2 == 0 {
-			indexes[place] = (place + shift) % commands
+			indexes[position] = (position + shift) % commands
 		} else {
-			indexes[place] = (commands - 1 - place + shift) % commands
+			indexes[position] = (commands - 1 - position + shift) % commands
 		}
 	}
 	return indexes

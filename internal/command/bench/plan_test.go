@@ -32,7 +32,8 @@ func TestRoundsFollowTheBounds(t *testing.T) {
 }
 
 func TestContradictoryBoundsAreRefused(t *testing.T) {
-	for _, budget := range []Budget{{MinTime: 2, MaxTime: 1}, {MinRounds: 5, MaxRounds: 4}, {Runs: 3, MinRounds: 4}, {Runs: 5, MaxRounds: 4}, {WarmupTime: -1}} {
+	for _, budget := range []Budget{{MinTime: 2, MaxTime: 1}, {MinRounds: 5, MaxRounds: 4}, {Runs: 3, MinRounds: 4},
+		{Runs: 5, MaxRounds: 4}, {WarmupTime: -1}} {
 		if budget.validate() == nil {
 			t.Errorf("%+v was accepted", budget)
 		}
@@ -43,11 +44,11 @@ func TestEveryCommandHasTheSameMeanPlaceInABlock(t *testing.T) {
 	for commands := 1; commands <= 5; commands++ {
 		for block := range 6 {
 			sums := make([]int, commands)
-			for place, command := range slices.Concat(order(commands, 2*block), order(commands, 2*block+1)) {
-				sums[command] += place
+			for position, command := range slices.Concat(order(commands, 2*block), order(commands, 2*block+1)) {
+				sums[command] += position
 			}
 			if slices.Min(sums) != slices.Max(sums) {
-				t.Errorf("%d commands, block %d: the places add up to %v", commands, block, sums)
+				t.Errorf("%d commands, block %d: the positions add up to %v", commands, block, sums)
 			}
 		}
 	}

@@ -41,7 +41,8 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		done <- r.run(ctx)
 	}()
 	err := <-done
-	if r.result.Interrupted = err != nil && errors.Is(err, ctx.Err()); err != nil && !r.result.Interrupted {
+	r.result.Interrupted = err != nil && errors.Is(err, ctx.Err())
+	if err != nil && !r.result.Interrupted {
 		return nil, err
 	}
 	data := r.sweep.Data()

@@ -73,7 +73,8 @@ func TestTracingDisturbsNeitherSignalsNorSanitizers(t *testing.T) {
 	dir := t.TempDir()
 	testenv.WriteFile(t, dir, "a.c", "int main(void) { return 0; }\n")
 	testenv.Run(t, dir, "gcc", "-fsanitize=leak", "a.c")
-	mustRun(t, 2, Options{}, shell("signal", `trap 'exit 0' USR1; kill -USR1 $$; exit 1`), Command{Name: "lsan", Args: []string{dir + "/a.out"}})
+	mustRun(t, 2, Options{}, shell("signal", `trap 'exit 0' USR1; kill -USR1 $$; exit 1`),
+		Command{Name: "lsan", Args: []string{dir + "/a.out"}})
 }
 
 func TestInterruptKeepsFinishedBlocksAndKillsDescendants(t *testing.T) {

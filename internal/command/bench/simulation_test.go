@@ -43,7 +43,8 @@ func simulate(t *testing.T, next func() float64, rounds int, ratio float64, inte
 			command, block = order(2, i/2)[i%2], i/4+1
 		}
 		seconds := next() * math.Pow(ratio, float64(command))
-		sweep.Runs = append(sweep.Runs, scores.Run{Label: "AB"[command : command+1], Block: block, Values: map[string]*float64{"wall": &seconds}})
+		sweep.Runs = append(sweep.Runs, scores.Run{Label: "AB"[command : command+1], Block: block,
+			Values: map[string]*float64{"wall": &seconds}})
 	}
 	result, err := scores.Compare(sweep.Data(), scores.Options{})
 	if err != nil {

@@ -86,7 +86,8 @@ func (t *trial) measure(ctx context.Context, each time.Duration) error {
 		}
 		derive(runs)
 		t.sweep.Runs = append(t.sweep.Runs, runs...)
-		if done += rounds; each == 0 {
+		done += rounds
+		if each == 0 {
 			each = time.Since(start) / time.Duration(rounds)
 			planned = t.rounds(each)
 		}

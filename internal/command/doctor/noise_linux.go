@@ -27,8 +27,8 @@ func hidden(name string) Check {
 func governor(machine pmu.Machine) Check {
 	var governors []string
 	for _, cpu := range machine.OnlineCPUs() {
-		if name := machine.Read(cpuDir, fmt.Sprint("cpu", cpu), "cpufreq/scaling_governor"); name != "" && !slices.Contains(governors, name) {
-			governors = append(governors, name)
+		if name := machine.Read(cpuDir, fmt.Sprint("cpu", cpu), "cpufreq/scaling_governor"); name != "" {
+			governors = words.AppendNew(governors, name)
 		}
 	}
 	switch list := words.List(governors, 3); list {
@@ -46,7 +46,8 @@ func turbo(machine pmu.Machine) Check {
 		if value := machine.Read(cpuDir, knob.path); value == knob.off {
 			return passed("turbo", "off")
 		} else if value != "" {
-			return noisy("turbo", "on, so the clock follows the temperature", fmt.Sprintf("run 'echo %s | sudo tee /%s/%s'", knob.off, cpuDir, knob.path))
+			return noisy("turbo", "on, so the clock follows the temperature",
+				fmt.Sprintf("run 'echo %s | sudo tee /%s/%s'", knob.off, cpuDir, knob.path))
 		}
 	}
 	return hidden("turbo")
@@ -81,7 +82,8 @@ func hypervisor(machine pmu.Machine) Check {
 	case len(flags) == 0:
 		return hidden("hypervisor")
 	case slices.Contains(flags, "hypervisor"):
-		return noisy("hypervisor", "a virtual machine, whose host may run other work", "compare builds with bench, which interleaves their runs, or use a physical machine")
+		return noisy("hypervisor", "a virtual machine, whose host may run other work",
+			"compare builds with bench, which interleaves their runs, or use a physical machine")
 	default:
 		return passed("hypervisor", "none")
 	}
@@ -95,8 +97,10 @@ func quota(machine pmu.Machine) Check {
 	}
 	for parts := strings.Split(strings.TrimSpace(group), "/"); len(parts) > 0; parts = parts[:len(parts)-1] {
 		var allowed, period float64
-		if _, err := fmt.Sscan(machine.Read("sys/fs/cgroup", strings.Join(parts, "/"), "cpu.max"), &allowed, &period); err == nil && period > 0 {
-			return noisy("CPU quota", fmt.Sprintf("%g CPUs, beyond which programs are paused", allowed/period), "limit the container with --cpuset-cpus in place of --cpus")
+		_, err := fmt.Sscan(machine.Read("sys/fs/cgroup", strings.Join(parts, "/"), "cpu.max"), &allowed, &period)
+		if err == nil && period > 0 {
+			return noisy("CPU quota", fmt.Sprintf("%g CPUs, beyond which programs are paused", allowed/period),
+				"limit the container with --cpuset-cpus in place of --cpus")
 		}
 	}
 	return passed("CPU quota", "none")

@@ -17,7 +17,8 @@ import (
 	"github.com/proflens/proflens/internal/record/soft"
 )
 
-const pmuCure = "use a physical machine, or a virtual one that exposes the PMU; until then record samples cpu-clock, and bench has no hardware counters"
+const pmuCure = "use a physical machine, or a virtual one that exposes the PMU; " +
+	"until then record samples cpu-clock, and bench has no hardware counters"
 
 func recording(machine pmu.Machine) []Check {
 	return []Check{
@@ -72,7 +73,9 @@ func paranoid(machine pmu.Machine) Check {
 	if !ok {
 		return Check{Name: "paranoid level", Status: Unknown, Detail: "there is no kernel.perf_event_paranoid"}
 	}
-	allowed := []string{"everything", "their own programs, with the kernel", "their own programs' user code", "nothing on Debian and Ubuntu"}
+	allowed := []string{
+		"everything", "their own programs, with the kernel", "their own programs' user code", "nothing on Debian and Ubuntu",
+	}
 	check := passed("paranoid level", "%d: unprivileged users may sample %s", level, allowed[min(max(level, 0), 3)])
 	if level > 2 {
 		check.Status, check.Cure = Limited, "run 'sudo sysctl kernel.perf_event_paranoid=2'"

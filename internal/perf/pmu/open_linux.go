@@ -27,7 +27,8 @@ func open(attr *unix.PerfEventAttr, pid, cpu, group int) (int, error) {
 // unprivileged user's "cycles" becomes "cycles:u".
 func (e *Event) Open(pid, cpu int) (fd int, err error) {
 	for tried := *e; ; {
-		if fd, err = open(&tried.Attr, pid, cpu, -1); err == nil {
+		fd, err = open(&tried.Attr, pid, cpu, -1)
+		if err == nil {
 			*e = tried
 			return fd, nil
 		}

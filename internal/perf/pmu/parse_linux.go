@@ -161,7 +161,8 @@ func (e *Event) applyModifiers(modifiers string) error {
 		precision = 3
 	}
 	e.Attr.Bits |= precision << preciseShift
-	if e.levelsChosen = counted != 0; e.levelsChosen {
+	e.levelsChosen = counted != 0
+	if e.levelsChosen {
 		e.Attr.Bits |= levelMask &^ counted
 	}
 	switch guest, host := strings.Contains(modifiers, "G"), strings.Contains(modifiers, "H"); {

@@ -69,7 +69,8 @@ func TestBranchEventOfEachKindOfCPU(t *testing.T) {
 		want    string
 		taken   bool
 	}{
-		{pmutest.Hybrid(t, 0x97), "cpu_atom/br_inst_retired.near_taken/ 10:0xc0c4 [2 3]; cpu_core/br_inst_retired.near_taken/ 4:0x20c4 [0 1]", true},
+		{pmutest.Hybrid(t, 0x97),
+			"cpu_atom/br_inst_retired.near_taken/ 10:0xc0c4 [2 3]; cpu_core/br_inst_retired.near_taken/ 4:0x20c4 [0 1]", true},
 		{pmutest.Hybrid(t, 0xfe), "cpu_atom/cycles/ 0:0xa00000000 [2 3]; cpu_core/cycles/ 0:0x400000000 [0 1]", false},
 		{pmutest.Intel(t, 0xfe), "cycles 0:0x0 []", false},
 		{pmutest.AMD(t, false), "cpu/ex_ret_brn_tkn/ 4:0xc4 []", true},
@@ -92,7 +93,8 @@ func TestLists(t *testing.T) {
 			"cpu_atom/r1/u 10:0x1 [2 3]; cpu_core/r1/u 4:0x1 [0 1]; cs 1:0x3 []; cpu_atom/instructions/ 0:0xa00000001 [2 3]"},
 		{pmutest.Hybrid(t, 0x97), "br_inst_retired.near_taken:u",
 			"cpu_atom/br_inst_retired.near_taken/u 10:0xc0c4 [2 3]; cpu_core/br_inst_retired.near_taken/u 4:0x20c4 [0 1]"},
-		{pmutest.Hybrid(t, 0x97), "cycles/period=5/u", "cpu_atom/cycles,period=5/u 0:0xa00000000 [2 3]; cpu_core/cycles,period=5/u 0:0x400000000 [0 1]"},
+		{pmutest.Hybrid(t, 0x97), "cycles/period=5/u",
+			"cpu_atom/cycles,period=5/u 0:0xa00000000 [2 3]; cpu_core/cycles,period=5/u 0:0x400000000 [0 1]"},
 	} {
 		parsed, err := c.machine.Parse(c.list)
 		var events []pmu.Event

@@ -106,7 +106,8 @@ func (m Machine) explainDenial(r *Refusal, attr *unix.PerfEventAttr, pid int) {
 		r.Cause, r.Cure = "this kernel or sandbox has no perf events", "use a kernel with CONFIG_PERF_EVENTS"
 	case restricted && pid == -1 && level > 0:
 		paranoid("whole-machine events", 0)
-	case restricted && level > 1 && (attr.Bits&unix.PerfBitExcludeKernel == 0 || attr.Branch_sample_type&BranchLevels&^unix.PERF_SAMPLE_BRANCH_USER != 0):
+	case restricted && level > 1 &&
+		(attr.Bits&unix.PerfBitExcludeKernel == 0 || attr.Branch_sample_type&BranchLevels&^unix.PERF_SAMPLE_BRANCH_USER != 0):
 		paranoid("kernel events", 1)
 		r.Cure = "count user code alone with :u, " + r.Cure
 	case banned == nil && pid > 0:

@@ -106,7 +106,8 @@ func (*collector) Exit(_, _ int)       {}
 func (c *collector) Sample(s *sampler.Sample) {
 	kept := *s
 	kept.Branches, kept.Callers = slices.Clone(s.Branches), slices.Clone(s.Callers)
-	if c.samples = append(c.samples, kept); len(c.samples) == 20 && c.enough != nil {
+	c.samples = append(c.samples, kept)
+	if len(c.samples) == 20 && c.enough != nil {
 		c.enough()
 	}
 }

@@ -1,11 +1,13 @@
 // Package soft samples threads through ptrace, where the kernel or the CPU
 // cannot: it records branches without an LBR, and time without perf events.
 //
-// It stops a running thread for a moment, has package emulate predict the next
+// It stops a running thread for a moment, has its architecture predict the next
 // branches, and lets it go on. Start at [Run]; docs/branches.md has the method.
 package soft
 
 import (
+	"cmp"
+	"slices"
 	"syscall"
 
 	"github.com/proflens/proflens/diagnostic"
@@ -47,4 +49,24 @@ type Stats struct {
 type BurstEnd struct {
 	Reason string `json:"reason"`
 	Bursts int    `json:"bursts"`
+}
+
+// Add adds a run's costs to those of its series.
+func (s *Stats) Add(run *Stats) {
+	s.Stops += run.Stops
+	s.StoppedSeconds += run.StoppedSeconds
+	s.CPUSeconds += run.CPUSeconds
+	s.Budget = run.Budget
+	for _, end := range run.BurstEnds {
+		s.countBursts(end.Reason, end.Bursts)
+	}
+}
+
+func (s *Stats) countBursts(reason string, bursts int) {
+	if i := slices.IndexFunc(s.BurstEnds, func(e BurstEnd) bool { return e.Reason == reason }); i >= 0 {
+		s.BurstEnds[i].Bursts += bursts
+	} else {
+		s.BurstEnds = append(s.BurstEnds, BurstEnd{reason, bursts})
+	}
+	slices.SortFunc(s.BurstEnds, func(a, b BurstEnd) int { return cmp.Or(b.Bursts-a.Bursts, cmp.Compare(a.Reason, b.Reason)) })
 }

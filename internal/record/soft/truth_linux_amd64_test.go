@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/record/sampler"
-	"github.com/proflens/proflens/internal/record/soft/emulate"
 	"github.com/proflens/proflens/internal/testing/fixture"
 	"github.com/proflens/proflens/internal/testing/testenv"
 )
@@ -75,11 +73,13 @@ func TestTruth(t *testing.T) {
 		"glibc-SSE":  withLibc("-AVX512F,-AVX512VL,-AVX2,-AVX,-FMA,-AVX_Fast_Unaligned_Load"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			o := &oracle{machine: emulate.New(), ends: map[string]int{}}
+			o := &oracle{ends: map[string]int{}}
+			o.arch, _ = newArchitecture(&o.remote)
 			if err := o.examine(program(t)); err != nil {
 				t.Fatal(err)
 			}
-			t.Logf("%s %d of %d branches are real; %d of %d bursts complete: %v", name, o.right, o.predicted, o.ends["complete"], o.bursts, o.ends)
+			t.Logf("%s %d of %d branches are real; %d of %d bursts complete: %v", name, o.right, o.predicted, o.ends[complete], o.bursts,
+				o.ends)
 			if o.right*1000 < o.predicted*999 {
 				t.Errorf("too many are wrong: %q", o.mistakes)
 			}
@@ -88,7 +88,7 @@ func TestTruth(t *testing.T) {
 }
 
 type oracle struct {
-	machine                  *emulate.Machine
+	arch                     architecture
 	remote                   remote
 	bursts, predicted, right int
 	ends                     map[string]int
@@ -131,23 +131,21 @@ func (o *oracle) freezeAndCheck(pid int) error {
 	}()
 	for count := -1; count != len(held); {
 		count = len(held)
-		entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-		for _, entry := range entries {
-			tid, _ := strconv.Atoi(entry.Name())
+		for _, tid := range proc.Threads(pid) {
 			if ptrace(unix.PTRACE_SEIZE, tid, 0, 0) == nil && ptrace(unix.PTRACE_INTERRUPT, tid, 0, 0) == nil {
 				status, _ := waitFor(tid, 0)
-				if held[tid] = 0; status>>16 == 0 {
+				held[tid] = 0
+				if status>>16 == 0 {
 					held[tid] = status.StopSignal()
 				}
 			}
 		}
 	}
 	for tid, signal := range held {
-		if regs := new(registers); signal == 0 && regs.read(tid) && !regs.inSystemCall() {
-			o.remote.use(tid)
-			o.machine.Run(&o.remote, regs.forEmulation(), shortestBurst)
-			predicted, end := o.machine.Finish()
-			o.ends[end.String()]++
+		if regs, ok := o.arch.read(tid); signal == 0 && ok && !regs.inSystemCall() {
+			o.arch.runBurst(shortestBurst)
+			predicted, end := o.arch.finishBurst()
+			o.ends[end]++
 			o.bursts++
 			o.predicted += len(predicted)
 			var err error
@@ -160,21 +158,24 @@ func (o *oracle) freezeAndCheck(pid int) error {
 
 // follow single-steps a thread for as long as it does what was predicted. It
 // returns a signal that it held back.
-func (o *oracle) follow(tid int, regs *registers, predicted []sampler.Branch) (held unix.Signal, err error) {
+func (o *oracle) follow(tid int, regs registers, predicted []sampler.Branch) (held unix.Signal, err error) {
 	for len(predicted) > 0 {
-		from, code := regs.Rip, make([]byte, x86.MaxLen)
+		from, code := regs.ip, make([]byte, x86.MaxLen)
 		o.remote.ReadMemory(from, code)
 		if err := ptrace(unix.PTRACE_SINGLESTEP, tid, 0, 0); err != nil {
 			return held, err
 		}
-		if status, err := waitFor(tid, 0); err != nil || !regs.read(tid) {
+		status, err := waitFor(tid, 0)
+		var alive bool
+		regs, alive = o.arch.read(tid)
+		if err != nil || !alive {
 			return held, fmt.Errorf("lost the thread, with status %#x", status)
 		} else if status.StopSignal() != unix.SIGTRAP {
 			held = status.StopSignal()
 			continue
 		}
 		in, _ := x86.Decode(code)
-		switch taken := (sampler.Branch{From: from, To: regs.Rip}); {
+		switch taken := (sampler.Branch{From: from, To: regs.ip}); {
 		case taken == predicted[0]:
 			o.right, predicted = o.right+1, predicted[1:]
 		case taken.To != from+uint64(in.Len) && taken.To != from || in.Branch.AlwaysTaken(): // rep stays in place

@@ -45,7 +45,8 @@ func (m *Machine) testBitAt(in *inst, change int) {
 	moved := *in
 	if in.Memory {
 		disp := int64(in.Disp) + signExtend(number, in.size)>>3&-int64(in.size)
-		if moved.Disp = int32(disp); m.tainted || int64(moved.Disp) != disp {
+		moved.Disp = int32(disp)
+		if m.tainted || int64(moved.Disp) != disp {
 			m.stop(UnknownStore)
 		}
 	}

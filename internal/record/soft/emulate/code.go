@@ -100,7 +100,8 @@ func (m *Machine) decode(b *block) {
 			break
 		}
 	}
-	if b.insts = nil; len(insts) > 0 {
+	b.insts = nil
+	if len(insts) > 0 {
 		b.insts, b.code, c.arena = insts, bytes.Clone(code[:length]), insts[len(insts):]
 		c.size += len(insts)
 	} else if len(code) < x86.MaxLen {

@@ -62,7 +62,8 @@ func (c *cpu) wait() unix.Signal {
 
 func (c *cpu) transferArea(request uintptr) {
 	area := unix.Iovec{Base: &c.area[0], Len: uint64(len(c.area))}
-	if _, _, errno := unix.Syscall6(unix.SYS_PTRACE, request, uintptr(c.pid), unix.NT_X86_XSTATE, uintptr(unsafe.Pointer(&area)), 0, 0); errno != 0 {
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, request, uintptr(c.pid), unix.NT_X86_XSTATE, uintptr(unsafe.Pointer(&area)), 0, 0)
+	if errno != 0 {
 		c.t.Fatal(errno)
 	}
 	c.area = c.area[:area.Len]
@@ -84,7 +85,8 @@ func (c *cpu) write(address uint64, data []byte) {
 }
 
 func fields(r *unix.PtraceRegs) [16]*uint64 {
-	return [16]*uint64{&r.Rax, &r.Rcx, &r.Rdx, &r.Rbx, &r.Rsp, &r.Rbp, &r.Rsi, &r.Rdi, &r.R8, &r.R9, &r.R10, &r.R11, &r.R12, &r.R13, &r.R14, &r.R15}
+	return [16]*uint64{&r.Rax, &r.Rcx, &r.Rdx, &r.Rbx, &r.Rsp, &r.Rbp, &r.Rsi, &r.Rdi, &r.R8, &r.R9, &r.R10, &r.R11, &r.R12, &r.R13,
+		&r.R14, &r.R15}
 }
 
 // execute returns the registers after one instruction, and SIGTRAP unless it faulted.

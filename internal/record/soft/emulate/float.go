@@ -93,7 +93,8 @@ func (t *table) addFloats() {
 		t.addFloatOp(all|opcode, func(size uint8) handler { return lanes(size, op) }, func(size uint8) handler { return scalar(size, op) })
 	}
 	root := arithmetic(func(a, _ float64) float64 { return math.Sqrt(a) })
-	t.addFloatOp(all|0x0f51, func(size uint8) handler { return unaryLanes(size, root) }, func(size uint8) handler { return unaryScalar(size, root) })
+	t.addFloatOp(all|0x0f51, func(size uint8) handler { return unaryLanes(size, root) },
+		func(size uint8) handler { return unaryScalar(size, root) })
 	for i := range form(2) {
 		t.add(sseVEX|p66|0x3a08+i, usualMode(unaryLanes(4<<i, round)))
 		t.add(sseVEX|p66|0x3a0a+i, usualMode(unaryScalar(4<<i, round)))

@@ -23,7 +23,8 @@ func (g generator) choose(f, first form, count int) byte {
 
 // value favours the edges of integers and floats.
 func (g generator) value() uint64 {
-	floats := []float64{0, math.Copysign(0, -1), 0.5, 1, -2.5, 1 << 31, -(1 << 63), math.Inf(1), math.NaN(), 5e-324, 1e-42, g.NormFloat64() * 1000}
+	floats := []float64{0, math.Copysign(0, -1), 0.5, 1, -2.5, 1 << 31, -(1 << 63), math.Inf(1), math.NaN(), 5e-324, 1e-42,
+		g.NormFloat64() * 1000}
 	switch g.IntN(8) {
 	case 0:
 		return uint64(g.IntN(70))

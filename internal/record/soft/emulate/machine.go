@@ -95,7 +95,8 @@ func (m *Machine) Run(thread Thread, registers Registers, instructions int) {
 	m.begin(thread, registers, instructions)
 	var b *block
 	for m.work > 0 && m.end == running && len(m.branches) < maxBranches {
-		if b = m.enter(b); b != nil {
+		b = m.enter(b)
+		if b != nil {
 			m.execute(b.insts)
 		}
 	}

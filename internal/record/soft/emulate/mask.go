@@ -63,7 +63,9 @@ func (t *table) addMasks() {
 	for i := range form(2) { // vpmovm2b, vpmovb2m and their wider kin
 		size := uint8(1) << (2 * i)
 		t.add(evex|pF3|registerOnly|0x3828+0x10*i, byWidth(spreadMask(size), spreadMask(2*size)))
-		t.add(evex|pF3|registerOnly|0x3829+0x10*i, func(m *Machine, in *inst) { m.setMask(in.Reg, m.signs(in.RM, in.width(), size<<bit(in.W))) })
+		t.add(evex|pF3|registerOnly|0x3829+0x10*i, func(m *Machine, in *inst) {
+			m.setMask(in.Reg, m.signs(in.RM, in.width(), size<<bit(in.W)))
+		})
 	}
 }
 

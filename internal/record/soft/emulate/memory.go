@@ -126,7 +126,8 @@ func (m *Machine) storeBytes(address uint64, data []byte) {
 			return
 		}
 		n := copy(p.data[offset:pageSize], data)
-		if p.hasUnknown = p.hasUnknown || m.tainted; p.hasUnknown {
+		p.hasUnknown = p.hasUnknown || m.tainted
+		if p.hasUnknown {
 			for i := range uint64(n) {
 				p.unknown[offset+i] = m.tainted
 			}

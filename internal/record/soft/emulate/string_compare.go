@@ -55,7 +55,8 @@ func (m *Machine) stringOperand(in *inst, v *vector, lengthRegister uint8, eleme
 		elements = elements[:min(absolute(m.get(lengthRegister, width), 0, width), uint64(len(elements)))]
 	}
 	for i := range elements {
-		if elements[i] = int64(v.lane(i, size)); implicit && elements[i] == 0 {
+		elements[i] = int64(v.lane(i, size))
+		if implicit && elements[i] == 0 {
 			return elements[:i]
 		}
 		if in.Imm&signedElements != 0 {

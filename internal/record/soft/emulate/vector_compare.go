@@ -20,7 +20,8 @@ func signedRelation(a, b uint64, size, imm uint8) bool {
 func (t *table) addVectorCompares() {
 	for i := range 4 {
 		size := uint8(1) << i
-		for opcode, holds := range map[form]predicate{[]form{0x0f74, 0x0f75, 0x0f76, 0x3829}[i]: equal, []form{0x0f64, 0x0f65, 0x0f66, 0x3837}[i]: greater} {
+		pcmpeq, pcmpgt := []form{0x0f74, 0x0f75, 0x0f76, 0x3829}[i], []form{0x0f64, 0x0f65, 0x0f66, 0x3837}[i]
+		for opcode, holds := range map[form]predicate{pcmpeq: equal, pcmpgt: greater} {
 			t.add(sseVEX|p66|opcode, cancelling(size, func(a, b uint64, size uint8) uint64 { return -bit(holds(a, b, size, 0)) }))
 			t.add(evex|p66|opcode, compareToMask(size, holds))
 		}

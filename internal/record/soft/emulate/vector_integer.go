@@ -136,7 +136,8 @@ func ternaryLogic(m *Machine, in *inst) {
 	for i := range in.width() / 8 {
 		var value uint64
 		for row := range uint64(8) { // of the truth table
-			value |= -(uint64(in.Imm) >> row & 1) & (a.lane(i, 8) ^ (row>>2 - 1)) & (b.lane(i, 8) ^ (row>>1&1 - 1)) & (c.lane(i, 8) ^ (row&1 - 1))
+			matches := (a.lane(i, 8) ^ (row>>2 - 1)) & (b.lane(i, 8) ^ (row>>1&1 - 1)) & (c.lane(i, 8) ^ (row&1 - 1))
+			value |= -(uint64(in.Imm) >> row & 1) & matches
 		}
 		result.setLane(i, 8, value)
 	}

@@ -73,8 +73,11 @@ func (t *table) addElementMoves() {
 	t.add(all|pF3|0x0f7e, func(m *Machine, in *inst) { m.setLow(in, in.Reg, 8, m.scalarRM(in, 8)) }) // movq
 	t.add(all|p66|0x0fd6, func(m *Machine, in *inst) { m.setVectorRM(in, m.vector(in.Reg, 8), 8, 8) })
 
-	t.add(all|np|registerOnly|0x0f12, func(m *Machine, in *inst) { m.setElement(in, in.first(), 0, 8, m.vector(in.RM, 16).lane(1, 8)) }) // movhlps
-	for half, f := range []form{all | np | p66 | 0x0f12, all | np | p66 | 0x0f16} {                                                      // movlps, movhps
+	t.add(all|np|registerOnly|0x0f12, func(m *Machine, in *inst) { // movhlps
+		m.setElement(in, in.first(), 0, 8, m.vector(in.RM, 16).lane(1, 8))
+	})
+	for half, f := range []form{all | np | p66 | 0x0f12, all | np | p66 |
+		0x0f16} { // movlps, movhps
 		t.add(f, func(m *Machine, in *inst) { m.setElement(in, in.first(), half, 8, m.scalarRM(in, 8)) })
 		t.add(f+1|memoryOnly, func(m *Machine, in *inst) { m.extractElement(in, 8, half) })
 	}

@@ -2,12 +2,9 @@ package soft
 
 import (
 	"errors"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/proflens/proflens/internal/record/soft/emulate"
 )
 
 // Requests to a stopped thread fail only if it has been killed, and then its
@@ -38,7 +35,8 @@ func seize(tid int) error {
 
 func waitFor(tid, flags int) (status unix.WaitStatus, err error) {
 	for {
-		if _, err = unix.Wait4(tid, &status, flags|unix.WALL, nil); !errors.Is(err, unix.EINTR) {
+		_, err = unix.Wait4(tid, &status, flags|unix.WALL, nil)
+		if !errors.Is(err, unix.EINTR) {
 			return status, err
 		}
 	}
@@ -58,32 +56,4 @@ type siginfo struct {
 func signalInfo(tid int) (info siginfo) {
 	_ = ptracePointer(unix.PTRACE_GETSIGINFO, tid, 0, &info)
 	return info
-}
-
-// registers have the 64-bit layout even for a 32-bit thread.
-type registers unix.PtraceRegs
-
-func (r *registers) read(tid int) bool { return ptracePointer(unix.PTRACE_GETREGS, tid, 0, r) == nil }
-
-func (r *registers) write(tid int) { _ = ptracePointer(unix.PTRACE_SETREGS, tid, 0, r) }
-
-func (r *registers) inSystemCall() bool { return int64(r.Orig_rax) >= 0 }
-
-func (r *registers) is64Bit() bool {
-	const compatibilitySegment = 0x23
-	return r.Cs != compatibilitySegment
-}
-
-func (r *registers) forEmulation() emulate.Registers {
-	return emulate.Registers{
-		General: [16]uint64{r.Rax, r.Rcx, r.Rdx, r.Rbx, r.Rsp, r.Rbp, r.Rsi, r.Rdi, r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15},
-		IP:      r.Rip, Flags: r.Eflags, FS: r.Fs_base, GS: r.Gs_base,
-	}
-}
-
-// now reads the clock with which perf events stamp their samples.
-func now() time.Duration {
-	var t unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &t)
-	return time.Duration(t.Nano())
 }

@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/record/sampler"
 )
 
 // alarmSignal is a real-time signal that Go's handler discards.
@@ -17,15 +19,19 @@ type alarm struct{ id int32 }
 func newAlarm() (*alarm, error) {
 	const restart, toThread, setSize = 0x10000000, 4, 8 // SA_RESTART, SIGEV_THREAD_ID
 	var action struct{ handler, flags, restorer, mask uint64 }
-	if _, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, alarmSignal, 0, uintptr(unsafe.Pointer(&action)), setSize, 0, 0); errno != 0 {
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, alarmSignal, 0, uintptr(unsafe.Pointer(&action)), setSize, 0, 0)
+	if errno != 0 {
 		return nil, errno
 	}
 	action.flags &^= restart
-	if _, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, alarmSignal, uintptr(unsafe.Pointer(&action)), 0, setSize, 0, 0); errno != 0 {
+	_, _, errno = unix.RawSyscall6(unix.SYS_RT_SIGACTION, alarmSignal, uintptr(unsafe.Pointer(&action)), 0, setSize, 0, 0)
+	if errno != 0 {
 		return nil, errno
 	}
-	if err := unix.PthreadSigmask(unix.SIG_UNBLOCK, &unix.Sigset_t{Val: [16]uint64{1 << (alarmSignal - 1)}}, nil); err != nil {
-		return nil, err
+	mask := uint64(1) << (alarmSignal - 1)
+	_, _, errno = unix.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_UNBLOCK, uintptr(unsafe.Pointer(&mask)), 0, setSize, 0, 0)
+	if errno != 0 {
+		return nil, errno
 	}
 	event := struct {
 		value               uint64
@@ -33,7 +39,8 @@ func newAlarm() (*alarm, error) {
 		_                   [11]int32
 	}{signal: alarmSignal, notify: toThread, tid: int32(unix.Gettid())}
 	a := new(alarm)
-	_, _, errno := unix.RawSyscall(unix.SYS_TIMER_CREATE, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&a.id)))
+	_, _, errno = unix.RawSyscall(unix.SYS_TIMER_CREATE, unix.CLOCK_MONOTONIC,
+		uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&a.id)))
 	return a, errnoError(errno)
 }
 
@@ -46,3 +53,5 @@ func (a *alarm) set(at time.Duration) {
 }
 
 func (a *alarm) close() { _, _, _ = unix.RawSyscall(unix.SYS_TIMER_DELETE, uintptr(a.id), 0, 0) }
+
+func now() time.Duration { return time.Duration(sampler.Now()) }

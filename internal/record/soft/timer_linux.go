@@ -3,6 +3,7 @@ package soft
 import (
 	"encoding/binary"
 	"errors"
+	"os"
 	"time"
 	"unsafe"
 
@@ -21,7 +22,7 @@ type timer struct {
 	fires  int
 }
 
-const ringPage = 4096
+var ringPage = uint64(os.Getpagesize())
 
 func newTimer(tid int, signal unix.Signal, period time.Duration) (*timer, error) {
 	fd, err := pmu.Open(&unix.PerfEventAttr{
@@ -34,7 +35,8 @@ func newTimer(tid int, signal unix.Signal, period time.Duration) (*timer, error)
 	}
 	t := &timer{fd: fd, period: period}
 	// Mapped read-only, the ring overwrites itself and needs no draining.
-	if t.ring, err = unix.Mmap(fd, 0, 2*ringPage, unix.PROT_READ, unix.MAP_SHARED); err == nil {
+	t.ring, err = unix.Mmap(fd, 0, 2*int(ringPage), unix.PROT_READ, unix.MAP_SHARED)
+	if err == nil {
 		err = t.direct(tid, signal)
 	}
 	if err != nil {
@@ -57,7 +59,8 @@ func (t *timer) direct(tid int, signal unix.Signal) error {
 }
 
 func (t *timer) setPeriod(period time.Duration) {
-	if _, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(t.fd), unix.PERF_EVENT_IOC_PERIOD, uintptr(unsafe.Pointer(&period))); errno == 0 {
+	_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(t.fd), unix.PERF_EVENT_IOC_PERIOD, uintptr(unsafe.Pointer(&period)))
+	if errno == 0 {
 		t.period = period
 	}
 }

@@ -9,14 +9,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A remote reads the state of a stopped thread.
+// A remote reads the memory of a stopped thread.
 type remote struct {
 	tid int
 	// viaProc is set where process_vm_readv is forbidden. It is the second
 	// choice because it also reads the registers of mapped devices.
 	viaProc bool
 	file    *os.File
-	area    [2688]byte // XSAVE's, up to the end of the AVX-512 state
 	stack   [4096]byte
 }
 
@@ -34,7 +33,8 @@ func (r *remote) close() {
 
 func (r *remote) ReadMemory(address uint64, buffer []byte) bool {
 	if !r.viaProc {
-		local := []unix.Iovec{{Base: &buffer[0], Len: uint64(len(buffer))}}
+		local := []unix.Iovec{{Base: &buffer[0]}}
+		local[0].SetLen(len(buffer))
 		n, err := unix.ProcessVMReadv(r.tid, local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0)
 		if !errors.Is(err, unix.EPERM) && !errors.Is(err, unix.ENOSYS) && !errors.Is(err, unix.EACCES) {
 			return n == len(buffer)
@@ -51,29 +51,20 @@ func (r *remote) ReadMemory(address uint64, buffer []byte) bool {
 	return err == nil
 }
 
-func (r *remote) ExtendedState() []byte {
-	for _, set := range []uintptr{unix.NT_X86_XSTATE, unix.NT_PRFPREG} {
-		area := unix.Iovec{Base: &r.area[0], Len: uint64(len(r.area))}
-		if ptracePointer(unix.PTRACE_GETREGSET, r.tid, set, &area) == nil {
-			return r.area[:area.Len]
-		}
-	}
-	return nil
-}
-
 // appendCallers follows frame pointers, as the kernel does for perf.
 func (r *remote) appendCallers(callers []uint64, regs *registers) []uint64 {
 	const maxDepth, pageSize = 126, uint64(len(r.stack))
 	loaded := ^uint64(0)
 	word := func(address uint64) uint64 {
 		if page := address &^ (pageSize - 1); page != loaded {
-			if loaded = page; !r.ReadMemory(page, r.stack[:]) {
+			loaded = page
+			if !r.ReadMemory(page, r.stack[:]) {
 				clear(r.stack[:])
 			}
 		}
 		return binary.LittleEndian.Uint64(r.stack[address%pageSize:])
 	}
-	for frame, floor := regs.Rbp, regs.Rsp; frame >= floor && frame%8 == 0 && len(callers) < maxDepth; {
+	for frame, floor := regs.frame, regs.stack; frame >= floor && frame%8 == 0 && len(callers) < maxDepth; {
 		next, caller := word(frame), word(frame+8)
 		if caller == 0 {
 			break

@@ -126,8 +126,9 @@ func (tr *tracer) checkArchitecture(pid int, name string) error {
 		return nil // each sample checks the thread's mode anyway
 	}
 	defer file.Close()
-	if tr.Branches && file.Machine != elf.EM_X86_64 {
-		return fmt.Errorf("cannot sample the branches of %s: its architecture is %v, and the software sampler knows only x86-64; record without -b", name, file.Machine)
+	if tr.Branches && file.Machine != tr.arch.elfMachine() {
+		return fmt.Errorf("cannot sample the branches of %s: its architecture is %v, "+
+			"and the software sampler knows only x86-64; record without -b", name, file.Machine)
 	}
 	return nil
 }
@@ -170,7 +171,8 @@ func explainRefusal(self, target proc.Status, isChild bool, yamaScope int, filte
 	case target.UID != self.UID:
 		return fmt.Sprintf("it belongs to user %d; run as that user or as root", target.UID)
 	case yamaScope == 2, yamaScope == 1 && !isChild:
-		return fmt.Sprintf("Yama forbids it (kernel.yama.ptrace_scope is %d); run as root, or: sudo sysctl kernel.yama.ptrace_scope=0", yamaScope)
+		return fmt.Sprintf("Yama forbids it (kernel.yama.ptrace_scope is %d); "+
+			"run as root, or: sudo sysctl kernel.yama.ptrace_scope=0", yamaScope)
 	case !isChild:
 		return "it is not dumpable or has more privileges, or a security module protects it; run as root"
 	}

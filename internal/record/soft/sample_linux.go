@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/proflens/proflens/internal/record/soft/emulate"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -12,8 +11,8 @@ import (
 // sample if one is wanted and the thread was in user code.
 func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 	start := now()
-	var regs registers
-	if !regs.read(t.tid) {
+	regs, ok := tr.arch.read(t.tid)
+	if !ok {
 		return
 	}
 	tr.hideInterruption(t, &regs)
@@ -24,11 +23,12 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 	inUserCode := !regs.inSystemCall()
 	var period, waiting time.Duration
 	if byTimer {
-		if period = tr.rewind(t); inUserCode { // or else the signal was blocked until now
+		period = tr.rewind(t)
+		if inUserCode { // or else the signal was blocked until now
 			waiting = max(0, start-t.timer.fired())
 		}
 	} else {
-		t.repeatShortRead(&regs)
+		tr.repeatShortRead(t, &regs)
 		period, t.owed = t.owed, 0
 	}
 	if inUserCode {
@@ -43,8 +43,11 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 	tr.result.Stats.Stops++
 	tr.result.Stats.StoppedSeconds += (waiting + working).Seconds()
 	if inUserCode {
-		if tr.Branches && regs.is64Bit() {
-			tr.finishBurst()
+		if tr.Branches && regs.is64Bit {
+			branches, end := tr.arch.finishBurst()
+			slices.Reverse(branches)
+			tr.sample.Branches = branches
+			tr.result.Stats.countBursts(end, 1)
 		}
 		tr.pace.charge(waiting, working, len(tr.sample.Branches))
 		tr.sink.Sample(&tr.sample)
@@ -53,26 +56,18 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 
 func (tr *tracer) capture(t *thread, regs *registers, period time.Duration) {
 	s := &tr.sample
-	s.PID, s.TID, s.IP, s.Period = t.pid, t.tid, regs.Rip, uint64(period)
+	s.PID, s.TID, s.IP, s.Period = t.pid, t.tid, regs.ip, uint64(period)
 	s.Callers, s.Branches = s.Callers[:0], nil
-	if !regs.is64Bit() {
+	if !regs.is64Bit {
 		if tr.Branches || tr.CallChains {
 			tr.result.Diagnostics.Add(warn.Sampled32Bit.New())
 		}
 		return
 	}
-	tr.remote.use(t.tid)
 	if tr.CallChains {
 		s.Callers = tr.remote.appendCallers(s.Callers, regs)
 	}
 	if tr.Branches {
-		tr.machine.Run(&tr.remote, regs.forEmulation(), tr.pace.burstLength())
+		tr.arch.runBurst(tr.pace.burstLength())
 	}
-}
-
-func (tr *tracer) finishBurst() {
-	var end emulate.End
-	tr.sample.Branches, end = tr.machine.Finish()
-	slices.Reverse(tr.sample.Branches)
-	tr.ends[end]++
 }

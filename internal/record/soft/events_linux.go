@@ -95,7 +95,7 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 	signal := status.StopSignal()
 	switch event := int(status >> 16); {
 	case event == unix.PTRACE_EVENT_STOP && signal != unix.SIGTRAP:
-		t.keepInterruption()
+		tr.keepInterruption(t)
 		_ = ptrace(unix.PTRACE_LISTEN, tid, 0, 0) // job control has stopped it
 	case event == unix.PTRACE_EVENT_STOP:
 		tr.stopped(t, interrupted && t.owed > 0, false)
@@ -103,13 +103,13 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 		tr.lifeEvent(t, event)
 		t.resume(0)
 	case signal == unix.SIGTRAP|0x80:
-		t.followWait()
+		tr.followWait(t)
 		t.resume(0)
 	case t.isTimerSignal(signal):
 		tr.stopped(t, t.timer != nil && t.timer.fired() != 0, true) // or else it was an earlier timer's
 	default:
-		if regs := new(registers); regs.read(tid) {
-			tr.hideInterruption(t, regs)
+		if regs, ok := tr.arch.read(tid); ok {
+			tr.hideInterruption(t, &regs)
 		}
 		t.resume(t.afterSuspension(signal))
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/record/sampler"
-	"github.com/proflens/proflens/internal/record/soft/emulate"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // A tracer is one recording. All its methods run on one thread, as ptrace demands.
@@ -32,34 +32,53 @@ type tracer struct {
 	pace     pace
 	noTimers bool // perf events are not to be had
 
-	machine *emulate.Machine
-	remote  remote
-	sample  sampler.Sample
-	ends    map[emulate.End]int
-	result  Result
+	arch   architecture
+	remote remote
+	sample sampler.Sample
+	result Result
 }
 
 // Run samples the target and all that it starts, until the command or the
 // processes end. If ctx ends first, it kills the command or leaves the processes.
 func Run(ctx context.Context, target sampler.Target, options Options, sink sampler.Sink) (Result, error) {
-	const honoured = unix.PERF_SAMPLE_BRANCH_ANY | unix.PERF_SAMPLE_BRANCH_USER | unix.PERF_SAMPLE_BRANCH_NO_FLAGS | unix.PERF_SAMPLE_BRANCH_NO_CYCLES
+	tr := &tracer{
+		Options: options, sink: sink, command: target.Command, pace: newPace(options),
+		threads: map[int]*thread{}, parents: map[int]*thread{},
+	}
+	arch, err := newArchitecture(&tr.remote)
+	if err != nil {
+		return Result{}, err
+	}
+	tr.arch, tr.result.Stats.BurstEnds = arch, []BurstEnd{}
+	const honoured = unix.PERF_SAMPLE_BRANCH_ANY | unix.PERF_SAMPLE_BRANCH_USER |
+		unix.PERF_SAMPLE_BRANCH_NO_FLAGS | unix.PERF_SAMPLE_BRANCH_NO_CYCLES
 	if options.Filter&^honoured != 0 {
 		return Result{}, errors.New("software branch sampling records every kind of branch, in user code only; use -b or -j any,u")
 	}
-	tr := &tracer{
-		Options: options, sink: sink, command: target.Command, pace: newPace(options),
-		threads: map[int]*thread{}, parents: map[int]*thread{}, ends: map[emulate.End]int{},
-	}
-	if options.Branches {
-		tr.machine = emulate.New()
-	}
-	err := onDisposableThread(func() error { return tr.run(ctx, target) })
+	err = onDisposableThread(func() error { return tr.run(ctx, target) })
 	tr.summarize()
 	return tr.result, err
 }
 
+func (tr *tracer) summarize() {
+	tr.result.Stats.Budget = tr.pace.budget()
+	early, total := 0, 0
+	for _, end := range tr.result.Stats.BurstEnds {
+		total += end.Bursts
+		if end.Reason != complete {
+			early += end.Bursts
+		}
+	}
+	if total >= 10 && early > total/2 {
+		tr.result.Diagnostics.Add(warn.ShortBursts.New(early, total))
+	}
+}
+
 // Check says why this process cannot trace a child, if it cannot.
 func Check() error {
+	if _, err := newArchitecture(nil); err != nil {
+		return err
+	}
 	return onDisposableThread(func() error {
 		cmd := exec.Command("/proc/self/exe")
 		if err := launch(cmd); err != nil {
@@ -102,7 +121,10 @@ func (tr *tracer) run(ctx context.Context, target sampler.Target) (err error) {
 	defer tr.leave()
 	if tr.command == nil {
 		err = tr.attach(target.PIDs)
-	} else if err = tr.start(); err == nil {
+	} else {
+		err = tr.start()
+	}
+	if err == nil && tr.command != nil {
 		defer proc.Forward(ctx, target.Signals, tr.command.Process)()
 	}
 	hurry()

@@ -12,7 +12,7 @@ import (
 	"github.com/proflens/proflens/internal/perf/proc"
 )
 
-// The values of rax that say how a system call ended.
+// The results that say how a system call ended.
 const (
 	resultInterrupted = ^uint64(unix.EINTR) + 1
 	resultAgain       = ^uint64(unix.EAGAIN) + 1
@@ -26,55 +26,53 @@ const (
 // A timedWait is a restarted call, whose own timeout has begun again. Unless
 // we ended it, a steady stream of ignored signals would keep it waiting for ever.
 type timedWait struct {
-	number, stack uint64
-	deadline      time.Duration
-	result        uint64 // on timeout
+	call     int64
+	stack    uint64
+	deadline time.Duration
+	result   uint64 // on timeout
 }
 
 // hideInterruption takes back an EINTR that only a traced thread would get:
 // from our interrupt, or from a signal that it ignores.
 func (tr *tracer) hideInterruption(t *thread, regs *registers) {
-	if !regs.inSystemCall() || regs.Rax != resultInterrupted || regs.is64Bit() && regs.Orig_rax == unix.SYS_CLOSE {
-		t.restarted = t.restarted && regs.Rax == resultRestart
+	if !regs.inSystemCall() || regs.result != resultInterrupted || regs.is64Bit && regs.call == unix.SYS_CLOSE {
+		t.restarted = t.restarted && regs.result == resultRestart
 		return
 	}
-	regs.Rax, t.restarted = resultRestart, true
-	regs.write(t.tid)
-	if t.wait != nil || !regs.is64Bit() {
+	tr.arch.write(regs.call, resultRestart)
+	t.restarted = true
+	if t.wait != nil || !regs.is64Bit {
 		return
 	}
-	tr.remote.use(t.tid)
-	if timeout, result := tr.remote.timeout(regs); timeout > 0 {
-		t.wait = &timedWait{regs.Orig_rax, regs.Rsp, now() + timeout, result}
+	if timeout, result := tr.arch.timeout(); timeout > 0 {
+		t.wait = &timedWait{regs.call, regs.stack, now() + timeout, result}
 		tr.pollBy(t.wait.deadline)
 	}
 }
 
 // repeatShortRead starts again a read of zeros or random bytes that our
 // interrupt cut short. Programs such as dd count on these being whole.
-func (t *thread) repeatShortRead(regs *registers) {
-	done, short := int64(regs.Rax), false
+func (tr *tracer) repeatShortRead(t *thread, regs *registers) {
+	done, short := int64(regs.result), false
 	switch {
-	case !regs.is64Bit() || done <= 0:
-	case regs.Orig_rax == unix.SYS_GETRANDOM:
-		short = done < int64(regs.Rsi)
-	case regs.Orig_rax == unix.SYS_READ && done < int64(regs.Rdx):
-		device, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", t.tid, regs.Rdi))
+	case !regs.is64Bit || done <= 0:
+	case regs.call == unix.SYS_GETRANDOM:
+		short = done < int64(regs.args[1])
+	case regs.call == unix.SYS_READ && done < int64(regs.args[2]):
+		device, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", t.tid, regs.args[0]))
 		short = device == "/dev/zero" || device == "/dev/urandom" || device == "/dev/random"
 	}
 	if short {
-		regs.Rax = resultRepeat
-		regs.write(t.tid)
-		t.wait = &timedWait{number: regs.Orig_rax, stack: regs.Rsp, deadline: math.MaxInt64} // so it is left in peace
+		tr.arch.write(regs.call, resultRepeat)
+		t.wait = &timedWait{call: regs.call, stack: regs.stack, deadline: math.MaxInt64} // so it is left in peace
 	}
 }
 
 // keepInterruption preserves the EINTR that job control gives any thread, traced or not.
-func (t *thread) keepInterruption() {
-	var regs registers
-	if regs.read(t.tid) && regs.inSystemCall() && (regs.Rax == resultInterrupted || t.restarted && regs.Rax == resultRestart) {
-		regs.Rax, regs.Orig_rax = resultInterrupted, ^uint64(0)
-		regs.write(t.tid)
+func (tr *tracer) keepInterruption(t *thread) {
+	regs, ok := tr.arch.read(t.tid)
+	if ok && regs.inSystemCall() && (regs.result == resultInterrupted || t.restarted && regs.result == resultRestart) {
+		tr.arch.write(-1, resultInterrupted)
 	}
 	t.restarted, t.wait = false, nil
 }
@@ -96,37 +94,20 @@ func (t *thread) afterSuspension(signal unix.Signal) unix.Signal {
 }
 
 // followWait handles the entry to or the exit from a system call.
-func (t *thread) followWait() {
-	var regs registers
+func (tr *tracer) followWait(t *thread) {
+	regs, ok := tr.arch.read(t.tid)
 	t.restarted = false
 	switch {
-	case t.wait == nil || !regs.read(t.tid):
-	case regs.Orig_rax != t.wait.number || regs.Rsp != t.wait.stack: // a handler has run
+	case t.wait == nil || !ok:
+	case regs.call != t.wait.call || regs.stack != t.wait.stack: // a handler has run
 		t.wait = nil
-	case regs.Rax == resultNotYet:
-	case regs.Rax != resultInterrupted:
+	case regs.result == resultNotYet:
+	case regs.result != resultInterrupted:
 		t.wait = nil
 	case now() >= t.wait.deadline:
-		regs.Rax, t.wait = t.wait.result, nil
-		regs.write(t.tid)
+		tr.arch.write(regs.call, t.wait.result)
+		t.wait = nil
 	}
-}
-
-// timeout returns how long a system call may wait, and its result if it does.
-func (r *remote) timeout(regs *registers) (time.Duration, uint64) {
-	switch regs.Orig_rax {
-	case unix.SYS_EPOLL_WAIT, unix.SYS_EPOLL_PWAIT:
-		return time.Duration(int32(regs.R10)) * time.Millisecond, 0
-	case unix.SYS_EPOLL_PWAIT2:
-		return r.timespec(regs.R10), 0
-	case unix.SYS_IO_GETEVENTS:
-		return r.timespec(regs.R8), 0
-	case unix.SYS_RT_SIGTIMEDWAIT:
-		return r.timespec(regs.Rdx), resultAgain
-	case unix.SYS_SEMTIMEDOP:
-		return r.timespec(regs.R10), resultAgain
-	}
-	return 0, 0
 }
 
 func (r *remote) timespec(address uint64) time.Duration {
