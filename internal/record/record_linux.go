@@ -88,7 +88,8 @@ func (r *run) sample(ctx context.Context) error {
 	if !refused || r.AllCPUs || r.BranchSource == Hardware {
 		return err
 	}
-	switch forbidden := errors.Is(err, pmu.ErrForbidden); {
+	forbidden := errors.Is(err, pmu.ErrForbidden)
+	switch {
 	case r.filter != 0 && (forbidden || errors.Is(err, pmu.ErrUnsupported)):
 		r.result.Diagnostics.Add(warn.SoftwareBranches.New(refusal.Cause))
 	case forbidden && samplesTime(r.Events):

@@ -73,7 +73,8 @@ func (r *recording) add(record []byte) {
 	}
 	r.inRound = true
 	event := r.eventOf(record)
-	switch kind := perfevent.LittleEndian.Header(record).Type; kind {
+	kind := perfevent.LittleEndian.Header(record).Type
+	switch kind {
 	case perfevent.TypeSample:
 		r.addSample(event, record)
 	case perfevent.TypeMmap2:

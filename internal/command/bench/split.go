@@ -13,7 +13,8 @@ func Split(line string) (args []string, special byte, err error) {
 	var quote byte
 	inWord := false
 	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
+		c := line[i]
+		switch {
 		case c == '\\' && i+1 < len(line) && (quote == 0 || quote == '"' && strings.IndexByte("\"\\$`", line[i+1]) >= 0):
 			i++
 			word.WriteByte(line[i])

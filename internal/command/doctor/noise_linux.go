@@ -31,7 +31,8 @@ func governor(machine pmu.Machine) Check {
 			governors = words.AppendNew(governors, name)
 		}
 	}
-	switch list := words.List(governors, 3); list {
+	list := words.List(governors, 3)
+	switch list {
 	case "":
 		return hidden("CPU governor")
 	case "performance":
@@ -43,9 +44,11 @@ func governor(machine pmu.Machine) Check {
 
 func turbo(machine pmu.Machine) Check {
 	for _, knob := range []struct{ path, off string }{{"intel_pstate/no_turbo", "1"}, {"cpufreq/boost", "0"}} {
-		if value := machine.Read(cpuDir, knob.path); value == knob.off {
+		value := machine.Read(cpuDir, knob.path)
+		if value == knob.off {
 			return passed("turbo", "off")
-		} else if value != "" {
+		}
+		if value != "" {
 			return noisy("turbo", "on, so the clock follows the temperature",
 				fmt.Sprintf("run 'echo %s | sudo tee /%s/%s'", knob.off, cpuDir, knob.path))
 		}
@@ -78,7 +81,8 @@ func load(machine pmu.Machine) Check {
 }
 
 func hypervisor(machine pmu.Machine) Check {
-	switch flags := strings.Fields(machine.Field("proc/cpuinfo", "flags")); {
+	flags := strings.Fields(machine.Field("proc/cpuinfo", "flags"))
+	switch {
 	case len(flags) == 0:
 		return hidden("hypervisor")
 	case slices.Contains(flags, "hypervisor"):

@@ -51,7 +51,8 @@ func (m Machine) takenBranches(unit string) takenEvent {
 	}
 	family, _ := strconv.Atoi(m.Field("proc/cpuinfo", "cpu family"))
 	model, _ := strconv.Atoi(m.Field("proc/cpuinfo", "model"))
-	switch vendor := m.Field("proc/cpuinfo", "vendor_id"); {
+	vendor := m.Field("proc/cpuinfo", "vendor_id")
+	switch {
 	case vendor == "AuthenticAMD" && family >= 0x17:
 		return takenEvent{"ex_ret_brn_tkn", "event=0xc4"}
 	case vendor == "GenuineIntel" && family == 6:

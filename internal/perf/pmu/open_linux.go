@@ -54,7 +54,8 @@ func (e *Event) askForLess(err error) bool {
 		}
 		return true
 	}
-	switch invalid := errors.Is(err, unix.EINVAL); {
+	invalid := errors.Is(err, unix.EINVAL)
+	switch {
 	case !invalid && !errors.Is(err, unix.EOPNOTSUPP) && !errors.Is(err, unix.ENOENT):
 		return false
 	case e.anyPrecision && attr.Bits&preciseMask != 0:

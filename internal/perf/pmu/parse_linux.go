@@ -63,7 +63,8 @@ func splitEvents(list string) []string {
 
 // splitEvent takes apart "name:modifiers" or "name/terms/modifiers".
 func splitEvent(text string) (name, terms, modifiers string, err error) {
-	switch parts := strings.Split(text, "/"); {
+	parts := strings.Split(text, "/")
+	switch {
 	case strings.ContainsAny(text, "{}"):
 		err = errors.New("groups are not supported; list the events without braces")
 	case len(parts) == 1:
@@ -165,7 +166,8 @@ func (e *Event) applyModifiers(modifiers string) error {
 	if e.levelsChosen {
 		e.Attr.Bits |= levelMask &^ counted
 	}
-	switch guest, host := strings.Contains(modifiers, "G"), strings.Contains(modifiers, "H"); {
+	guest, host := strings.Contains(modifiers, "G"), strings.Contains(modifiers, "H")
+	switch {
 	case !guest:
 		e.Attr.Bits |= unix.PerfBitExcludeGuest
 	case !host:

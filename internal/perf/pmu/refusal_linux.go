@@ -97,7 +97,8 @@ func (m Machine) explainDenial(r *Refusal, attr *unix.PerfEventAttr, pid int) {
 	} else {
 		r.kind = ErrForbidden
 	}
-	switch filtered := m.Field("proc/self/status", "Seccomp") == "2"; {
+	filtered := m.Field("proc/self/status", "Seccomp") == "2"
+	switch {
 	case banned != nil && level > 2 && restricted && (!filtered || errors.Is(banned, unix.EACCES)):
 		paranoid("all events", 2)
 	case banned != nil && filtered:

@@ -93,7 +93,8 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 	t.interrupted = false // any stop answers an interrupt
 
 	signal := status.StopSignal()
-	switch event := int(status >> 16); {
+	event := int(status >> 16)
+	switch {
 	case event == unix.PTRACE_EVENT_STOP && signal != unix.SIGTRAP:
 		tr.keepInterruption(t)
 		_ = ptrace(unix.PTRACE_LISTEN, tid, 0, 0) // job control has stopped it

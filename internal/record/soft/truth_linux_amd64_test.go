@@ -175,7 +175,8 @@ func (o *oracle) follow(tid int, regs registers, predicted []sampler.Branch) (he
 			continue
 		}
 		in, _ := x86.Decode(code)
-		switch taken := (sampler.Branch{From: from, To: regs.ip}); {
+		taken := (sampler.Branch{From: from, To: regs.ip})
+		switch {
 		case taken == predicted[0]:
 			o.right, predicted = o.right+1, predicted[1:]
 		case taken.To != from+uint64(in.Len) && taken.To != from || in.Branch.AlwaysTaken(): // rep stays in place

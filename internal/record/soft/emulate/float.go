@@ -26,7 +26,8 @@ func fromFloat(value float64, size uint8) uint64 {
 func arithmetic(op func(a, b float64) float64) laneOp {
 	return func(a, b uint64, size uint8) uint64 {
 		x, y := toFloat(a, size), toFloat(b, size)
-		switch result := op(x, y); {
+		result := op(x, y)
+		switch {
 		case !math.IsNaN(result):
 			return fromFloat(result, size)
 		case math.IsNaN(x):
@@ -123,7 +124,8 @@ const (
 )
 
 func order(a, b uint64, size uint8) uint8 {
-	switch x, y := toFloat(a, size), toFloat(b, size); {
+	x, y := toFloat(a, size), toFloat(b, size)
+	switch {
 	case x > y:
 		return more
 	case x < y:

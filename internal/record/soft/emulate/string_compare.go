@@ -33,7 +33,8 @@ func compareStrings(m *Machine, in *inst) {
 	}
 	m.setFlags(bit(matches != 0)*carry|bit(len(text) < count)*zero|bit(len(pattern) < count)*sign|matches&1*overflow, status, 0)
 
-	switch wantsIndex := in.Opcode&1 != 0; {
+	wantsIndex := in.Opcode&1 != 0
+	switch {
 	case wantsIndex && in.Imm&fromTop != 0 && matches != 0:
 		m.set(rcx, 4, uint64(bits.Len64(matches)-1))
 	case wantsIndex:

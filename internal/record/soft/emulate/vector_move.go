@@ -76,8 +76,7 @@ func (t *table) addElementMoves() {
 	t.add(all|np|registerOnly|0x0f12, func(m *Machine, in *inst) { // movhlps
 		m.setElement(in, in.first(), 0, 8, m.vector(in.RM, 16).lane(1, 8))
 	})
-	for half, f := range []form{all | np | p66 | 0x0f12, all | np | p66 |
-		0x0f16} { // movlps, movhps
+	for half, f := range []form{all | np | p66 | 0x0f12, all | np | p66 | 0x0f16} { // movlps, movhps
 		t.add(f, func(m *Machine, in *inst) { m.setElement(in, in.first(), half, 8, m.scalarRM(in, 8)) })
 		t.add(f+1|memoryOnly, func(m *Machine, in *inst) { m.extractElement(in, 8, half) })
 	}
