@@ -19,7 +19,7 @@ type amd64 struct {
 }
 
 func newArchitecture(memory *remote) (architecture, error) {
-	return &amd64{remote: memory, machine: emulate.New()}, nil
+	return &amd64{remote: memory}, nil
 }
 
 func (*amd64) elfMachine() elf.Machine { return elf.EM_X86_64 }
@@ -57,6 +57,9 @@ func (a *amd64) timeout() (time.Duration, uint64) {
 }
 
 func (a *amd64) runBurst(instructions int) {
+	if a.machine == nil {
+		a.machine = emulate.New()
+	}
 	r := &a.regs
 	a.machine.Run(a, emulate.Registers{
 		General: [16]uint64{r.Rax, r.Rcx, r.Rdx, r.Rbx, r.Rsp, r.Rbp, r.Rsi, r.Rdi, r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15},

@@ -29,6 +29,7 @@ func (t *table) addMoves() {
 	t.add(np|p66|memoryOnly|0x38f1, func(m *Machine, in *inst) { m.setRM(in, in.size, swapBytes(m.reg(in), in.size)) })
 
 	t.addSized(0x86, -1, exchange)
+	t.add(pF3|0x90, nop) // pause, whatever its REX prefix says
 	t.addRange(0x90, 8, exchangeAccumulator)
 	t.addSized(0x0fb0, -1, compareExchange)
 	t.addGroup(memoryOnly|0x0fc7, 1, compareExchangePair)
