@@ -51,11 +51,12 @@ linters:
           files: [*tests, "**/diagnostic/*.go", "**/internal/{warn,stream,perf,binary,record,feedback}/**", "**/{profile,symbolize,lbr,filter}/**"]
           deny:
             - {pkg: github.com/proflens/proflens/compare, desc: *why}
+            - {pkg: github.com/proflens/proflens/internal/cause, desc: *why}
         below-root:
           files:
             - *tests
             - "**/diagnostic/*.go"
-            - "**/internal/{warn,stream,perf,binary,record,feedback}/**"
+            - "**/internal/{warn,stream,perf,binary,record,feedback,cause}/**"
             - "**/{profile,symbolize,lbr,filter,compare}/**"
           deny:
             - {pkg: github.com/proflens/proflens$, desc: *why}
