@@ -58,9 +58,7 @@ func jsonSubject() subject {
 // calibrate trains a build on each mixture, and tabulates its loss on the field
 // workload against each measure of how far its training was from the field.
 func (s *session) calibrate(program subject) {
-	// A directory that outlives the run lets it be taken up again.
-	s.dir = filepath.Join(cmp.Or(os.Getenv("CALIBRATION_DIR"), s.dir), program.name)
-	check(os.MkdirAll(s.dir, 0o755))
+	s.keepIn(program.name)
 	plain := s.path("plain")
 	s.unlessMade(plain, program.build(plain))
 	perRound := map[string]float64{}
@@ -84,6 +82,12 @@ func (s *session) calibrate(program subject) {
 		bench = append(bench, line(s.path(name), "field", timedSeconds))
 	}
 	s.printCalibration(resultOf[scores.Result](s, append(bench, line(plain, "field", timedSeconds))...).Comparisons)
+}
+
+// keepIn moves to a folder of $CALIBRATION_DIR, if that is set, so that a later run judges the same recordings.
+func (s *session) keepIn(name string) {
+	s.dir = filepath.Join(cmp.Or(os.Getenv("CALIBRATION_DIR"), s.dir), name)
+	check(os.MkdirAll(s.dir, 0o755))
 }
 
 func (s *session) unlessMade(product string, c command) {

@@ -28,11 +28,11 @@ func resultOf[T any](s *session, args ...string) T {
 	return result
 }
 
-// recordField records field.js, and returns the recording's path.
+// recordField records field.js unless that is done, and returns the recording's path.
 func (s *session) recordField(name string, rounds int, program ...string) string {
 	path := s.path(name)
 	check(os.MkdirAll(filepath.Dir(path), 0o755))
-	s.output(s.ours(append(append([]string{"record", "-o", path, "--"}, program...),
+	s.unlessMade(path, s.ours(append(append([]string{"record", "-o", path, "--"}, program...),
 		fixture.Workload("field.js"), strconv.Itoa(rounds))...))
 	return path
 }
@@ -45,16 +45,20 @@ func (s *session) fieldRounds(duktape string) int {
 
 func diffOfEqualRuns(s *session) {
 	const pairs = 24
+	s.keepIn("diff-noise")
 	duktape := must(fixture.Duktape())
 	rounds := s.fieldRounds(duktape)
 	long, short := map[compare.Verdict]int{}, map[compare.Verdict]int{}
 	var distances, floors []float64
-	for range pairs {
-		diff := resultOf[compare.DiffResult](s, "diff", s.recordField("a.data", rounds, duktape), s.recordField("b.data", rounds, duktape))
+	compared := func(name string, rounds int) compare.DiffResult {
+		return resultOf[compare.DiffResult](s, "diff",
+			s.recordField(name+"-a.data", rounds, duktape), s.recordField(name+"-b.data", rounds, duktape))
+	}
+	for pair := range pairs {
+		diff := compared(fmt.Sprint("long", pair), rounds)
 		long[diff.Verdict]++
 		distances, floors = append(distances, *diff.Distance), append(floors, *diff.NoiseFloor)
-		short[resultOf[compare.DiffResult](s, "diff", s.recordField("a.data", rounds/12, duktape),
-			s.recordField("b.data", rounds/12, duktape)).Verdict]++
+		short[compared(fmt.Sprint("short", pair), rounds/12).Verdict]++
 	}
 	outOf := func(n int) string { return fmt.Sprintf("%d of %d pairs", n, pairs) }
 	figure("one build, 12,000 samples: different", outOf(long[compare.Different]), "≤ 5%", 20*long[compare.Different] <= pairs)
@@ -77,20 +81,21 @@ func (s *session) plantedDuktape() string {
 		check(fmt.Errorf("this Duktape has no %s", start))
 	}
 	check(os.WriteFile(s.path("planted.c"), []byte(strings.Replace(source, start, start+spin, 1)), 0o644))
-	s.output(tool("clang", "-O2", "-gline-tables-only", "-I"+filepath.Dir(fixture.DuktapeSource),
+	s.unlessMade(s.path("planted"), tool("clang", "-O2", "-gline-tables-only", "-I"+filepath.Dir(fixture.DuktapeSource),
 		"planted.c", fixture.Workload("host.c"), "-lm", "-o", "planted"))
 	return s.path("planted")
 }
 
 func diffOfPlantedChange(s *session) {
 	const trials, runs, pilotSpins, gain = 6, 5, 1000, 0.03
+	s.keepIn("diff-planted")
 	duktape, rounds := s.plantedDuktape(), s.fieldRounds(must(fixture.Duktape()))
-	diff := func(spins, runs int) (planted compare.DiffRow, others, rows int) {
+	diff := func(name string, spins int) (planted compare.DiffRow, others, rows int) {
 		for run := range runs {
-			s.recordField(fmt.Sprint("base/", run), rounds, "env", "SPINS=0", duktape)
-			s.recordField(fmt.Sprint("test/", run), rounds, "env", fmt.Sprint("SPINS=", spins), duktape)
+			s.recordField(fmt.Sprint(name, "/base/", run), rounds, "env", "SPINS=0", duktape)
+			s.recordField(fmt.Sprint(name, "/test/", run), rounds, "env", fmt.Sprint("SPINS=", spins), duktape)
 		}
-		result := resultOf[compare.DiffResult](s, "diff", "base", "test", "-n", "0")
+		result := resultOf[compare.DiffResult](s, "diff", name+"/base", name+"/test", "-n", "0")
 		for _, row := range result.Rows {
 			if row.Name == plantedFunction {
 				planted = row
@@ -104,12 +109,12 @@ func diffOfPlantedChange(s *session) {
 	odds := func(share float64) float64 { return share / (1 - share) }
 	// A second pilot allows for the part of a spin's cost that is fixed.
 	spins := float64(pilotSpins)
-	for range 2 {
-		pilot, _, _ := diff(int(spins), runs)
+	for i := range 2 {
+		pilot, _, _ := diff(fmt.Sprint("pilot", i), int(spins))
 		spins *= (odds(*pilot.BaseShare+gain) - odds(*pilot.BaseShare)) / (odds(*pilot.TestShare) - odds(*pilot.BaseShare))
 	}
-	for range trials {
-		planted, others, rows := diff(int(spins), runs)
+	for i := range trials {
+		planted, others, rows := diff(fmt.Sprint("trial", i), int(spins))
 		figure(fmt.Sprintf("planted gain of %.1f points, five runs a side", 100**planted.Delta),
 			fmt.Sprintf("q = %.1g; %d of %d others flagged", *planted.Q, others, rows), "flagged", *planted.Significant)
 	}
