@@ -38,7 +38,7 @@ Bash needs the package bash-completion, and zsh needs compinit.`,
 
 // prepareCompletion derives each flag's completion from its help, when a shell
 // asks. The other commands are spared the work.
-func prepareCompletion(running *cobra.Command, _ []string) {
+func prepareCompletion(running *cobra.Command) {
 	if running.Name() != cobra.ShellCompRequestCmd {
 		return
 	}
@@ -56,10 +56,15 @@ func prepareCompletion(running *cobra.Command, _ []string) {
 	}
 }
 
-// valueDirective goes by the placeholder's end, such as the FILE of NAME=FILE.
-func valueDirective(flag *pflag.Flag) cobra.ShellCompDirective {
+// valueKind is the end of a flag's placeholder, such as the FILE of NAME=FILE.
+func valueKind(flag *pflag.Flag) string {
 	placeholder, _ := pflag.UnquoteUsage(flag)
-	switch kind := placeholder[strings.LastIndexByte(placeholder, '=')+1:]; {
+	return placeholder[strings.LastIndexByte(placeholder, '=')+1:]
+}
+
+func valueDirective(flag *pflag.Flag) cobra.ShellCompDirective {
+	kind := valueKind(flag)
+	switch {
 	case kind == "DIR":
 		return cobra.ShellCompDirectiveFilterDirs
 	case slices.Contains([]string{"FILE", "PROFILE", "BINARY", "COMMAND"}, kind):

@@ -58,9 +58,6 @@ accounts for every sample, and says whether to record for longer.`,
 		if binaries := symbols.options("").Binaries; len(binaries) > 0 {
 			options.Binary = binaries[0]
 		}
-		if err := options.CheckOutput(path); err != nil {
-			return err
-		}
 		result, err := convert.Run(options)
 		if err != nil {
 			return err

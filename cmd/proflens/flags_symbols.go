@@ -62,6 +62,8 @@ type pathList struct {
 
 func (l *pathList) String() string { return "" }
 
+func (l *pathList) GetSlice() []string { return *l.paths }
+
 func (l *pathList) Type() string {
 	if l.kind == existingFile || l.kind == anyFile {
 		return "FILE"

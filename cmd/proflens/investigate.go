@@ -111,6 +111,13 @@ type namedList []investigate.Named
 
 func (l *namedList) String() string { return "" }
 
+func (l *namedList) GetSlice() (values []string) {
+	for _, named := range *l {
+		values = append(values, named.Value)
+	}
+	return values
+}
+
 func (l *namedList) Type() string { return "NAME=VALUE" }
 
 func (l *namedList) Set(text string) error {
@@ -126,6 +133,13 @@ func (l *namedList) Set(text string) error {
 type givenList []investigate.Given
 
 func (l *givenList) String() string { return "" }
+
+func (l *givenList) GetSlice() (paths []string) {
+	for _, given := range *l {
+		paths = append(paths, given.Path)
+	}
+	return paths
+}
 
 func (l *givenList) Type() string { return "PATH" }
 

@@ -25,6 +25,7 @@ llvm-profdata merge, so the bigger input wins.`,
 		Example: `  proflens merge field.afdo:75 benchmark.afdo:25 -o release.afdo
   proflens merge --input-files fleet.txt --raw --keep 20000 --drop-folded -o field.afdo`,
 	}
+	cmd.Annotations = map[string]string{replacesProfiles: "yes"}
 	summary := formatFlag(cmd)
 	var options merge.Options
 	var path, list string

@@ -121,8 +121,8 @@ func (f *recordFlags) check(cmd *cobra.Command) error {
 		return errors.New("--repeat needs -o DIR")
 	case f.summary.path == "" || f.summary.path == "-":
 		return nil
-	case filepath.Clean(f.summary.path) == filepath.Clean(f.Output):
-		return fmt.Errorf("the summary would overwrite the recording %s", f.Output)
+	case given("repeat") && resolved(filepath.Dir(f.summary.path)) == resolved(f.Output) && filepath.Ext(f.summary.path) == ".data":
+		return fmt.Errorf("the summary %s would overwrite a recording, or pass for one", f.summary.path)
 	}
 	dir := filepath.Dir(f.summary.path)
 	if _, err := os.Stat(dir); err != nil && (!given("repeat") || dir != filepath.Clean(f.Output)) {

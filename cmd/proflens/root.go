@@ -36,10 +36,13 @@ Results go to stdout, and warnings to stderr. A command exits 0 when it is done,
 		Example: `  proflens demo
   proflens record -o perf.data -- ./prog input.txt
   proflens top perf.data`,
-		Version:          versionLine(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: prepareCompletion,
+		Version:       versionLine(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			prepareCompletion(cmd)
+			return refuseOverwriting(cmd, args)
+		},
 	}
 	root.SetFlagErrorFunc(usageError)
 	built := map[string]*cobra.Command{}

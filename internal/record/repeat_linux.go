@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/proflens/proflens/internal/record/soft"
+	"github.com/proflens/proflens/internal/stream/folderlock"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -27,9 +28,11 @@ func Repeat(ctx context.Context, options Options, n int) (Result, error) {
 	if len(options.Command) == 0 {
 		return total, errors.New("--repeat needs a command that ends each run; with -p or -a, add one such as -- sleep 5")
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return total, fmt.Errorf("cannot make the directory %s for --repeat: %w", dir, rootCause(err))
+	release, err := folderlock.Acquire(dir)
+	if err != nil {
+		return total, fmt.Errorf("--repeat: %w", err)
 	}
+	defer release()
 	rewind := rewinder(options.Stdin)
 	for i := 1; i <= n; i++ {
 		rewind()

@@ -47,7 +47,7 @@ func (r *runner) checkRecordDir(grid []configuration) error {
 			taken[dir] = true
 		}
 	}
-	return os.MkdirAll(r.RecordDir, 0o755)
+	return nil
 }
 
 // record profiles the commands in rounds of their own, after the timed ones.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/stream/folderlock"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 )
@@ -81,6 +82,13 @@ func (r *runner) run(ctx context.Context) error {
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
+	}
+	if r.RecordDir != "" {
+		release, err := folderlock.Acquire(r.RecordDir)
+		if err != nil {
+			return fmt.Errorf("--record: %w", err)
+		}
+		defer release()
 	}
 	if err := r.checkRecordDir(grid); err != nil {
 		return err

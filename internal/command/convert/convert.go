@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/proflens/proflens"
@@ -107,21 +106,6 @@ func expand(names []string) (paths []string, err error) {
 		return nil, errors.New("there is no recording to convert")
 	}
 	return paths, nil
-}
-
-// CheckOutput refuses a path that would replace one of the inputs.
-func (o *Options) CheckOutput(path string) error {
-	output, err := os.Stat(path)
-	if err != nil || !output.Mode().IsRegular() {
-		return nil //nolint:nilerr // nothing is there to lose
-	}
-	paths, _ := expand(o.Recordings)
-	for _, name := range append(paths, o.Binary) {
-		if info, err := os.Stat(name); err == nil && os.SameFile(info, output) {
-			return fmt.Errorf("%s is an input; give -o another name", path)
-		}
-	}
-	return nil
 }
 
 func (r *Result) setDensity(density float64) {
