@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -22,6 +23,7 @@ type benchFlags struct {
 	verdict                       *verdictFlags
 	names, setup, prepare, params []string
 	shell                         bool
+	precision                     percent
 }
 
 func newBenchCommand() *cobra.Command {
@@ -52,6 +54,10 @@ the finished blocks and exits 130.`,
 	flags.IntVar(&f.MinRounds, "min-rounds", 0, fmt.Sprintf("run each command at least `N` times (default %d)", bench.DefaultMinRounds))
 	flags.IntVar(&f.MaxRounds, "max-rounds", 0, fmt.Sprintf("run each command at most `N` times (default %d)", bench.DefaultMaxRounds))
 	flags.IntVar(&f.Runs, "runs", 0, "run each command exactly `N` times")
+	flags.Var(&f.precision, "precision", "go on until every 95% interval is within `PERCENT` each way, or --max-time is up")
+	flags.BoolVar(&f.Decisive, "decisive", false, "stop early once a gap is beyond doubt and known to a fifth of its size")
+	sliceFlag(cmd, &f.Slice)
+	flags.IntVar(&f.Layouts, "layouts", 0, "fill {layout} with 1 to `N`, each a link of the same code, and test across them")
 	flags.StringArrayVar(&f.Counters, "counters", nil, "count these `EVENTS` in runs of their own (repeatable)")
 	flags.StringArrayVar(&f.params, "param", nil, "fill {NAME} with each value of `NAME=A,B,...` (repeatable)")
 	flags.BoolVar(&f.SameOutput, "same-output", false, "exit 1 unless every run prints the same")
@@ -110,6 +116,13 @@ func (f *benchFlags) parse(cmd *cobra.Command, lines []string) (err error) {
 	decisive := "wall"
 	if f.Score != "" {
 		decisive = "score"
+	} else if f.Slice > 0 {
+		decisive = "cpu"
+	}
+	if f.precision.fraction != nil {
+		if f.Precision = *f.precision.fraction; f.Precision == 0 {
+			return errors.New("--precision must be more than 0")
+		}
 	}
 	if f.Compare, err = f.verdict.options(decisive); err != nil {
 		return err

@@ -36,6 +36,7 @@ func Compare(data *Data, options Options) (*Result, error) {
 		}
 	}
 	result.judge()
+	result.examineBlocks()
 	result.GeoMeans = geoMeans(result.Comparisons)
 	result.Missing = missing(subjects, result.Labels)
 	result.Outcomes = outcomes(data.Series)
@@ -111,7 +112,7 @@ func (r *Result) addSubject(sides []*Series, options Options) error {
 		if i == 0 {
 			base = side
 		} else if base.Label == r.Labels[0] {
-			c := Comparison{Subject: subject, Base: base, Test: side, Notes: []string{}}
+			c := Comparison{Subject: subject, Base: base, Test: side, Notes: []string{}, sequential: r.Sweep.sequential(subject.Metric)}
 			if err := c.run(sides[0], series, options.Test); err != nil {
 				return fmt.Errorf("%s, %s: %w", subject.Benchmark, subject.Metric, err)
 			}

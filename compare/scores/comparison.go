@@ -64,6 +64,9 @@ func (c *Comparison) estimate(b, t observations) {
 	if c.Method == Paired {
 		ratio, err = stats.PairedRatio(b.values, t.values)
 	}
+	if c.sequential {
+		ratio.LogStdErr *= stats.SequentialFactor(ratio.DF)
+	}
 	if err == nil {
 		c.RatioCI = finiteInterval(ratio.Interval(confidence))
 	}
@@ -99,6 +102,11 @@ func (c *Comparison) test(b, t observations) {
 		difference, err = stats.Student(b.summary, t.summary)
 	case Paired:
 		difference, err = stats.Paired(b.values, t.values)
+	}
+	if err == nil && c.sequential {
+		difference.StdErr *= stats.SequentialFactor(difference.DF)
+		difference.T = difference.Mean / difference.StdErr
+		difference.P = stats.TProbability(difference.T, difference.DF)
 	}
 	if errors.Is(err, stats.ErrTooFew) {
 		c.Verdict = TooFew

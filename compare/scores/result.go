@@ -98,8 +98,14 @@ type Comparison struct {
 	Detectable *float64 `json:"detectable"`
 	// Regression is set if the whole interval is worse than the threshold.
 	Regression bool `json:"regression"`
+	// Layouts is set if each side was several links of its code.
+	Layouts *Layouts `json:"layouts,omitempty"`
+	// ByLoad is set if the ratio follows the speed of the machine.
+	ByLoad *ByLoad `json:"by_load,omitempty"`
 	// Notes say what limits the comparison.
 	Notes []string `json:"notes"`
+
+	sequential bool
 }
 
 // A Verdict sums up a comparison.

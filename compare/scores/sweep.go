@@ -21,6 +21,9 @@ type Metric struct {
 	Secondary bool      `json:"secondary,omitempty"`
 	// Unavailable says why this machine cannot measure it.
 	Unavailable string `json:"unavailable,omitempty"`
+	// Sequential is set if the runs ended because this metric's interval was narrow
+	// enough. Its paired tests and intervals then allow for that.
+	Sequential bool `json:"sequential,omitempty"`
 }
 
 // A Run is one execution of one side.
@@ -32,6 +35,9 @@ type Run struct {
 	// Block, counted from 1, groups runs that were interleaved. It is 0 for
 	// independent runs.
 	Block int `json:"block,omitempty"`
+	// Layout, counted from 1, says which link of the side's code ran. Where it is set,
+	// the runs of one layout count as one observation, whatever their blocks.
+	Layout int `json:"layout,omitempty"`
 	// Failure says how the run failed. The values of such a run are all nil.
 	Failure string `json:"failure,omitempty"`
 	// Values has no key for a metric of another counter set, and nil for one
@@ -73,8 +79,14 @@ func (s *Series) addRun(run Run, metric Metric) {
 		s.Values = append(s.Values, *value)
 		s.Scaled = s.Scaled || slices.Contains(run.Scaled, metric.Name)
 		s.UpperBound = s.UpperBound || slices.Contains(run.UpperBounds, metric.Name)
-		if run.Block > 0 {
+		if run.Layout > 0 {
+			s.Blocks, s.Session = append(s.Blocks, "layout "+strconv.Itoa(run.Layout)), "sweep"
+		} else if run.Block > 0 {
 			s.Blocks, s.Session = append(s.Blocks, strconv.Itoa(run.Block)), "sweep"
 		}
 	}
+}
+
+func (s *Sweep) sequential(metric string) bool {
+	return s != nil && slices.ContainsFunc(s.Metrics, func(m Metric) bool { return m.Name == metric && m.Sequential })
 }

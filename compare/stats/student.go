@@ -23,3 +23,7 @@ func TQuantile(p, df float64) float64 {
 	x := mathext.InvRegIncBeta(df/2, 0.5, 2*min(p, 1-p))
 	return math.Copysign(math.Sqrt(df*(1-x)/x), p-0.5)
 }
+
+// SequentialFactor widens a standard error whose sample ended once it looked small
+// enough. Stopping so favours samples whose variance is too low, by about 2/df of it.
+func SequentialFactor(df float64) float64 { return math.Sqrt(1 + 2/df) }

@@ -27,7 +27,8 @@ type counter struct {
 	fromUsage func(*process) int64
 	files     []int
 	// userOnly is set if the kernel's share was asked for but is forbidden.
-	userOnly bool
+	userOnly       bool
+	countsSwitches bool
 }
 
 // counterSets finds out which counters this machine has.
@@ -65,6 +66,7 @@ func probe(event pmu.Event) *counter {
 	// The kernel switches and migrates tasks in its own mode, so a counter that
 	// is limited to user mode reads a false 0.
 	if is(unix.PERF_COUNT_SW_CONTEXT_SWITCHES) {
+		c.countsSwitches = true
 		c.fromUsage = func(p *process) int64 { return max(0, p.usage.Nvcsw-p.stops) + p.usage.Nivcsw }
 		return c
 	}

@@ -26,7 +26,7 @@ func (t *trial) runHelper(ctx context.Context, flag string, args []string) error
 		return err
 	}
 	defer log.Close()
-	p := &process{args: t.fill(args), streams: [3]*os.File{t.null, t.null, log}}
+	p := &process{args: args, streams: [3]*os.File{t.null, t.null, log}}
 	if err := p.run(ctx); err != nil {
 		return fmt.Errorf("%s: %w", flag, err)
 	}
@@ -39,40 +39,71 @@ func (t *trial) runHelper(ctx context.Context, flag string, args []string) error
 	return nil
 }
 
-// timedRun prepares a command, runs it and checks its output.
-func (t *trial) timedRun(ctx context.Context, command int, set counterSet) (scores.Run, error) {
-	run := scores.Run{Benchmark: t.name, Label: t.labels[command], Params: t.params, CounterSet: set.name}
-	if err := t.runHelper(ctx, "--prepare", t.Commands[command].Prepare); err != nil {
-		return run, err
+// An execution is one timed run of one command.
+type execution struct {
+	command int
+	process *process
+	set     counterSet
+	run     scores.Run
+	// files are those of --same-file, and before their change times.
+	files  []string
+	before []int64
+	// leftProcesses is set if something of its process group outlived it.
+	leftProcesses bool
+}
+
+// prepare runs what must come before a command, and sets up its execution.
+func (t *trial) prepare(ctx context.Context, command, layout int, set counterSet) (*execution, error) {
+	point, log := t.withLayout(layout), t.logs[command]
+	if err := t.runHelper(ctx, "--prepare", point.fill(t.Commands[command].Prepare)); err != nil {
+		return nil, err
 	}
-	files := t.fill(t.SameFiles)
-	before := changeTimes(files)
-	p := &process{
-		args: t.fill(t.Commands[command].Args), streams: [3]*os.File{t.null, t.null, t.stderr},
-		timeout: t.Timeout, traced: t.tracing.on,
+	e := &execution{
+		command: command, set: set, files: point.fill(t.SameFiles),
+		run: scores.Run{Benchmark: t.name, Label: t.labels[command], Params: t.params, CounterSet: set.name, Layout: layout},
+		process: &process{
+			args: point.fill(t.Commands[command].Args), streams: [3]*os.File{t.null, t.null, log.stderr},
+			timeout: t.Timeout, traced: t.tracing.on,
+		},
 	}
-	if t.SameOutput || t.score != nil {
-		p.streams[1] = t.stdout
+	e.before = changeTimes(e.files)
+	if t.SameOutput || t.score != nil || t.Output != nil || t.Slice > 0 {
+		e.process.streams[1] = log.stdout
 	}
-	if err := t.count(ctx, p, set, &run); err != nil {
-		return run, err
+	return e, errors.Join(empty(log.stdout), empty(log.stderr))
+}
+
+// wholeRun prepares a command, runs it with no other beside it, and checks its output.
+func (t *trial) wholeRun(ctx context.Context, command, layout int, set counterSet) (*execution, error) {
+	e, err := t.prepare(ctx, command, layout, set)
+	if err != nil {
+		return nil, err
 	}
-	if p.failure != "" && p.traced && blamesTracing(tail(t.stderr, 4<<10)) {
+	if err := e.count(ctx); err != nil {
+		return nil, err
+	}
+	if e.process.failure != "" && e.process.traced && blamesTracing(tail(t.logs[command].stderr, 4<<10)) {
 		t.tracing = tracing{}
-		return t.timedRun(ctx, command, set)
+		return t.wholeRun(ctx, command, layout, set)
 	}
-	run.Failure = p.failure
-	if t.score != nil {
-		t.readScore(&run)
+	if err := t.conclude(e); err != nil {
+		return nil, err
 	}
-	if run.Failure != "" {
-		for name := range run.Values {
-			run.Values[name] = nil
-		}
-		run.Scaled, run.UpperBounds = nil, nil
-		return run, nil
+	return e, t.refuseFailure(e, "")
+}
+
+// refuseFailure is the error for a run that failed, unless failures are ignored.
+func (t *trial) refuseFailure(e *execution, circumstance string) error {
+	if e.run.Failure == "" || t.IgnoreFailure {
+		return nil
 	}
-	return run, t.compareOutputs(run.Label, files, before)
+	what := e.run.Label
+	if e.run.Layout > 0 {
+		what += fmt.Sprintf(" (layout %d)", e.run.Layout)
+	}
+	failure := t.failed(what, e.run.Failure+circumstance, t.logs[e.command].stderr)
+	failure.ignorable = true
+	return failure
 }
 
 // blamesTracing recognises the complaints of sanitizers, debuggers and sudo.
@@ -81,41 +112,70 @@ func blamesTracing(stderr string) bool {
 	return strings.Contains(stderr, "ptrace") || strings.Contains(stderr, "effective uid")
 }
 
-// count runs a process under a set of counters, and stores its values in run.
-func (t *trial) count(ctx context.Context, p *process, set counterSet, run *scores.Run) error {
-	err := errors.Join(empty(t.stdout), empty(t.stderr))
-	for _, c := range set.counters {
-		err = errors.Join(err, c.open())
-		defer c.close()
+// count runs the process under its counters, on the caller's thread, and stores their values.
+func (e *execution) count(ctx context.Context) error {
+	counters := make([]counter, len(e.set.counters))
+	var err error
+	for i, c := range e.set.counters {
+		counters[i] = *c // other executions may have it open too
+		err = errors.Join(err, counters[i].open())
+		defer counters[i].close()
 	}
 	if err != nil {
 		return err
 	}
+	p := e.process
 	if err := p.run(ctx); err != nil {
 		return err
 	}
-	if killGroup(p.pid) && p.failure == "" {
-		t.diagnostics.Add(warn.LeftProcesses.New(warn.Subject(run.Label)))
-	}
-	run.Values = map[string]*float64{
+	e.leftProcesses = killGroup(p.pid)
+	e.run.Values = map[string]*float64{
 		"wall": new(p.wall.Seconds()), "user": new(float64(p.usage.Utime.Nano()) / 1e9), "sys": new(float64(p.usage.Stime.Nano()) / 1e9),
 	}
-	t.tracing.storePeak(p, run)
-	for _, c := range set.counters {
+	for _, c := range counters {
 		value, scaled := c.read(p)
-		run.Values[c.Name] = value
+		e.run.Values[c.Name] = value
 		if scaled {
-			run.Scaled = append(run.Scaled, c.Name)
-		}
-		if value == nil && c.Unavailable == "" && p.failure == "" {
-			t.diagnostics.Add(warn.CounterStarved.New(warn.Subject(c.Name)))
+			e.run.Scaled = append(e.run.Scaled, c.Name)
 		}
 	}
 	return nil
 }
 
-func (t *trial) readScore(run *scores.Run) {
-	score, matches, err := findScore(t.score, t.stdout, t.stderr)
+// conclude completes the run of an execution that has ended, and checks its output.
+func (t *trial) conclude(e *execution) error {
+	p, run, log := e.process, &e.run, t.logs[e.command]
+	if t.Slice > 0 {
+		run.Values["cpu"], run.Values["wall"] = new(p.cpu().Seconds()), nil
+	}
+	t.tracing.storePeak(p, run)
+	if e.leftProcesses && p.failure == "" {
+		t.diagnostics.Add(warn.LeftProcesses.New(warn.Subject(run.Label)))
+	}
+	for _, c := range e.set.counters {
+		if run.Values[c.Name] == nil && c.Unavailable == "" && p.failure == "" {
+			t.diagnostics.Add(warn.CounterStarved.New(warn.Subject(c.Name)))
+		}
+	}
+	run.Failure = p.failure
+	if t.score != nil {
+		t.readScore(run, log)
+	}
+	if t.Output != nil {
+		t.Output(run.Label, fromStart(log.stdout), run.Failure)
+	}
+	if run.Failure != "" {
+		for name := range run.Values {
+			run.Values[name] = nil
+		}
+		run.Scaled, run.UpperBounds = nil, nil
+		return nil
+	}
+	return t.compareOutputs(e)
+}
+
+func (t *trial) readScore(run *scores.Run, log outputs) {
+	score, matches, err := findScore(t.score, log.stdout, log.stderr)
 	run.Values["score"] = &score
 	if err != nil && run.Failure == "" {
 		run.Failure = err.Error()
@@ -125,19 +185,20 @@ func (t *trial) readScore(run *scores.Run) {
 	}
 }
 
-func (t *trial) compareOutputs(label string, paths []string, before []int64) error {
+func (t *trial) compareOutputs(e *execution) error {
+	label := e.run.Label
 	if t.SameOutput {
-		if err := t.compareOutput(label, "stdout", fromStart(t.stdout)); err != nil {
+		if err := t.compareOutput(label, "stdout", fromStart(t.logs[e.command].stdout)); err != nil {
 			return err
 		}
 	}
-	for i, path := range paths {
-		if changeTime(path) == before[i] {
+	for i, path := range e.files {
+		if changeTime(path) == e.before[i] {
 			return fmt.Errorf("--same-file: %s did not write %s", label, path)
 		}
 		file, err := os.Open(path)
 		if err == nil {
-			err = errors.Join(t.compareOutput(label, path, file), file.Close())
+			err = errors.Join(t.compareOutput(label, t.fill(t.SameFiles)[i], file), file.Close())
 		}
 		if err != nil {
 			return fmt.Errorf("--same-file: %w", err)

@@ -5,8 +5,10 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -24,6 +26,11 @@ type Options struct {
 	Params []Param
 	// Budget applies to each configuration.
 	Budget
+	// Slice, unless 0, is the length of the turns in which the commands share one CPU.
+	// The metric cpu then decides, and wall is not measured.
+	Slice time.Duration
+	// Layouts, unless 0, fills "{layout}" with 1…Layouts, and makes the layout the unit of the test.
+	Layouts int
 	// Counters are sets of events in perf's syntax, each counted in runs of its own.
 	Counters []string
 	// Score is a regular expression that finds the command's own score in its output.
@@ -42,6 +49,28 @@ type Options struct {
 	Compare      scores.Options
 	// Progress, if set, is called between runs.
 	Progress func(label string, done, total int64)
+	// Output, if set, is called after every run, also one that warms up or fails, on one goroutine.
+	// stdout can be read until it returns. failure is empty for a run that ended well.
+	Output func(label string, stdout io.Reader, failure string)
+}
+
+// The length of a turn.
+const (
+	DefaultSlice       = 4 * time.Millisecond
+	minSlice, maxSlice = time.Millisecond, 10 * time.Second
+)
+
+// deciding names the metric that the stopping rule watches.
+func (o *Options) deciding() string {
+	switch {
+	case len(o.Compare.Metrics) > 0 && o.Compare.Metrics[0] != "":
+		return o.Compare.Metrics[0]
+	case o.Score != "":
+		return "score"
+	case o.Slice > 0:
+		return "cpu"
+	}
+	return "wall"
 }
 
 // A Command is one side.
@@ -61,6 +90,10 @@ type Result struct {
 	Compared   []string    `json:"outputs_compared"`
 	Mismatches []Mismatch  `json:"mismatches"`
 	Recordings []Recording `json:"recordings"`
+	// Slice is the length of a turn in seconds, or 0 if the runs were whole.
+	Slice float64 `json:"slice,omitempty"`
+	// Stops has one entry for each configuration whose timing was not interrupted.
+	Stops []Stop `json:"stops"`
 }
 
 // A Mismatch is an output that differs from that of the first run.
@@ -97,8 +130,14 @@ func (o *Options) validate() error {
 		return errors.New("--timeout is negative")
 	case o.RecordDir != "" && o.RecordRounds < 1:
 		return errors.New("--record-rounds must be at least 1")
+	case o.Slice != 0 && (o.Slice < minSlice || o.Slice > maxSlice):
+		return fmt.Errorf("--slice=%v: a turn lasts from %v to %v", o.Slice, minSlice, maxSlice)
+	case o.Slice > 0 && o.Score != "":
+		return errors.New("--score cannot go with --slice: a program's own clock runs on during the others' turns; drop one of them")
+	case o.Slice > 0 && len(o.SameFiles) > 0:
+		return errors.New("--same-file cannot go with --slice: the commands would write the file at once; use --same-output, or drop --slice")
 	}
-	return o.Budget.validate()
+	return cmp.Or(o.Budget.validate(), o.validateLayouts())
 }
 
 // labels names each command, and numbers those that share a name.

@@ -24,6 +24,9 @@ func scratchFile() (*os.File, error) {
 	return file, os.Remove(file.Name())
 }
 
+// outputs hold what a command wrote in its last run.
+type outputs struct{ stdout, stderr *os.File }
+
 func empty(file *os.File) error {
 	_, err := file.Seek(0, io.SeekStart)
 	return errors.Join(err, file.Truncate(0))

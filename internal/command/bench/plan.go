@@ -17,6 +17,12 @@ type Budget struct {
 	MinRounds, MaxRounds int
 	// Runs fixes the number of rounds.
 	Runs int
+	// Precision, a fraction, ends the timing once the deciding metric's 95% interval is within
+	// ± that much for every side. Until then it goes on, as far as MaxTime, MaxRounds and Runs allow.
+	Precision float64
+	// Decisive ends it early too where a gap is beyond doubt and known to a fifth of its size.
+	// Neither ends it before a MinTime or MinRounds that is set, or before 20 rounds.
+	Decisive bool
 }
 
 // The defaults of a Budget.
@@ -31,6 +37,8 @@ func (b Budget) validate() error {
 	switch {
 	case min(b.WarmupTime, b.MinTime, b.MaxTime) < 0 || min(b.MinRounds, b.MaxRounds, b.Runs) < 0:
 		return errors.New("a time or a number of rounds is negative")
+	case !(b.Precision >= 0):
+		return errors.New("--precision is negative")
 	case b.MaxTime > 0 && b.MinTime > b.MaxTime:
 		return fmt.Errorf("--min-time %v is more than --max-time %v", b.MinTime, b.MaxTime)
 	case b.MaxRounds > 0 && b.MinRounds > b.MaxRounds:
@@ -51,6 +59,9 @@ func (b Budget) rounds(each time.Duration) int {
 	fitting := func(span time.Duration) int { return max(1, int(span/each)&^1) }
 
 	rounds := min(max(DefaultMinRounds, filling(cmp.Or(b.MinTime, DefaultMinTime))), cmp.Or(b.MaxRounds, DefaultMaxRounds))
+	if b.Precision > 0 {
+		rounds = cmp.Or(b.MaxRounds, DefaultMaxRounds)
+	}
 	rounds = min(rounds, fitting(cmp.Or(b.MaxTime, DefaultMaxTime)))
 	rounds = cmp.Or(b.Runs, max(rounds, wholeBlocks(b.MinRounds), filling(b.MinTime)))
 	return min(rounds, cmp.Or(b.MaxRounds, math.MaxInt), fitting(cmp.Or(b.MaxTime, math.MaxInt64)))

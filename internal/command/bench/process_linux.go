@@ -23,6 +23,8 @@ type process struct {
 	timeout time.Duration
 	// traced stops the process as it exits, to read its peak memory.
 	traced bool
+	// started, if set, is called once the process runs. It takes over the timeout, and calls expire when that is up.
+	started func(expire func())
 
 	pid   int
 	wall  time.Duration
@@ -53,7 +55,7 @@ func (p *process) run(ctx context.Context) error {
 	}
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if p.timeout > 0 {
+	if p.timeout > 0 && p.started == nil {
 		defer time.AfterFunc(p.timeout, cancel).Stop()
 	}
 	start := time.Now()
@@ -66,6 +68,9 @@ func (p *process) run(ctx context.Context) error {
 	}
 	killed := make(chan struct{})
 	spare := context.AfterFunc(limited, func() { proc.KillTree(p.pid); close(killed) })
+	if p.started != nil {
+		p.started(cancel)
+	}
 	status, err := p.wait()
 	p.wall = time.Since(start) - p.held
 	switch {
@@ -79,6 +84,11 @@ func (p *process) run(ctx context.Context) error {
 		p.failure = fmt.Sprintf("exit status %d", status.ExitStatus())
 	}
 	return err
+}
+
+// cpu is the time that it and the children that it waited for spent running.
+func (p *process) cpu() time.Duration {
+	return time.Duration(p.usage.Utime.Nano() + p.usage.Stime.Nano())
 }
 
 // gainsPrivilege reports whether tracing would change what a program may do.

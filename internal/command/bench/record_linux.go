@@ -62,7 +62,7 @@ func (t *trial) record(ctx context.Context) error {
 	for round := range t.RecordRounds {
 		t.progress("recording", int64(round), int64(t.RecordRounds))
 		for _, command := range order(len(t.Commands), round) {
-			if err := t.recordOnce(ctx, t.Commands[command], &t.result.Recordings[first+command]); err != nil {
+			if err := t.recordOnce(ctx, command, round, &t.result.Recordings[first+command]); err != nil {
 				return err
 			}
 		}
@@ -70,8 +70,12 @@ func (t *trial) record(ctx context.Context) error {
 	return nil
 }
 
-func (t *trial) recordOnce(ctx context.Context, command Command, into *Recording) error {
-	if err := errors.Join(t.runHelper(ctx, "--prepare", command.Prepare), os.MkdirAll(into.Dir, 0o755), empty(t.stderr)); err != nil {
+func (t *trial) recordOnce(ctx context.Context, index, round int, into *Recording) error {
+	command, stderr, point := t.Commands[index], t.logs[index].stderr, t.configuration
+	if t.Layouts > 0 {
+		point = t.withLayout(round%t.Layouts + 1)
+	}
+	if err := errors.Join(t.runHelper(ctx, "--prepare", point.fill(command.Prepare)), os.MkdirAll(into.Dir, 0o755), empty(stderr)); err != nil {
 		return err
 	}
 	limited := ctx
@@ -81,7 +85,7 @@ func (t *trial) recordOnce(ctx context.Context, command Command, into *Recording
 		defer cancel()
 	}
 	path := filepath.Join(into.Dir, fmt.Sprintf("run-%03d.data", into.Files+1))
-	result, err := record.Run(limited, record.Options{Command: t.fill(command.Args), Stderr: t.stderr, Output: path})
+	result, err := record.Run(limited, record.Options{Command: point.fill(command.Args), Stderr: stderr, Output: path})
 	if err == nil && result.ExitStatus == 0 {
 		into.Files++
 		t.diagnostics.Add(warn.About("--record", result.Diagnostics...)...)
@@ -98,7 +102,7 @@ func (t *trial) recordOnce(ctx context.Context, command Command, into *Recording
 		return fmt.Errorf("--record: %w", err)
 	}
 	if !t.IgnoreFailure {
-		return t.failed("recording "+into.Label, failure, t.stderr)
+		return t.failed("recording "+into.Label, failure, stderr)
 	}
 	t.diagnostics.Add(warn.RecordingFailed.New(warn.Subject(into.Label), failure))
 	return nil

@@ -19,10 +19,12 @@ import (
 // A runner holds what all configurations share.
 type runner struct {
 	Options
-	labels               []string
-	sets                 []counterSet
-	score                *regexp.Regexp
-	null, stdout, stderr *os.File
+	labels []string
+	sets   []counterSet
+	score  *regexp.Regexp
+	null   *os.File
+	// logs has the outputs of each command.
+	logs []outputs
 
 	sweep       scores.Sweep
 	result      Result
@@ -33,7 +35,7 @@ type runner struct {
 // returns the finished blocks, marked as interrupted, and no error.
 func Run(ctx context.Context, options Options) (*Result, error) {
 	r := &runner{Options: options, labels: labels(options.Commands)}
-	r.result = Result{Compared: []string{}, Mismatches: []Mismatch{}, Recordings: []Recording{}}
+	r.result = Result{Compared: []string{}, Mismatches: []Mismatch{}, Recordings: []Recording{}, Stops: []Stop{}, Slice: options.Slice.Seconds()}
 	done := make(chan error)
 	go func() {
 		// Children inherit counters and affinity from this thread, and only it may
@@ -73,15 +75,18 @@ func (r *runner) run(ctx context.Context) error {
 			return err
 		}
 	}
-	var errs [3]error
-	r.null, errs[0] = os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	r.stdout, errs[1] = scratchFile()
-	r.stderr, errs[2] = scratchFile()
-	for _, file := range []*os.File{r.null, r.stdout, r.stderr} {
-		defer file.Close()
-	}
-	if err := errors.Join(errs[:]...); err != nil {
+	if r.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
 		return err
+	}
+	defer r.null.Close()
+	r.logs = make([]outputs, len(r.Commands))
+	for i := range r.logs {
+		for _, file := range []**os.File{&r.logs[i].stdout, &r.logs[i].stderr} {
+			if *file, err = scratchFile(); err != nil {
+				return err
+			}
+			defer (*file).Close()
+		}
 	}
 	if r.RecordDir != "" {
 		release, err := folderlock.Acquire(r.RecordDir)
@@ -101,12 +106,18 @@ func (r *runner) run(ctx context.Context) error {
 	return nil
 }
 
+const takingTurns = "the commands take turns (--slice)"
+
 func (r *runner) chooseMetrics() (err error) {
 	metrics := []scores.Metric{
 		{Name: "wall", Unit: "s"},
 		{Name: "user", Unit: "s", Secondary: true},
 		{Name: "sys", Unit: "s", Secondary: true},
 		{Name: "max_rss", Unit: "B", Secondary: true},
+	}
+	if r.Slice > 0 {
+		metrics[0].Secondary, metrics[0].Unavailable = true, takingTurns
+		metrics = slices.Insert(metrics, 0, scores.Metric{Name: "cpu", Unit: "s"})
 	}
 	if r.Score != "" {
 		if r.score, err = regexp.Compile("(?m)" + r.Score); err != nil {
@@ -120,6 +131,9 @@ func (r *runner) chooseMetrics() (err error) {
 	var userOnly []string
 	for _, set := range r.sets {
 		for _, c := range set.counters {
+			if r.Slice > 0 && c.countsSwitches {
+				c.Unavailable, c.fromUsage = takingTurns, nil
+			}
 			if !slices.Contains(metrics, c.Metric) {
 				metrics = append(metrics, c.Metric)
 				if c.userOnly {

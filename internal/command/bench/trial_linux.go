@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/proflens/proflens/compare/scores"
@@ -18,15 +20,16 @@ type trial struct {
 	references map[string]reference
 	// helpers are the process groups that --setup and --prepare left running.
 	helpers []int
+	// pace is the CPU time that each command has lately taken, when they take turns.
+	pace []time.Duration
 }
 
 func (t *trial) run(ctx context.Context) error {
 	defer t.cleanUp()
-	t.tracing, t.references = tracing{useful: !t.NoPtrace}, map[string]reference{}
-	for _, args := range t.Setup {
-		if err := t.runHelper(ctx, "--setup", args); err != nil {
-			return err
-		}
+	// A traced process would stop for the tracer at every turn.
+	t.tracing, t.references = tracing{useful: !t.NoPtrace && t.Slice == 0}, map[string]reference{}
+	if err := t.setUp(ctx); err != nil {
+		return err
 	}
 	each, err := t.warmUp(ctx)
 	if err != nil {
@@ -36,6 +39,21 @@ func (t *trial) run(ctx context.Context) error {
 		return err
 	}
 	return t.record(ctx)
+}
+
+// setUp runs each command of --setup once, or once for each layout if it names one.
+func (t *trial) setUp(ctx context.Context) error {
+	for _, args := range t.Setup {
+		for layout := min(1, t.Layouts); layout <= t.Layouts; layout++ {
+			if err := t.runHelper(ctx, "--setup", t.withLayout(layout).fill(args)); err != nil {
+				return err
+			}
+			if !namesLayout(args) {
+				break
+			}
+		}
+	}
+	return nil
 }
 
 func (t *trial) cleanUp() {
@@ -58,6 +76,15 @@ func (t *trial) warmUp(ctx context.Context) (time.Duration, error) {
 	start := time.Now()
 	var first time.Duration
 	rounds := 0
+	if t.Slice > 0 {
+		if err := t.runAlone(ctx); err != nil {
+			return 0, err
+		}
+		if time.Since(start) >= t.WarmupTime {
+			return 0, nil // whole runs tell little of how long turns take
+		}
+		first, rounds = time.Since(start), 1
+	}
 	for ; time.Since(start) < t.WarmupTime || rounds == 0 && t.WarmupTime > 0; rounds++ {
 		t.progress("warming up", int64(time.Since(start)), int64(t.WarmupTime))
 		if _, err := t.block(ctx, rounds, 1); err != nil {
@@ -76,8 +103,13 @@ func (t *trial) warmUp(ctx context.Context) (time.Duration, error) {
 // measure runs the timed blocks. Without a warm-up, the first block's duration
 // makes the plan.
 func (t *trial) measure(ctx context.Context, each time.Duration) error {
-	planned, done, start := t.rounds(each), 0, time.Now()
-	for done < planned && (done == 0 || t.MaxTime == 0 || time.Since(start) < t.MaxTime) {
+	planned, done, start := t.plan(each), 0, time.Now()
+	rule, firstRun := stoppingRule{Budget: t.Budget}, len(t.sweep.Runs)
+	look := func(sequential bool) []estimate {
+		return estimates(scores.Sweep{Runs: t.sweep.Runs[firstRun:]}, t.deciding(), sequential, t.Compare)
+	}
+	var reason Reason
+	for reason == "" && done < planned && (done == 0 || t.MaxTime == 0 || time.Since(start) < t.MaxTime) {
 		t.progress("timing", int64(done), int64(planned))
 		rounds := min(2, planned-done)
 		runs, err := t.block(ctx, done, rounds)
@@ -89,10 +121,18 @@ func (t *trial) measure(ctx context.Context, each time.Duration) error {
 		done += rounds
 		if each == 0 {
 			each = time.Since(start) / time.Duration(rounds)
-			planned = t.rounds(each)
+			planned = t.plan(each)
+		}
+		if done%t.pass() == 0 {
+			reason = rule.check(done/2, time.Since(start), func() []estimate { return look(true) })
 		}
 	}
-	if wanted := max(t.Runs, t.MinRounds); done < wanted && t.MaxTime > 0 {
+	stop := Stop{Benchmark: t.name, Reason: cmp.Or(reason, Planned), Rounds: done, Metric: t.deciding()}
+	metric := &t.sweep.Metrics[slices.IndexFunc(t.sweep.Metrics, func(m scores.Metric) bool { return m.Name == stop.Metric })]
+	metric.Sequential = metric.Sequential || reason != ""
+	stop.Precision, stop.Longer = outlook(look(metric.Sequential))
+	t.result.Stops = append(t.result.Stops, stop)
+	if wanted := max(t.Runs, t.MinRounds); done < wanted && t.MaxTime > 0 && reason == "" {
 		t.diagnostics.Add(warn.RoundsCut.New(warn.Subject(t.name), words.Count(done, "round"), wanted))
 	} else if done < 4 && t.Runs == 0 && t.MaxRounds == 0 {
 		t.diagnostics.Add(warn.FewRounds.New(warn.Subject(t.name), words.Count(done, "round")))
@@ -106,22 +146,33 @@ func (t *trial) block(ctx context.Context, firstRound, rounds int) ([]scores.Run
 	t.tracing.beginBlock(firstRound / 2)
 	for _, set := range t.sets {
 		for round := firstRound; round < firstRound+rounds; round++ {
-			for _, command := range order(len(t.Commands), round) {
-				run, err := t.timedRun(ctx, command, set)
-				if err != nil {
-					return nil, err
-				}
-				if run.Failure != "" && !t.IgnoreFailure {
-					failure := t.failed(run.Label, run.Failure, t.stderr)
-					failure.ignorable = true
-					return nil, failure
-				}
-				run.Block = firstRound/2 + 1
-				runs = append(runs, run)
+			more, err := t.round(ctx, round, set)
+			if err != nil {
+				return nil, err
 			}
+			runs = append(runs, more...)
 		}
 	}
+	for i := range runs {
+		runs[i].Block = firstRound/2 + 1
+	}
 	t.tracing.endBlock()
+	return runs, nil
+}
+
+// round runs each command once.
+func (t *trial) round(ctx context.Context, round int, set counterSet) ([]scores.Run, error) {
+	if t.Slice > 0 {
+		return t.slicedRound(ctx, round, set)
+	}
+	var runs []scores.Run
+	for _, command := range order(len(t.Commands), round) {
+		e, err := t.wholeRun(ctx, command, t.layoutOf(round), set)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, e.run)
+	}
 	return runs, nil
 }
 
