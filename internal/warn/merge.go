@@ -17,6 +17,11 @@ var (
 		"the text form drops the symbol list and the flow-sensitive and partial flags; --to llvm-binary keeps them")
 	OtherCompilersDiscriminators = warning("mixed-discriminators",
 		"GCC and LLVM number the blocks within a line differently, so the other compiler will not match all the counts")
+	OnlySampleCounts = note("only-sample-counts",
+		"the inputs share only the sample type samples/count, so the result has no other; go build -pgo reads that one")
+	SpliceRounded = warning("splice-rounded",
+		"%s has far larger counts than the profile that takes its records, so many are rounded up to 1; "+
+			"to keep them apart, enlarge that profile with --raw PROFILE:1000")
 	LineSharesDiffer = warning("line-shares-differ",
 		"shares are of function totals; of the line counts, from which the compiler finds hot code, %s has %s")
 )

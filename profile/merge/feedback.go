@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -38,10 +37,7 @@ type blend struct {
 func (m *merger) mergeFeedback() error {
 	b := &blend{merger: m, symbols: map[string]struct{}{}}
 	b.merged.Probes, b.merged.ContextSensitive = m.first.feedback.Probes, m.first.feedback.ContextSensitive
-	version := cmp.Or(m.GCOVVersion, m.first.gcovVersion)
-	if m.GCOVVersion == 0 && version > 3 { // older files carry a release's name, and version 1's layout
-		version = 1
-	}
+	version := m.first.gccVersion(m.GCOVVersion)
 	if err := m.each(b.add); err != nil {
 		return err
 	}
@@ -58,18 +54,20 @@ func (m *merger) mergeFeedback() error {
 	for _, function := range f.Functions {
 		m.result.Total = feedback.Add(m.result.Total, function.Total)
 	}
-	m.result.write = func(w io.Writer) error {
-		switch m.To {
-		case GCC:
-			return gcc.Write(w, f, cmp.Or(version, gcc.DefaultVersion))
-		case LLVMText:
-			return llvm.WriteText(w, f)
-		case LLVMBinary:
-			return llvm.WriteBinary(w, f)
-		}
-		return fmt.Errorf("no such format: %s", m.To)
-	}
+	m.result.write = func(w io.Writer) error { return writeFeedback(w, f, m.To, version) }
 	return nil
+}
+
+func writeFeedback(w io.Writer, f *profile.Feedback, to Format, gccVersion int) error {
+	switch to {
+	case GCC:
+		return gcc.Write(w, f, gccVersion)
+	case LLVMText:
+		return llvm.WriteText(w, f)
+	case LLVMBinary:
+		return llvm.WriteBinary(w, f)
+	}
+	return fmt.Errorf("no such format: %s", to)
 }
 
 func (b *blend) add(i int, s *source) error {
@@ -149,8 +147,11 @@ func (b *blend) rescale() {
 		b.warnTooWide(blendTotal)
 		return
 	}
-	scale := scaleBy(total / blendTotal)
-	feedback.WalkAll(&b.merged, func(function *profile.Function) {
+	scaleFunctions(&b.merged, scaleBy(total/blendTotal))
+}
+
+func scaleFunctions(f *profile.Feedback, scale func(uint64) uint64) {
+	feedback.WalkAll(f, func(function *profile.Function) {
 		function.Total, function.Head = scale(function.Total), scale(function.Head)
 		for i := range function.Body {
 			line := &function.Body[i]

@@ -1,7 +1,8 @@
-// Package merge blends profiles of one kind: LLVM's, GCC's or pprof's. It reads
-// the inputs one after another, so its memory follows the result.
+// Package merge blends profiles of one kind: LLVM's, GCC's, BOLT's or pprof's.
+// It reads the inputs one after another, so its memory follows the result. It
+// also splices: it gives one profile another's records of some functions.
 //
-// Start with [Merge].
+// Start with [Merge], or with [NewSplicer] for many splices of one pair.
 package merge
 
 import (
@@ -34,6 +35,7 @@ const (
 	LLVMBinary Format = "llvm-binary"
 	GCC        Format = "gcc"
 	Pprof      Format = "pprof"
+	BOLT       Format = "bolt"
 )
 
 // Options say how to merge. The zero value blends by share and cleans nothing up.
@@ -54,6 +56,13 @@ type Options struct {
 	// is shared by at least that many, as identical code folding leaves them.
 	FoldedCopies int
 
+	// From, if set, supplies the records of the functions that Take matches, in
+	// place of the blend's. Its Weight is not used. See [Splicer.Match] and [Splicer.Write].
+	From *Input
+	Take []string
+	// NoCopies leaves what other functions' records say of the taken ones.
+	NoCopies bool
+
 	// Progress, if set, is called after each input with the number done and in all.
 	Progress func(done, total int64)
 }
@@ -71,6 +80,8 @@ type Result struct {
 	ColdFunctions   *int `json:"dropped_cold_functions"`
 	FoldedFunctions *int `json:"dropped_folded_functions"`
 	StrippedTargets *int `json:"stripped_targets"`
+	// Splice is nil without Options.From. Inputs describes the blend before it.
+	Splice *Splice `json:"splice,omitempty"`
 
 	Warnings    []string        `json:"-"`
 	Diagnostics diagnostic.List `json:"-"`
@@ -96,6 +107,9 @@ func (r *Result) Write(w io.Writer) error { return r.write(w) }
 
 // Merge blends the inputs. With Options.Keep, and for pprof, it may read each twice.
 func Merge(inputs []Input, options Options) (*Result, error) {
+	if options.From != nil {
+		return mergeAndSplice(inputs, options)
+	}
 	m := &merger{Options: options, inputs: inputs, tallies: make([]tally, len(inputs))}
 	if err := m.checkWeights(); err != nil {
 		return nil, err
@@ -108,13 +122,16 @@ func Merge(inputs []Input, options Options) (*Result, error) {
 	if m.To == "" {
 		m.To = first.format
 	}
-	if (m.To == Pprof) != (first.format == Pprof) {
+	if (m.To == Pprof) != (first.format == Pprof) || (m.To == BOLT) != (first.format == BOLT) {
 		return nil, fmt.Errorf("%s is %s, which cannot be written as %s; leave out --to", inputs[0].Path, describe(first.format), m.To)
 	}
 	m.result = &Result{Format: m.To, Raw: m.Raw}
-	if m.To == Pprof {
+	switch m.To {
+	case Pprof:
 		err = m.mergePprof()
-	} else {
+	case BOLT:
+		err = m.mergeBOLT()
+	default:
 		err = m.mergeFeedback()
 	}
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile/internal/pproffile"
 )
 
@@ -21,8 +22,10 @@ const pprofLimit = 1 << 62
 // because all their sample types must fit at the scale that one of them sets.
 type pprofBlend struct {
 	*merger
-	types  string
-	column int // the sample type that shares are of
+	types string
+	// countsOnly leaves each input only its counts of samples.
+	countsOnly bool
+	column     int // the sample type that shares are of
 	// sums are the totals of each sample type at the inputs' factors.
 	sums []float64
 	// heat is each sampled function's weight, likewise.
@@ -41,7 +44,13 @@ func (m *merger) mergePprof() error {
 		merger: m, types: typesOf(first), column: pproffile.DefaultType(first),
 		sums: make([]float64, len(first.SampleType)), heat: map[string]float64{},
 	}
-	if err := m.each(b.measure); err != nil {
+	err := m.each(b.measure)
+	if errors.Is(err, errCountsOnly) {
+		b = &pprofBlend{merger: m, types: sampleCounts, countsOnly: true, sums: make([]float64, 1), heat: map[string]float64{}}
+		m.result.Diagnostics.Add(warn.OnlySampleCounts.New())
+		err = m.each(b.measure)
+	}
+	if err != nil {
 		return err
 	}
 	scale, err := b.scale()
@@ -76,6 +85,30 @@ func typesOf(p *pprof.Profile) string {
 	return strings.Join(types, ", ")
 }
 
+// sampleCounts is the one sample type of a profile that convert made for Go.
+const sampleCounts = "samples/count"
+
+var errCountsOnly = errors.New("the profiles share only their counts of samples")
+
+// shareOnlyCounts reports whether one list of types is the counts alone, and
+// the other has them. Profiles of two different events do not qualify.
+func shareOnlyCounts(a, b string) bool {
+	has := func(types string) bool { return slices.Contains(strings.Split(types, ", "), sampleCounts) }
+	return a == sampleCounts && has(b) || b == sampleCounts && has(a)
+}
+
+// keepSampleCounts drops the other sample types of a profile that has the counts.
+func keepSampleCounts(p *pprof.Profile) {
+	column := slices.Index(strings.Split(typesOf(p), ", "), sampleCounts)
+	if column < 0 {
+		return
+	}
+	p.SampleType, p.DefaultSampleType = p.SampleType[column:column+1], ""
+	for _, sample := range p.Sample {
+		sample.Value = sample.Value[column : column+1]
+	}
+}
+
 // leafOf names the function that holds a sample's address, or is empty.
 func leafOf(sample *pprof.Sample) string {
 	if len(sample.Location) == 0 || len(sample.Location[0].Line) == 0 {
@@ -86,7 +119,13 @@ func leafOf(sample *pprof.Sample) string {
 }
 
 func (b *pprofBlend) measure(i int, s *source) error {
+	if b.countsOnly {
+		keepSampleCounts(s.pprof)
+	}
 	if types := typesOf(s.pprof); types != b.types {
+		if shareOnlyCounts(types, b.types) {
+			return errCountsOnly
+		}
 		return fmt.Errorf("its sample types are %s, and those of %s are %s; merge profiles of one kind", types, b.inputs[0].Path, b.types)
 	}
 	sums := make([]float64, len(b.sums))
@@ -146,6 +185,9 @@ func (b *pprofBlend) keepHottest() error {
 }
 
 func (b *pprofBlend) add(i int, p *pprof.Profile, factor float64) error {
+	if b.countsOnly {
+		keepSampleCounts(p)
+	}
 	if typesOf(p) != b.types {
 		return errors.New("it changed while it was being merged")
 	}

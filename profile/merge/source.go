@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/proflens/proflens/internal/stream/inflate"
 	"github.com/proflens/proflens/profile"
+	"github.com/proflens/proflens/profile/bolt"
 	"github.com/proflens/proflens/profile/gcc"
 	"github.com/proflens/proflens/profile/internal/pproffile"
 	"github.com/proflens/proflens/profile/llvm"
@@ -23,12 +25,15 @@ type source struct {
 	feedback    *profile.Feedback
 	gcovVersion int
 	pprof       *pprof.Profile
+	bolt        *bolt.Lines
 }
 
 func describe(format Format) string {
 	switch format {
 	case Pprof:
 		return "a pprof profile"
+	case BOLT:
+		return "a BOLT profile"
 	case GCC:
 		return "a GCC profile"
 	default:
@@ -75,10 +80,29 @@ func parse(r io.Reader) (*source, error) {
 		if form == llvm.FormatText {
 			s.format = LLVMText
 		}
+	case bolt.Detect(head):
+		s.format = BOLT
+		s.bolt, err = bolt.ReadLines(content)
 	default:
-		err = errors.New("offset 0: not an LLVM, GCC or pprof profile; proflens convert makes one from a recording")
+		err = errors.New("offset 0: not an LLVM, GCC, BOLT or pprof profile; proflens convert makes one from a recording")
 	}
 	return s, err
+}
+
+// sameKind says why two profiles cannot go into one, if so.
+func sameKind(path string, format Format, firstPath string, first Format) error {
+	if describe(format) == describe(first) {
+		return nil
+	}
+	return fmt.Errorf("%s is %s, and %s is %s; merge profiles of one kind", path, describe(format), firstPath, describe(first))
+}
+
+// gccVersion is the version in which to write a profile like this one.
+func (s *source) gccVersion(chosen int) int {
+	if chosen == 0 && s.gcovVersion > 3 { // older files carry a release's name, and version 1's layout
+		return 1
+	}
+	return cmp.Or(chosen, s.gcovVersion, gcc.DefaultVersion)
 }
 
 // each passes the inputs to use in order, and reads a few ahead on other cores.
@@ -108,9 +132,8 @@ func (m *merger) each(use func(i int, s *source) error) error {
 		if got.err != nil {
 			return got.err
 		}
-		if kind := describe(got.source.format); kind != describe(m.kind) {
-			return fmt.Errorf("%s is %s, and %s is %s; merge profiles of one kind", m.inputs[i].Path, kind, m.inputs[0].Path,
-				describe(m.kind))
+		if err := sameKind(m.inputs[i].Path, got.source.format, m.inputs[0].Path, m.kind); err != nil {
+			return err
 		}
 		if err := use(i, got.source); err != nil {
 			return fmt.Errorf("%s: %w", m.inputs[i].Path, err)

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile/merge"
 )
 
@@ -23,7 +25,8 @@ func Merge(result *merge.Result, output string) render.Report {
 					render.Number(input.Weight, strconv.FormatFloat(input.Weight, 'f', -1, 64)),
 					render.Int(input.Total), render.Optional(input.Survival, render.Percent), render.Text(input.Path))
 			}
-			return render.Document{Title: "Merged " + output, Blocks: []render.Block{mergeFacts(result), inputs}}
+			return render.Document{Title: "Merged " + output,
+				Blocks: append([]render.Block{mergeFacts(result), inputs}, spliceTable(result.Splice)...)}
 		},
 	}
 }
@@ -42,4 +45,20 @@ func mergeFacts(result *merge.Result) render.Facts {
 		knownFact("folded functions dropped", result.FoldedFunctions, render.Int),
 		knownFact("cold functions dropped", result.ColdFunctions, render.Int),
 		knownFact("call targets stripped", result.StrippedTargets, render.Int))
+}
+
+func spliceTable(splice *merge.Splice) []render.Block {
+	if splice == nil {
+		return nil
+	}
+	const brief = 20
+	table := &render.Table{
+		Title: "Taken from " + splice.From, Columns: []string{"share before", "share there", "function"}, Brief: brief,
+	}
+	for _, record := range splice.Taken {
+		table.Add(render.Percent(record.Share), render.Percent(record.FromShare), render.Text(symname.Demangle(record.Name)))
+	}
+	return append([]render.Block{table},
+		onlyIf(len(splice.Taken) > brief,
+			render.Paragraph(words.Count(len(splice.Taken)-brief, "more function")+"; --format json lists all."))...)
 }
