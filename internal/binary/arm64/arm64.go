@@ -75,7 +75,8 @@ func (in Inst) LeavesFrame() bool {
 
 // StubPage returns the page of "adrp x16, PAGE", with which a stub finds its slot.
 func (in Inst) StubPage(address uint64) (page uint64, ok bool) {
-	return address&^0xfff + (in.signed(5, 19)<<2|uint64(in>>29&3))<<12, in&0x9f00001f == 0x90000010
+	page, ok = in.Page(address)
+	return page, ok && in.Register() == 16
 }
 
 // StubOffset returns the offset of "ldr x17, [x16, OFFSET]", with which a stub reads its slot.
