@@ -33,6 +33,7 @@ type addressReader struct {
 	stdin   io.Reader
 	use     func([]uint64) error
 	pending []uint64
+	started bool
 }
 
 func (r *addressReader) run() error {
@@ -56,7 +57,13 @@ func (r *addressReader) Read(buffer []byte) (int, error) {
 	if err := r.flush(); err != nil {
 		return 0, err
 	}
-	return r.stdin.Read(buffer)
+	n, err := r.stdin.Read(buffer)
+	// The decoder waits for the three bytes of a byte-order mark, which would leave a first question of "0" unanswered.
+	if !r.started && n == 2 && buffer[1] == '\n' && len(buffer) > 2 {
+		n = 1 + copy(buffer[1:], " \n")
+	}
+	r.started = true
+	return n, err
 }
 
 func (r *addressReader) flush() error {
