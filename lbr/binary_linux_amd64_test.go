@@ -166,7 +166,6 @@ func TestResultsOutliveTheBinary(t *testing.T) {
 	}
 }
 
-//nolint:staticcheck // the deprecated functions are under test
 func TestDeprecatedFunctionsAgreeWithTheirTwins(t *testing.T) {
 	l := newLoop(t, buildLoop(t))
 	symbolizer := l.symbolizer(t)

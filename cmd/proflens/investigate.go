@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/internal/command/investigate"
+	"github.com/proflens/proflens/internal/command/investigate/judge"
 	"github.com/proflens/proflens/internal/report/progress"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
@@ -25,9 +26,11 @@ func newInvestigateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "investigate --build NAME=BINARY... --workload NAME='{} ARGS'... -o DIR",
 		Short: "Find out why builds score differently, and write a report",
-		Long: `Investigate times every build on every workload, records each pair, checks the
-symbols, compares the hot functions and the code size, and judges whether the
-benchmark stands for the field. The first build is the base.
+		Long: `Investigate times every build on every workload, and asks whether they do the same job,
+whether the gap is on the CPU, and whether the code changed or only its place. It then
+divides the gap among the functions, checks the symbols, compares the code size, and
+judges whether the benchmark stands for the field. The first build is the base. A build
+is a program, a wrapper script or a directory, with all that it loads.
 
 It writes report.html, report.md and report.json, and keeps the raw files beside them.
 The same command again resumes. With -o alone it rebuilds the report and runs nothing.`,
@@ -40,8 +43,8 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	var o investigate.Options
 	var better []string
 	flags := cmd.Flags()
-	flags.Var((*namedList)(&o.Builds), "build", "a build, as `NAME=BINARY` (repeatable)")
-	flags.Var((*namedList)(&o.Workloads), "workload", "a workload, as `NAME=COMMAND` with {} for the binary (repeatable)")
+	flags.Var((*namedList)(&o.Builds), "build", "a build, as `NAME=BINARY` or NAME=DIR (repeatable)")
+	flags.Var((*namedList)(&o.Workloads), "workload", "a workload, as `NAME=COMMAND` with {} for the build (repeatable)")
 	flags.Var((*namedList)(&o.Profiles), "profile", "a compiler profile, as `NAME=FILE` (repeatable)")
 	flags.Var((*givenList)(&o.Recordings), "recording",
 		"a recording made elsewhere, or a directory of them, as `BUILD/WORKLOAD=PROFILE` (repeatable)")
@@ -50,6 +53,13 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	flags.StringVar(&o.Score, "score", "", "read a score from a workload's output: the first group of `REGEX`")
 	flags.StringArrayVar(&better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")
 	flags.BoolVarP(&o.CallChains, "call-chains", "g", false, "record call chains; the builds need frame pointers")
+	flags.StringVar(&o.IgnoreOutput, "ignore-output", "", "let the builds' outputs differ in what matches `REGEX`")
+	sliceFlag(cmd, &o.Slice)
+	flags.IntVar(&o.Layouts, "layouts", 0, "time `N` links of each build, filling {layout} with 1…N")
+	var threshold percent
+	flags.Var(&threshold, "threshold", "call builds the same if any gap is below `PERCENT` (default 2%)")
+	var failOn judge.Verdict
+	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", judge.Regression, judge.Inconclusive)
 	flags.DurationVar(&o.MaxTime, "max-time", investigate.DefaultMaxTime, "take about `TIME` in all")
 	flags.StringVarP(&o.Dir, "output", "o", "proflens-report", "write the report and the raw files to `DIR`")
 	out, symbols := formatFlag(cmd), symbolFlags(cmd)
@@ -67,9 +77,15 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 			return err
 		}
 		o.Symbols, o.NoDemangle = symbols.options(""), symbols.noDemangle
+		if threshold.fraction != nil {
+			o.Threshold = *threshold.fraction
+		}
 		result, err := runInvestigation(cmd, o)
 		if result == nil {
 			return err
+		}
+		if err == nil && failOn != "" && result.Fails(failOn) {
+			err = exitStatus(1)
 		}
 		return errors.Join(out.emit(cmd, view.InvestigationSummary(result, filepath.Join(o.Dir, "report.html"))), err)
 	}
@@ -83,19 +99,11 @@ func runInvestigation(cmd *cobra.Command, options investigate.Options) (*investi
 	defer stop()
 	bar := progress.New(cmd.ErrOrStderr())
 	options.Progress = bar.Update
+	options.Report = func(result *investigate.Result) error { return writeReports(options.Dir, view.Investigation(result)) }
 	result, err := investigate.Run(ctx, options)
 	bar.Clear()
 	if err != nil {
 		return nil, err
-	}
-	report := view.Investigation(result)
-	for _, extension := range []string{".json", ".md", ".html"} {
-		err := atomicfile.Write(filepath.Join(options.Dir, "report"+extension), func(w io.Writer) error {
-			return render.Write(w, formatByExtension[extension], report)
-		})
-		if err != nil {
-			return nil, err
-		}
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -104,6 +112,18 @@ func runInvestigation(cmd *cobra.Command, options investigate.Options) (*investi
 		return result, fmt.Errorf("nothing could be compared; %s: %s", result.NotRun[0].Step, result.NotRun[0].Reason)
 	}
 	return result, nil
+}
+
+func writeReports(dir string, report render.Report) error {
+	for _, extension := range []string{".json", ".md", ".html"} {
+		err := atomicfile.Write(filepath.Join(dir, "report"+extension), func(w io.Writer) error {
+			return render.Write(w, formatByExtension[extension], report)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // A namedList is a NAME=VALUE flag that repeats.

@@ -10,9 +10,9 @@ import (
 )
 
 type investigationJSON struct {
-	Conclusion, Gap string
-	Crosschecks     []struct{ Verdict string }
-	Diffs           []struct {
+	Conclusion, Gap, Verdict string
+	Crosschecks              []struct{ Verdict string }
+	Diffs                    []struct {
 		ByFunction struct {
 			Verdict string
 			Base    struct{ Runs int }
@@ -53,7 +53,7 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 		"--build", buildTwoLoops(t, dir, "quick", "10000000"), "--build", buildTwoLoops(t, dir, "slow", "40000000"),
 	}
 	first := invokeJSON[investigationJSON](t, 0, args...)
-	if first.Gap != "real" || !strings.Contains(first.Conclusion, "Build slow is worse in the field too") ||
+	if first.Gap != "real" || first.Verdict != "regression" ||
 		first.Overfit.Verdict != "overfit" ||
 		len(first.NotRun) > 0 || len(first.Crosschecks) != 4 ||
 		first.Crosschecks[0].Verdict != "agree" || first.Diffs[0].ByFunction.Base.Runs < 5 {
@@ -74,7 +74,7 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 		t.Errorf("the workloads ran %d more times", len(since)-len(ran))
 	}
 	for _, name := range []string{"report.md", "report.json"} {
-		if content, _ := os.ReadFile(filepath.Join(moved, name)); !strings.Contains(string(content), "The gap is real.") {
+		if content, _ := os.ReadFile(filepath.Join(moved, name)); !strings.Contains(string(content), "This is a regression.") {
 			t.Errorf("%s lacks the conclusion", name)
 		}
 	}

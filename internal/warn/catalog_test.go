@@ -141,7 +141,9 @@ func TestDocsListEveryCode(t *testing.T) {
 		if !regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`).MatchString(kind.code) {
 			t.Errorf("%s has the code %q", name, kind.code)
 		}
-		message := verb.ReplaceAllStringFunc(kind.format, func(v string) string { return map[bool]string{true: "%", false: "…"}[v == "%%"] })
+		message := verb.ReplaceAllStringFunc(kind.format, func(v string) string {
+			return map[bool]string{true: "%", false: "…"}[v == "%%"]
+		})
 		message = strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`, "\n", " ").Replace(message)
 		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", kind.code, kind.severity, message))
 	}

@@ -2,8 +2,9 @@ package warn
 
 // What limits a ranking of one profile, or a comparison of several.
 var (
-	EventUnsampled      = warning("no-samples", "event %s has no samples")
-	FiltersKeepNone     = warning("filtered-out", "the filters keep no sample; 'proflens top' with --by dso or --by comm lists what there is")
+	EventUnsampled  = warning("no-samples", "event %s has no samples")
+	FiltersKeepNone = warning("filtered-out",
+		"the filters keep no sample; 'proflens top' with --by dso or --by comm lists what there is")
 	FiltersKeepNoBranch = warning("filtered-out", "the filters keep no branch")
 	EveryStackEmpty     = warning("empty-branch-stacks", "every branch stack is empty")
 	LacksPositions      = warning("no-source-lines", "%s of the weight is in functions without source positions, "+
@@ -12,7 +13,8 @@ var (
 		"a profile has no inline frames, so the comparison is by function, and different inlining counts as a different workload")
 	SidesEventsDiffer = warning("different-events",
 		"comparing different events: %s in %s, and %s in %s; part of the distance may come from that")
-	DistanceIsRange   = warning("truncated-listing", "%s is a truncated listing that leaves out %s of the weight, so the distance is a range")
+	DistanceIsRange = warning("truncated-listing",
+		"%s is a truncated listing that leaves out %s of the weight, so the distance is a range")
 	ComparedByAddress = warning("compared-by-address",
 		"addresses match only within one build; compare different builds by function, inline or line")
 )

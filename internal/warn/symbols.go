@@ -17,19 +17,21 @@ var (
 	UnreadableSection  = warning("unreadable-section", "%v")
 	DebuginfodFailed   = warning("debuginfod-failed", "%v")
 	DamagedJITMap      = warning("damaged-jit-map", "%s: line %d is not \"START SIZE NAME\", and such lines are ignored")
-	TooManyFiles       = warning("search-cut-short", "%s holds too many files to search them all; name a smaller directory with --debug-dir")
+	TooManyFiles       = warning("search-cut-short",
+		"%s holds too many files to search them all; name a smaller directory with --debug-dir")
 )
 
 // What reading DWARF finds.
 var (
 	UnitCutShort = warning("damaged-dwarf",
 		"the unit at .debug_info+%#x is cut short or damaged; it and those after it may have no source lines")
-	UnreadableUnit    = warning("damaged-dwarf", "the unit at .debug_info+%#x %v; its code has no source lines")
-	DamagedRanges     = warning("damaged-dwarf", "an address range list of %v is damaged; some of its functions may be missed")
-	DamagedEntries    = warning("damaged-dwarf", "the entries of %v are damaged; some of its functions may be missed")
-	DamagedLineTable  = warning("damaged-dwarf", "the line table of %v is damaged (%v), so its code has no source lines")
-	DamagedPackage    = warning("damaged-dwarf", "the .dwp file has no sound .debug_cu_index, and is ignored")
-	RepetitiveDWARF   = warning("damaged-dwarf", "the DWARF refers to the same tables too many times to be sound; the rest of it is ignored")
+	UnreadableUnit   = warning("damaged-dwarf", "the unit at .debug_info+%#x %v; its code has no source lines")
+	DamagedRanges    = warning("damaged-dwarf", "an address range list of %v is damaged; some of its functions may be missed")
+	DamagedEntries   = warning("damaged-dwarf", "the entries of %v are damaged; some of its functions may be missed")
+	DamagedLineTable = warning("damaged-dwarf", "the line table of %v is damaged (%v), so its code has no source lines")
+	DamagedPackage   = warning("damaged-dwarf", "the .dwp file has no sound .debug_cu_index, and is ignored")
+	RepetitiveDWARF  = warning("damaged-dwarf",
+		"the DWARF refers to the same tables too many times to be sound; the rest of it is ignored")
 	UnreadableDWARF   = warning("damaged-dwarf", "%v")
 	MoreDamagedDWARF  = warning("damaged-dwarf", "and %d more faults in the DWARF")
 	MissingSplitDWARF = warning("missing-dwarf-file", "split DWARF is missing or from another build (%s), "+

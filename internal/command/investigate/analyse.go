@@ -10,7 +10,6 @@ import (
 
 	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
@@ -21,9 +20,6 @@ import (
 // leastCrosscheckTime is granted even when the budget is spent, because a
 // report on unchecked names is worth little.
 const leastCrosscheckTime = 10 * time.Second
-
-// sizeRows is how many functions a report lists by their change in size.
-const sizeRows = 15
 
 // A cell is one build on one workload.
 type cell struct {
@@ -37,10 +33,9 @@ func (v *investigation) analyse(ctx context.Context) {
 		Builds: append([]Build{}, v.plan.Builds...), Workloads: append([]Workload{}, v.plan.Workloads...),
 		Crosschecks: []Crosscheck{}, Diffs: []Diff{}, Sizes: []Size{}, NotRun: []NotRun{},
 	}
-	v.symbolizer = symbolize.New(symbolize.Options{})
-	defer v.symbolizer.Close()
 	v.compareScores()
 	sides := v.readRecordings()
+	v.sides = sides
 	v.diff(sides)
 	v.judgeRecordings(sides)
 	v.judgeProfiles()
@@ -57,9 +52,18 @@ func (v *investigation) symbols(build string) symbolize.Options {
 	if len(v.Symbols.BuildIDDirs) == 0 {
 		options.BuildIDDirs = append(options.BuildIDDirs, buildcache.Default())
 	}
+	var own []string
 	if b := v.plan.build(build); b != nil && b.Copy != "" {
-		options.Binaries = slices.Concat(options.Binaries, []string{v.binary(*b)})
+		own = append(own, v.current(b.first(), b.Copy))
 	}
+	for _, s := range v.plan.Surveys {
+		for _, f := range s.Files {
+			if s.Build == build && f.Copy != "" {
+				own = words.AppendNew(own, v.current(f.Path, f.Copy))
+			}
+		}
+	}
+	options.Binaries = slices.Concat(options.Binaries, slices.DeleteFunc(own, func(path string) bool { return !isELF(path) }))
 	return options
 }
 
@@ -67,14 +71,14 @@ func (v *investigation) source(path, build string) proflens.Source {
 	return proflens.Source{Path: v.path(path), Symbolizer: v.symbolizer.With(v.symbols(build))}
 }
 
-// binary is the build's own file while that is unchanged, since its debug files
-// may lie beside it, and else our copy.
-func (v *investigation) binary(build Build) string {
-	original, _ := fileDigest(build.Binary)
-	if kept, err := fileDigest(v.path(build.Copy)); err != nil || kept == original {
-		return build.Binary
+// current is a file's own path while it is unchanged, since its debug files
+// may lie beside it, and else that of our copy.
+func (v *investigation) current(path, kept string) string {
+	original, _ := fileDigest(path)
+	if sum, err := fileDigest(v.path(kept)); err != nil || sum == original {
+		return path
 	}
-	return v.path(build.Copy)
+	return v.path(kept)
 }
 
 func (v *investigation) compareOptions(by compare.Grouping) compare.Options {
@@ -138,27 +142,6 @@ func (v *investigation) diff(sides map[cell]compare.Side) {
 	}
 }
 
-func (v *investigation) compareSizes() {
-	builds := v.plan.runnable()
-	if len(builds) < 2 {
-		v.result.skip(SizeStep, "", "it needs two binaries, given with --build")
-		return
-	}
-	side := func(b Build) size.Side {
-		return size.Side{Path: v.binary(b), Symbolizer: v.symbolizer.With(v.symbols(b.Name))}
-	}
-	for _, build := range builds[1:] {
-		v.progress("sizing " + build.Name)
-		result, err := size.Compare(side(builds[0]), side(build), size.Options{Limit: sizeRows, NoDemangle: v.NoDemangle})
-		if err != nil {
-			v.result.skip(SizeStep, build.Name, err.Error())
-			continue
-		}
-		v.result.Sizes = append(v.result.Sizes, Size{builds[0].Name, build.Name, result})
-		v.result.Diagnostics.Add(warn.Of(result.Warnings, result.Diagnostics)...)
-	}
-}
-
 // crosscheck checks the first recording of each pair. The others ran the same files.
 func (v *investigation) crosscheck(ctx context.Context, sides map[cell]compare.Side) {
 	if len(sides) == 0 {
@@ -178,7 +161,7 @@ func (v *investigation) crosscheck(ctx context.Context, sides map[cell]compare.S
 		options := crosscheck.Options{Symbolizer: v.symbolizer.With(paths), NoDemangle: v.NoDemangle, Select: v.Filter.Keep}
 		result, err := crosscheck.Run(ctx, runs[0], options)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
-			v.result.skip(CrosscheckStep, c.String(), problem(ctx, err))
+			v.result.skip(CrosscheckStep, c.String(), v.problem(ctx, err))
 			continue
 		}
 		v.result.Crosschecks = append(v.result.Crosschecks, Crosscheck{m.Build, m.Workload, result})

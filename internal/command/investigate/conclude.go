@@ -2,66 +2,75 @@ package investigate
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/compare"
-	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/symbolize/crosscheck"
+	"github.com/proflens/proflens/internal/command/investigate/judge"
 )
 
-func (r *Result) conclude() {
-	f := &r.Findings
-	r.Gap, f.Gap = r.gapFinding()
-	f.Symbols, f.Inlining, f.Overfit, f.Next = r.symbolsFinding(), r.inliningFinding(), r.overfitFinding(), r.advice()
-	r.Conclusion = strings.Join([]string{f.Gap, f.Symbols, f.Inlining, f.Overfit, f.Next}, " ")
+// conclude puts the judgement into words. It decides nothing.
+func (v *investigation) conclude() {
+	r := v.result
+	for i := range r.Judgement {
+		f := &r.Judgement[i]
+		for j, check := range f.Checks {
+			f.Checks[j].Evidence = checkSentence(f, check)
+		}
+	}
+	r.Gap = r.gap()
+	r.Findings = Findings{Gap: r.gapFinding(), Cause: r.causeFinding(), Overfit: r.overfitFinding(), Symbols: r.symbolsFinding()}
+	r.Findings.Inlining, r.Findings.inliningIsNews = r.inliningFinding()
+	r.Findings.Next, r.NextCommand = v.advice()
+	r.Conclusion = sentences(r.Findings.List()...)
+}
+
+// List returns the findings that say something, in the order in which they are read.
+func (f Findings) List() []string {
+	list := []string{f.Gap, f.Cause, either(f.inliningIsNews, f.Inlining, ""), f.Overfit, f.Symbols, f.Next}
+	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
+}
+
+func sentences(list ...string) string {
+	return strings.Join(slices.DeleteFunc(list, func(s string) bool { return s == "" }), " ")
 }
 
 // why is the first reason that a step did not run, as the end of a sentence.
-func (r *Result) why(step Step) string {
-	if i := slices.IndexFunc(r.NotRun, func(n NotRun) bool { return n.Step == step }); i >= 0 {
-		reason, _, _ := strings.Cut(r.NotRun[i].Reason, "\n")
-		return " (" + strings.TrimRight(reason, ".:") + ")"
+func (r *Result) why(step Step, subject string) string {
+	for _, n := range r.NotRun {
+		if n.Step == step && (subject == "" || n.Subject == "" || n.Subject == subject) {
+			reason, _, _ := strings.Cut(n.Reason, "\n")
+			return " (" + strings.TrimRight(reason, ".:") + ")"
+		}
 	}
 	return ""
 }
 
-func (r *Result) crosscheckWith(verdict crosscheck.Verdict) *Crosscheck {
-	if i := slices.IndexFunc(r.Crosschecks, func(c Crosscheck) bool { return c.Verdict == verdict }); i >= 0 {
-		return &r.Crosschecks[i]
+// first returns the most pressing finding with one of the outcomes, or nil.
+func (r *Result) first(outcomes ...judge.Outcome) *judge.Finding {
+	if i := slices.IndexFunc(r.Judgement, func(f judge.Finding) bool { return slices.Contains(outcomes, f.Outcome) }); i >= 0 {
+		return &r.Judgement[i]
 	}
 	return nil
 }
 
-func (r *Result) symbolsFinding() string {
-	if c := r.crosscheckWith(crosscheck.Disagree); c != nil {
-		f := c.Findings[0]
-		trust := "this report does not share that fault"
-		if f.AgainstUs || f.Cause == "unexplained" {
-			trust = "doubt this report's names too"
-		}
-		return fmt.Sprintf("The tools disagree on the symbols of build %s: %s says %s where proflens finds %s, for %s (cause: %s); %s.",
-			c.Build, f.Tool, f.Claimed, f.Actual, words.Count(f.Samples, "sample"), f.Cause, trust)
-	}
-	if c := r.crosscheckWith(crosscheck.Unverifiable); c != nil {
-		return fmt.Sprintf("The symbols of build %s could not be verified. %s", c.Build, c.Summary)
-	}
-	if len(r.Crosschecks) == 0 {
-		return fmt.Sprintf("The symbols were not checked%s.", r.why(CrosscheckStep))
-	}
-	if why := r.why(CrosscheckStep); why != "" {
-		return fmt.Sprintf("Perf agrees with our symbols in %s; the others were not checked%s.",
-			words.Count(len(r.Crosschecks), "recording"), why)
-	}
-	return "The symbols can be trusted: perf and proflens agree on them."
+// MainGap is the most pressing real gap, or nil.
+func (r *Result) MainGap() *judge.Finding {
+	return r.first(judge.Worse, judge.Better, judge.Moved, judge.Unattributed)
 }
 
-// MainDiff is the diff that goes with the largest real gap, or else the widest.
+func (r *Result) diffOf(workload, build string) *Diff {
+	if i := slices.IndexFunc(r.Diffs, func(d Diff) bool { return d.Workload == workload && d.Test == build }); i >= 0 {
+		return &r.Diffs[i]
+	}
+	return nil
+}
+
+// MainDiff is the diff that goes with the most pressing real gap, or else the widest.
 func (r *Result) MainDiff() *Diff {
-	for _, gap := range r.realGaps() {
-		if i := slices.IndexFunc(r.Diffs, func(d Diff) bool { return d.Workload == workloadOf(gap) && d.Test == gap.Test.Label }); i >= 0 {
-			return &r.Diffs[i]
+	for _, f := range r.Judgement {
+		if d := r.diffOf(f.Workload, f.Build); f.IsGap() && d != nil {
+			return d
 		}
 	}
 	if len(r.Diffs) == 0 {
@@ -77,74 +86,4 @@ func least(s compare.DistanceEstimate) float64 {
 		return s.Range[0]
 	}
 	return *s.Distance
-}
-
-func (r *Result) inliningFinding() string {
-	d := r.MainDiff()
-	if d == nil {
-		return fmt.Sprintf("The hot functions were not compared%s.", r.why(DiffStep))
-	}
-	byFunction := least(d.ByFunction.Spacing)
-	switch d.ByFunction.Verdict {
-	case compare.Same:
-		return fmt.Sprintf("On %s, the builds spend their time in the same functions (distance %.2f), "+
-			"so there is little for inlining to explain.", d.Workload, byFunction)
-	case compare.Inconclusive:
-		return fmt.Sprintf("On %s, it is unclear whether the hot functions differ (distance %.2f). %s",
-			d.Workload, byFunction, d.ByFunction.Reason)
-	}
-	apart := fmt.Sprintf("On %s, the builds' profiles are %.2f apart by function", d.Workload, byFunction)
-	if d.ByInline == nil {
-		return apart + "; without debug information, it is unknown how much of that is inlining."
-	}
-	byInline, part := least(d.ByInline.Spacing), "part of that is inlining"
-	switch {
-	case byInline <= byFunction/2:
-		part = "most of that is inlining"
-	case byInline >= 0.8*byFunction:
-		part = "little of that is inlining"
-	}
-	return fmt.Sprintf("%s and %.2f with inlining taken out, so %s.", apart, byInline, part)
-}
-
-var fitPhrases = map[compare.Fit]string{
-	compare.FitRepresentative: "stands for the field",
-	compare.FitDrifted:        "has drifted from the field, and runs its code in other proportions",
-	compare.FitOverfit:        "is overfit, and does not stand for the field",
-	compare.FitInconclusive:   "cannot be judged against the field",
-}
-
-// fitOf returns the verdict on a workload: from the recordings, unless only
-// the compiler profiles settle it.
-func (r *Result) fitOf(workload string) (fit *compare.BenchmarkFit, from *compare.OverfitResult) {
-	for _, result := range []*compare.OverfitResult{r.Overfit, r.ProfileOverfit} {
-		if result == nil || fit != nil && fit.Verdict != compare.FitInconclusive {
-			continue
-		}
-		if i := slices.IndexFunc(result.Ranking, func(f compare.BenchmarkFit) bool { return f.Benchmark.Name == workload }); i >= 0 {
-			fit, from = &result.Ranking[i], result
-		}
-	}
-	return fit, from
-}
-
-func (r *Result) overfitFinding() string {
-	var sentences []string
-	for i, result := range []*compare.OverfitResult{r.Overfit, r.ProfileOverfit} {
-		if result == nil {
-			continue
-		}
-		for _, fit := range result.Ranking {
-			sentence := fmt.Sprintf("%s %s %s", []string{"Workload", "By the compiler profiles,"}[i],
-				fit.Benchmark.Name, fitPhrases[fit.Verdict])
-			if fit.Verdict != compare.FitInconclusive {
-				sentence += fmt.Sprintf(": its hot code holds %s of the field's weight", words.Percent(*fit.FieldCoverage))
-			}
-			sentences = append(sentences, sentence+".")
-		}
-	}
-	if len(sentences) == 0 {
-		return fmt.Sprintf("Whether a benchmark stands for the field was not judged%s.", r.why(OverfitStep))
-	}
-	return strings.Join(sentences, " ")
 }

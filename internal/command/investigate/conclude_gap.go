@@ -1,135 +1,146 @@
 package investigate
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
+	"strconv"
 
-	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/internal/command/investigate/judge"
 	"github.com/proflens/proflens/internal/stream/words"
 )
 
-const (
-	// twinLevel is the significance that it takes to tell apart two copies of one
-	// program. They differ only if something outside them does, which is rare.
-	twinLevel = 0.001
-	// mostGapSentences keeps the conclusion short for a suite of many benchmarks.
-	mostGapSentences = 4
-)
+// mostGapSentences keeps the conclusion short for a suite of many benchmarks.
+const mostGapSentences = 4
 
-// Headline returns the comparisons that decide whether there is a gap: a
-// benchmark's own score where it has one, and else its main metrics.
-func (r *Result) Headline() []scores.Comparison {
-	if r.Bench == nil {
-		return nil
-	}
-	scored := map[string]bool{}
-	for _, c := range r.Bench.Comparisons {
-		scored[c.Benchmark] = scored[c.Benchmark] || c.Metric == "score"
-	}
-	return slices.DeleteFunc(slices.Clone(r.Bench.Comparisons), func(c scores.Comparison) bool {
-		return c.Secondary || scored[c.Benchmark] && c.Metric != "score"
-	})
+func (r *Result) allIdentical() bool {
+	return len(r.Judgement) > 0 && !slices.ContainsFunc(r.Judgement, func(f judge.Finding) bool { return !f.Code.Identical() })
 }
 
-func (r *Result) twins(a, b string) bool {
-	p := plan{Builds: r.Builds}
-	first, second := p.build(a), p.build(b)
-	return first != nil && second != nil && first.Image != "" && first.Image == second.Image
-}
-
-func (r *Result) allTwins() bool {
-	return len(r.Builds) > 1 && !slices.ContainsFunc(r.Builds, func(b Build) bool { return !r.twins(r.Builds[0].Name, b.Name) })
-}
-
-func (r *Result) isReal(c scores.Comparison) bool {
-	return c.Significant && (!r.twins(c.Base.Label, c.Test.Label) || *c.PAdjusted < twinLevel)
-}
-
-// realGaps returns the real differences, largest first.
-func (r *Result) realGaps() []scores.Comparison {
-	gaps := slices.DeleteFunc(r.Headline(), func(c scores.Comparison) bool { return !r.isReal(c) })
-	slices.SortStableFunc(gaps, func(a, b scores.Comparison) int { return cmp.Compare(relativeSize(b), relativeSize(a)) })
-	return gaps
-}
-
-func relativeSize(c scores.Comparison) float64 {
-	if c.Ratio == nil {
-		return 0
-	}
-	return math.Abs(math.Log(*c.Ratio))
-}
-
-func tested(c scores.Comparison) bool { return c.P != nil && c.Verdict != scores.TooFew }
-
-func (r *Result) gapFinding() (Gap, string) {
-	headline, gaps := r.Headline(), r.realGaps()
-	gap, opening := NoGap, "No difference was found between the builds."
-	switch {
-	case len(gaps) > 0 && r.allTwins():
-		gap, opening = RealGap, "The builds hold identical code and data, and yet they measure differently."
-	case len(gaps) > 0:
-		gap, opening = RealGap, "The gap is real."
-	case r.allTwins():
-		return NoGap, "There is no difference: the builds hold identical code and data."
-	case len(headline) == 0:
-		return UnknownGap, fmt.Sprintf("Whether there is a gap is unknown, because no scores were compared%s.", r.why(BenchStep))
-	case !slices.ContainsFunc(headline, tested):
-		gap, opening = UnknownGap, "Whether there is a gap is unknown."
-	}
-	sentences := []string{opening}
-	ordered := append(gaps, slices.DeleteFunc(headline, r.isReal)...)
-	for _, c := range ordered[:min(len(ordered), mostGapSentences)] {
-		sentences = append(sentences, r.gapSentence(c))
-	}
-	if more := len(ordered) - mostGapSentences; more > 0 {
-		sentences = append(sentences,
-			fmt.Sprintf("Of the other %s, %d are real.", words.Count(more, "comparison"), max(len(gaps)-mostGapSentences, 0)))
-	}
-	for _, skipped := range r.NotRun {
-		if skipped.Step == BenchStep && skipped.Subject != "" {
-			sentences = append(sentences, fmt.Sprintf("%s was not timed.", skipped.Subject))
-		}
-	}
-	return gap, strings.Join(sentences, " ")
-}
-
-func (r *Result) gapSentence(c scores.Comparison) string {
-	on := "On " + c.Benchmark
-	if c.Benchmark == "" {
-		on = "In the scores"
+// gap sums up the scores alone, whatever lies behind them.
+func (r *Result) gap() Gap {
+	differs := func(f judge.Finding) bool {
+		return f.IsGap() || f.Outcome == judge.OtherJob && f.Score != nil && f.Score.Significant
 	}
 	switch {
-	case !tested(c):
-		return fmt.Sprintf("%s, build %s could not be tested against build %s (%s).", on, c.Test.Label, c.Base.Label, c.Verdict)
-	case !r.isReal(c) && c.Detectable != nil:
-		return fmt.Sprintf("%s, builds %s and %s show no clear difference; the runs could have shown %s.",
-			on, c.Base.Label, c.Test.Label, words.Percent(*c.Detectable))
-	case !r.isReal(c):
-		return fmt.Sprintf("%s, builds %s and %s show no clear difference.", on, c.Base.Label, c.Test.Label)
-	case c.Ratio == nil || c.RatioCI == nil:
-		return fmt.Sprintf("%s, build %s is %s than build %s in %s.", on, c.Test.Label, c.Verdict, c.Base.Label, c.Metric)
+	case slices.ContainsFunc(r.Judgement, differs):
+		return RealGap
+	case r.allIdentical(), slices.ContainsFunc(r.Judgement, func(f judge.Finding) bool { return f.Score != nil }):
+		return NoGap
 	}
-	metric := c.Metric
-	if metric == "wall" {
-		metric = "time"
-	}
-	return fmt.Sprintf("%s, build %s is %s than build %s: %+.1f%% in %s (95%% interval %+.1f%% to %+.1f%%).",
-		on, c.Test.Label, c.Verdict, c.Base.Label, 100*(*c.Ratio-1), metric, 100*(c.RatioCI[0]-1), 100*(c.RatioCI[1]-1))
+	return UnknownGap
 }
 
-// winner returns a real gap's better build, and then its worse one.
-func winner(c scores.Comparison) (better, worse string) {
-	if c.Verdict == scores.Improved {
-		return c.Test.Label, c.Base.Label
+func (r *Result) opening() string {
+	switch {
+	case r.first(judge.OtherJob) != nil:
+		return "The builds do not do the same job, so their scores cannot be compared."
+	case r.Gap == NoGap && r.allIdentical():
+		return "There is no difference: the builds run and read identical files."
+	case r.Gap == UnknownGap:
+		return "Whether there is a gap is unknown."
 	}
-	return c.Base.Label, c.Test.Label
+	switch r.Verdict {
+	case judge.Regression:
+		return "This is a regression."
+	case judge.Improvement:
+		return "This is an improvement."
+	case judge.Tradeoff:
+		return "This is a trade-off."
+	case judge.Layout:
+		return "The gap is real, but it is luck in the layout."
+	case judge.Same:
+		return "No difference was found between the builds."
+	}
+	if r.Gap == RealGap {
+		return "There is a gap, but not enough evidence for a verdict."
+	}
+	return "No difference was found, but the evidence is too thin to call the builds the same."
 }
 
-// workloadOf undoes the naming of a suite's benchmarks as WORKLOAD/BENCHMARK.
-func workloadOf(c scores.Comparison) string {
-	workload, _, _ := strings.Cut(c.Benchmark, "/")
-	return workload
+func (r *Result) gapFinding() string {
+	if len(r.Judgement) == 0 {
+		return fmt.Sprintf("Whether there is a gap is unknown, because no scores were compared%s.", r.why(BenchStep, ""))
+	}
+	list := []string{r.opening()}
+	for i := range r.Judgement[:min(len(r.Judgement), mostGapSentences)] {
+		list = append(list, r.gapSentence(&r.Judgement[i]))
+	}
+	if rest := r.Judgement[len(list)-1:]; len(rest) > 0 {
+		gaps := slices.DeleteFunc(slices.Clone(rest), func(f judge.Finding) bool { return !f.IsGap() })
+		list = append(list, fmt.Sprintf("Of the other %s, %d show a gap.", words.Count(len(rest), "comparison"), len(gaps)))
+	}
+	return sentences(list...)
+}
+
+// on names a trial's workload. Builds and workloads often share their names, so each is called by its kind.
+func on(f *judge.Finding) string {
+	switch f.Benchmark {
+	case "":
+		return "in the scores"
+	case f.Workload:
+		return "on the " + f.Workload + " workload"
+	}
+	return "on " + f.Benchmark
+}
+
+func the(build string) string { return "the " + build + " build" }
+
+func capital(text string) string { return string(text[0]-'a'+'A') + text[1:] }
+
+func (r *Result) gapSentence(f *judge.Finding) string {
+	s := f.Score
+	switch {
+	case f.Outcome == judge.OtherJob:
+		return capital(on(f)) + ", " + jobClause(f) + "."
+	case s == nil && slices.ContainsFunc(r.NotRun, func(n NotRun) bool { return n.Step == BenchStep }):
+		return fmt.Sprintf("%s was not timed %s%s.", capital(the(f.Build)), on(f), r.why(BenchStep, f.Workload))
+	case s == nil:
+		return fmt.Sprintf("%s has too few scores %s for a test.", capital(the(f.Build)), on(f))
+	case !f.IsGap() && s.Ratio == nil:
+		return fmt.Sprintf("%s, %s shows no clear difference from %s.", capital(on(f)), the(f.Build), the(f.Base))
+	case !f.IsGap():
+		return fmt.Sprintf("%s, %s shows no clear difference: %s%s.", capital(on(f)), the(f.Build), change(s.Ratio.Value), interval(s))
+	case s.Ratio == nil:
+		return fmt.Sprintf("%s is %s than %s in %s %s.", capital(the(f.Build)),
+			either(s.Worse, "worse", "better"), the(f.Base), s.Metric, on(f))
+	}
+	size, rises := words.Percent(math.Abs(s.Ratio.Value-1)), s.Ratio.Value > 1
+	claim := fmt.Sprintf("is %s %s in %s", size, either(s.Worse, "worse", "better"), s.Metric)
+	if unit := map[string]string{"wall": "time", "cpu": "CPU time"}[s.Metric]; unit != "" {
+		claim = fmt.Sprintf("takes %s %s %s", size, either(rises, "more", "less"), unit)
+	}
+	return fmt.Sprintf("%s %s than %s %s%s.", capital(the(f.Build)), claim, the(f.Base), on(f), interval(s))
+}
+
+func either(first bool, a, b string) string {
+	if first {
+		return a
+	}
+	return b
+}
+
+func change(ratio float64) string { return fmt.Sprintf("%+.1f%%", 100*(ratio-1)) }
+
+func interval(s *judge.Score) string {
+	return fmt.Sprintf(" (95%% interval %s to %s)", change(s.Ratio.CI[0]), change(s.Ratio.CI[1]))
+}
+
+// jobClause says how two builds' jobs differ.
+func jobClause(f *judge.Finding) string {
+	job := f.Job
+	switch {
+	case job.BuildFailure != "":
+		return fmt.Sprintf("%s fails (%s) where %s does not", the(f.Build), job.BuildFailure, the(f.Base))
+	case job.BaseFailure != "":
+		return fmt.Sprintf("%s fails (%s) where %s does not", the(f.Base), job.BaseFailure, the(f.Build))
+	case job.BaseLine != "" && job.BuildLine != "":
+		return fmt.Sprintf("their outputs differ: %s prints %s where %s prints %s",
+			the(f.Build), strconv.Quote(job.BuildLine), the(f.Base), strconv.Quote(job.BaseLine))
+	case job.BaseLine != "":
+		return fmt.Sprintf("their outputs differ: %s never prints %s", the(f.Build), strconv.Quote(job.BaseLine))
+	case job.BuildLine != "":
+		return fmt.Sprintf("their outputs differ: %s never prints %s", the(f.Base), strconv.Quote(job.BuildLine))
+	}
+	return fmt.Sprintf("the outputs of %s and %s differ", the(f.Build), the(f.Base))
 }

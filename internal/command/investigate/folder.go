@@ -26,6 +26,8 @@ const (
 	cacheDir = "raw/cache"
 )
 
+var errNewerPlan = errors.New("use a newer one")
+
 // path resolves a path of the plan, which is relative so that the folder can move.
 func (f folder) path(relative string) string {
 	return filepath.Join(string(f), filepath.FromSlash(relative))
@@ -44,12 +46,18 @@ func (f folder) readPlan() (*plan, error) {
 	}
 	if p.Version != planVersion {
 		return nil,
-			fmt.Errorf("%s has version %d, and this proflens reads version %d; use a newer one", f.path(planFile), p.Version, planVersion)
+			fmt.Errorf("%s has version %d, and this proflens reads version %d; %w", f.path(planFile), p.Version, planVersion, errNewerPlan)
 	}
 	return p, nil
 }
 
 func (f folder) writePlan(p *plan) error { return f.writeJSON(planFile, p) }
+
+// readJSON reports whether a raw file is there and whole.
+func (f folder) readJSON(relative string, value any) bool {
+	content, err := os.ReadFile(f.path(relative))
+	return err == nil && json.Unmarshal(content, value) == nil
+}
 
 func (f folder) writeJSON(relative string, value any) error {
 	return f.write(relative, func(w io.Writer) error {

@@ -2,11 +2,8 @@ package investigate
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"debug/elf"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,23 +17,16 @@ import (
 
 // makePlan checks the options and copies the given files into the folder.
 func (v *investigation) makePlan() (*plan, error) {
-	v.plan = &plan{Version: planVersion, Field: cmp.Or(v.Field, "field"), Better: v.Better}
-	for _, step := range []func() error{v.checkOptions, v.planBuilds, v.planWorkloads, v.planGiven, v.planMeasurements} {
+	v.plan = &plan{
+		Version: planVersion, Field: cmp.Or(v.Field, "field"), Better: v.Better,
+		Threshold: v.Threshold, Command: v.CommandLine(), MaxTime: v.MaxTime, Layouts: v.Layouts,
+	}
+	for _, step := range []func() error{v.planWorkloads, v.planBuilds, v.planGiven} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	// Warnings of earlier runs still hold for the files that they made.
-	if old, err := v.readPlan(); err == nil {
-		for _, m := range slices.Concat(v.plan.Scores, v.plan.Recordings) {
-			for _, earlier := range slices.Concat(old.Scores, old.Recordings) {
-				if earlier.Path == m.Path {
-					m.setDiagnostics(earlier.diagnostics())
-				}
-			}
-		}
-	}
-	return v.plan, v.writePlan(v.plan)
+	return v.plan, nil
 }
 
 func (v *investigation) checkOptions() error {
@@ -52,6 +42,13 @@ func (v *investigation) checkOptions() error {
 	if _, err := regexp.Compile(v.Score); err != nil {
 		errs = append(errs, fmt.Errorf("--score: %w", err))
 	}
+	if _, err := regexp.Compile(v.IgnoreOutput); err != nil {
+		errs = append(errs, fmt.Errorf("--ignore-output: %w", err))
+	}
+	varies := slices.ContainsFunc(slices.Concat(v.Builds, v.Workloads), func(n Named) bool { return strings.Contains(n.Value, layoutMark) })
+	if varies != (v.Layouts > 0) {
+		errs = append(errs, errors.New("--layouts N fills {layout} in a build's path or a workload, so give both or neither"))
+	}
 	if len(v.Recordings)+len(v.Scores)+len(v.Profiles) == 0 && (len(v.Builds) < 2 || len(v.Workloads) == 0) {
 		errs = append(errs, errors.New("give at least two --build NAME=BINARY and one --workload NAME='{} ARGS', "+
 			"or files that were made elsewhere"))
@@ -61,43 +58,53 @@ func (v *investigation) checkOptions() error {
 
 func (v *investigation) planBuilds() error {
 	for _, named := range v.Builds {
-		binary := named.Value
-		if _, err := os.Stat(binary); err != nil {
-			if onPath, err := exec.LookPath(binary); err == nil {
-				binary = onPath
-			}
-		}
-		binary, err := filepath.Abs(binary)
-		if err != nil {
-			return err
-		}
-		kept, err := v.keep(binary)
+		build, err := v.planBuild(named)
 		if err != nil {
 			return fmt.Errorf("--build %s: %w", named.Name, err)
 		}
-		v.plan.Builds = append(v.plan.Builds,
-			Build{Name: named.Name, Binary: binary, Copy: kept, Image: cmp.Or(imageDigest(binary), filepath.Dir(kept))})
+		v.plan.Builds = append(v.plan.Builds, build)
 	}
 	return nil
 }
 
-// imageDigest leaves out debug information and build IDs, which differ between
-// builds of the same code. It is empty for a file that is not ELF.
-func imageDigest(path string) string {
-	file, err := elf.Open(path)
-	if err != nil || len(file.Sections) == 0 {
-		return ""
-	}
-	defer file.Close()
-	hash := sha256.New()
-	for _, section := range file.Sections {
-		if section.Flags&elf.SHF_ALLOC != 0 && section.Type != elf.SHT_NOTE && section.Type != elf.SHT_NOBITS {
-			if _, err := io.Copy(hash, section.Open()); err != nil {
-				return ""
-			}
+func (v *investigation) planBuild(named Named) (Build, error) {
+	path := named.Value
+	if _, err := os.Stat(path); err != nil {
+		if onPath, err := exec.LookPath(path); err == nil {
+			path = onPath
 		}
 	}
-	return digest(string(hash.Sum(nil)))
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return Build{}, err
+	}
+	build := Build{Name: named.Name, Binary: path}
+	for layout := range max(v.Layouts, 1) {
+		if _, err := os.Stat(withLayout(path, layout+1)); err != nil {
+			return build, err
+		}
+	}
+	if !isDir(build.first()) {
+		build.Copy, err = v.keep(build.first())
+		build.Image = cmp.Or(imageDigest(build.first()), filepath.Dir(build.Copy))
+	} else if slices.ContainsFunc(v.plan.Workloads, func(w Workload) bool { return w.args("{}")[0] == "{}" }) {
+		err = fmt.Errorf("%s is a directory, so a workload must name the program within it, as in '{}/bin/app input'", named.Value)
+	}
+	return build, err
+}
+
+const layoutMark = "{layout}"
+
+func withLayout(text string, layout int) string {
+	return strings.ReplaceAll(text, layoutMark, strconv.Itoa(layout))
+}
+
+// first is the build's first layout, which is the one that is recorded.
+func (b Build) first() string { return withLayout(b.Binary, 1) }
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (v *investigation) planWorkloads() error {
@@ -167,29 +174,52 @@ func (v *investigation) addGiven(flag string, given Given, list *[]*measurement)
 	return nil
 }
 
-// planMeasurements names the files that running will make.
-func (v *investigation) planMeasurements() error {
+// planMeasurements names the files that running will make. Each name follows what its runs read.
+func (v *investigation) planMeasurements() {
 	for _, workload := range v.plan.Workloads {
 		if workload.Command == "" {
 			continue
 		}
-		inputs := workloadDigest(workload)
+		inputs, problem := workloadDigest(workload), ""
 		benchKey := []string{inputs, v.Score}
 		for _, build := range v.plan.runnable() {
-			benchKey = append(benchKey, build.Name, build.Binary, build.Copy)
+			s := v.plan.survey(build.Name, workload.Name)
+			benchKey, problem = append(benchKey, s.key(build.Name, build.Binary, build.Copy)...), cmp.Or(problem, s.Problem)
 			if v.plan.recording(build.Name, workload.Name) == nil {
-				key := digest(inputs, build.Binary, build.Copy, strconv.FormatBool(v.CallChains))
-				path := fmt.Sprintf("raw/recordings/%s-on-%s-%s", build.Name, workload.Name, key)
-				v.plan.Recordings = append(v.plan.Recordings, &measurement{Given: Given{build.Name, workload.Name, path}})
+				given := Given{build.Name, workload.Name, v.recordingPath(build, workload, s)}
+				v.plan.Recordings = append(v.plan.Recordings, &measurement{Given: given, Problem: s.Problem})
 			}
+		}
+		if v.Slice > 0 || v.Layouts > 0 || v.IgnoreOutput != "" {
+			benchKey = append(benchKey, v.Slice.String(), strconv.Itoa(v.Layouts), v.IgnoreOutput)
 		}
 		scored := slices.ContainsFunc(v.Scores, func(g Given) bool { return g.Workload == "" || g.Workload == workload.Name })
 		if !scored && len(v.plan.runnable()) > 1 {
 			path := fmt.Sprintf("raw/bench/%s-%s.json", workload.Name, digest(benchKey...))
-			v.plan.Scores = append(v.plan.Scores, &measurement{Given: Given{Workload: workload.Name, Path: path}})
+			v.plan.Scores = append(v.plan.Scores, &measurement{Given: Given{Workload: workload.Name, Path: path}, Problem: problem})
 		}
 	}
-	return nil
+	// Warnings of earlier runs still hold for the files that they made.
+	for _, m := range slices.Concat(v.plan.Scores, v.plan.Recordings) {
+		for _, earlier := range slices.Concat(v.earlier.Scores, v.earlier.Recordings) {
+			if earlier.Path == m.Path {
+				m.setDiagnostics(earlier.diagnostics())
+				m.Failures = earlier.Failures
+			}
+		}
+	}
+}
+
+func (v *investigation) recordingPath(build Build, workload Workload, s *survey) string {
+	path := func(chains bool) string {
+		key := digest(s.key(workloadDigest(workload), build.Binary, build.Copy, strconv.FormatBool(chains))...)
+		return fmt.Sprintf("raw/recordings/%s-on-%s-%s", build.Name, workload.Name, key)
+	}
+	// The first release recorded no call chains unless it was asked to.
+	if s.State == "" && !isDir(v.path(path(v.CallChains))) {
+		return path(!v.CallChains)
+	}
+	return path(v.CallChains)
 }
 
 func (p *plan) runnable() []Build {
@@ -213,6 +243,15 @@ func (w Workload) args(binary string) []string {
 	args, _, _ := bench.Split(w.Command)
 	for i, arg := range args {
 		args[i] = strings.ReplaceAll(arg, "{}", binary)
+	}
+	return args
+}
+
+// firstArgs is the command for a build's first layout.
+func (w Workload) firstArgs(build Build) []string {
+	args := w.args(build.Binary)
+	for i, arg := range args {
+		args[i] = withLayout(arg, 1)
 	}
 	return args
 }

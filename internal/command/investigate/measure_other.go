@@ -4,13 +4,16 @@ package investigate
 
 import (
 	"context"
+	"errors"
 	"slices"
 )
+
+func (*survey) trace(context.Context, []string) error { return errors.ErrUnsupported }
 
 func (v *investigation) measure(context.Context) {
 	for _, m := range slices.Concat(v.plan.Scores, v.plan.Recordings) {
 		if m.Origin == "" {
-			m.Problem = "only Linux can run and record programs"
+			m.Problem = "running a workload needs Linux"
 		}
 	}
 }

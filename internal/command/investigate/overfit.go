@@ -6,6 +6,7 @@ import (
 
 	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/profile"
 )
 
 // fieldAmong picks the name that stands for real use: the chosen one, or the
@@ -47,7 +48,7 @@ func (v *investigation) judgeRecordings(sides map[cell]compare.Side) {
 		side.Name = name
 		judged = append(judged, side)
 	}
-	v.result.Overfit = v.judge("", judged)
+	v.result.Overfit = v.judgeFit("", judged)
 }
 
 func (v *investigation) judgeProfiles() {
@@ -60,25 +61,26 @@ func (v *investigation) judgeProfiles() {
 	for _, p := range v.plan.Profiles {
 		names, sources = append(names, p.Workload), append(sources, v.source(p.Path, p.Workload))
 	}
-	field := slices.Index(names, v.plan.fieldAmong(names))
-	if len(names) < 2 || field < 0 {
-		v.result.skip(OverfitStep, subject, fmt.Sprintf("it needs --profile %s=FILE and a benchmark's", v.plan.Field))
-		return
-	}
 	sides, err := new(proflens.Reader).Sides(compare.Options{Pictures: true}, sources...)
 	if err != nil {
 		v.result.skip(OverfitStep, subject, err.Error())
 		return
 	}
+	v.profiles = map[string]*profile.Profile{}
 	for i := range sides {
-		sides[i].Name = names[i]
+		sides[i].Name, v.profiles[names[i]] = names[i], sides[i].Runs[0]
+	}
+	field := slices.Index(names, v.plan.fieldAmong(names))
+	if len(names) < 2 || field < 0 {
+		v.result.skip(OverfitStep, subject, fmt.Sprintf("it needs two profiles, of which one is called %s", v.plan.Field))
+		return
 	}
 	sides[0], sides[field] = sides[field], sides[0]
-	v.result.ProfileOverfit = v.judge(subject, sides)
+	v.result.ProfileOverfit = v.judgeFit(subject, sides)
 }
 
-// judge takes the field first.
-func (v *investigation) judge(subject string, sides []compare.Side) *compare.OverfitResult {
+// judgeFit takes the field first.
+func (v *investigation) judgeFit(subject string, sides []compare.Side) *compare.OverfitResult {
 	options := v.compareOptions("")
 	if sides[0].Runs[0].Feedback != nil {
 		options.Filter = compare.Filter{} // a compiler profile has no events, files or processes to choose from

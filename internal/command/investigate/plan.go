@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/diagnostic"
@@ -24,16 +25,23 @@ type plan struct {
 	Recordings []*measurement              `json:"recordings"`
 	Profiles   []Given                     `json:"profiles"`
 	Better     map[string]scores.Direction `json:"better,omitempty"`
+	// The first release stored none of the rest.
+	Surveys   []*survey `json:"surveys,omitempty"`
+	Threshold float64   `json:"threshold,omitempty"`
+	// Command is the one that made the plan, and MaxTime its budget.
+	Command []string      `json:"command,omitempty"`
+	MaxTime time.Duration `json:"max_time,omitempty"`
+	Layouts int           `json:"layouts,omitempty"`
 }
 
 // A Build is one side of an investigation.
 type Build struct {
 	Name string `json:"name"`
-	// Binary is the path that ran, and Copy its path in the report's folder.
+	// Binary is the file or directory that ran, and Copy a file's path in the report's folder.
 	// Both are empty for a build that is known only by its measurements.
 	Binary string `json:"binary,omitempty"`
 	Copy   string `json:"copy,omitempty"`
-	// Image is a digest of the code and data that the binary loads.
+	// Image is a digest of the code and data in that one file.
 	Image string `json:"image,omitempty"`
 }
 
@@ -50,6 +58,8 @@ type measurement struct {
 	Origin string `json:"origin,omitempty"`
 	// Problem says why the file is absent or incomplete.
 	Problem string `json:"problem,omitempty"`
+	// Failures says, by build, how a timed run failed.
+	Failures map[string]string `json:"failures,omitempty"`
 	// Warnings come from making it. The first release stored them without Diagnostics.
 	Warnings    []string        `json:"warnings,omitempty"`
 	Diagnostics diagnostic.List `json:"diagnostics,omitempty"`
@@ -82,10 +92,24 @@ func (p *plan) recording(build, workload string) *measurement {
 	return nil
 }
 
+func (p *plan) survey(build, workload string) *survey {
+	if i := slices.IndexFunc(p.Surveys, func(s *survey) bool { return s.Build == build && s.Workload == workload }); i >= 0 {
+		return p.Surveys[i]
+	}
+	return nil
+}
+
 // checkName keeps names fit for paths and for BUILD/WORKLOAD.
 func checkName(flag, name string) error {
 	if !regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+ -]{0,63}$`).MatchString(name) {
 		return fmt.Errorf("%s: %q is no good as a name; use up to 64 letters, digits, spaces and _ . + -", flag, name)
+	}
+	return nil
+}
+
+func (p *plan) profile(name string) *Given {
+	if i := slices.IndexFunc(p.Profiles, func(g Given) bool { return g.Workload == name }); i >= 0 {
+		return &p.Profiles[i]
 	}
 	return nil
 }

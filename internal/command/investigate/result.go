@@ -5,14 +5,23 @@ import (
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/cause"
+	"github.com/proflens/proflens/internal/command/investigate/judge"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
 
 // A Result is the conclusion of an investigation, and each step's own result.
 type Result struct {
+	Verdict judge.Verdict `json:"verdict"`
 	// Conclusion is the Findings in a row.
 	Conclusion string   `json:"conclusion"`
 	Findings   Findings `json:"findings"`
+	// NextCommand is the step that Findings.Next advises, or empty.
+	NextCommand string `json:"next_command"`
+	// Judgement has a finding for each build and workload, the most pressing first.
+	Judgement []judge.Finding `json:"judgement"`
+	// Causes is the table of time lost for the first of them that has one.
+	Causes []cause.Row `json:"causes"`
 	// Gap sums up the scores.
 	Gap       Gap        `json:"gap"`
 	Builds    []Build    `json:"builds"`
@@ -36,10 +45,13 @@ type Result struct {
 // Findings are the sentences of a conclusion, by the question that they answer.
 type Findings struct {
 	Gap      string `json:"gap"`
+	Cause    string `json:"cause"`
 	Symbols  string `json:"symbols"`
 	Inlining string `json:"inlining"`
 	Overfit  string `json:"overfit"`
 	Next     string `json:"next"`
+
+	inliningIsNews bool
 }
 
 // A Gap says whether the builds' scores differ.
@@ -68,12 +80,16 @@ type Diff struct {
 	ByFunction *compare.DiffResult `json:"by_function"`
 	// ByInline is nil without inline frames.
 	ByInline *compare.DiffResult `json:"by_inline"`
+	// Causes is nil if the time lost could not be divided.
+	Causes *cause.Table `json:"causes"`
 }
 
 // A Size compares a build's code size with the base's.
 type Size struct {
 	BaseBuild string `json:"base_build"`
 	TestBuild string `json:"test_build"`
+	// File names the program or library.
+	File string `json:"file"`
 	*size.Result
 }
 
@@ -94,6 +110,7 @@ const (
 	RecordStep     Step = "record"
 	CrosscheckStep Step = "crosscheck"
 	DiffStep       Step = "diff"
+	CausesStep     Step = "causes"
 	SizeStep       Step = "size"
 	OverfitStep    Step = "overfit"
 )
@@ -104,5 +121,12 @@ func (r *Result) skip(step Step, subject, reason string) {
 
 // Empty reports whether nothing was measured or given that could be analysed.
 func (r *Result) Empty() bool {
-	return r.Bench == nil && len(r.Crosschecks)+len(r.Diffs) == 0 && r.Overfit == nil && r.ProfileOverfit == nil
+	return r.Bench == nil && len(r.Crosschecks)+len(r.Diffs) == 0 && r.Overfit == nil && r.ProfileOverfit == nil &&
+		r.first(judge.OtherJob) == nil
+}
+
+// Fails reports whether a gate on a verdict fails. A build that failed, did another job
+// or was not timed has not shown that it is no worse, so it passes no gate.
+func (r *Result) Fails(gate judge.Verdict) bool {
+	return r.Verdict == gate || len(r.Judgement) == 0 || r.first(judge.Worse, judge.OtherJob, judge.Unmeasured) != nil
 }

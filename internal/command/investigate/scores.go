@@ -31,6 +31,7 @@ func (v *investigation) compareScores() {
 	if len(all.Series) == 0 {
 		return
 	}
+	v.series = all.Series
 	options := scores.Options{Better: v.plan.Better}
 	if len(v.plan.Builds) > 0 && slices.ContainsFunc(all.Series, func(s *scores.Series) bool { return s.Label == v.plan.Builds[0].Name }) {
 		options.Base = v.plan.Builds[0].Name

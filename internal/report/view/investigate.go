@@ -68,6 +68,7 @@ func Investigation(result *investigate.Result) render.Report {
 			doc.Add(render.Section{Title: title, Blocks: report.Document().Blocks})
 		}
 		doc.Add(render.Section{Title: "Conclusion", Blocks: conclusionBlocks(result)})
+		doc.Add(render.Section{Title: "Rival explanations", Blocks: []render.Block{rivalsTable(result)}})
 		if result.Bench != nil {
 			section("Scores and counters", Scores(result.Bench, RowPerComparison))
 		}
@@ -88,7 +89,7 @@ func Investigation(result *investigate.Result) render.Report {
 			}
 		}
 		for _, s := range result.Sizes {
-			section(fmt.Sprintf("Code size: %s against %s", s.TestBuild, s.BaseBuild), Size(s.Result))
+			section(fmt.Sprintf("Code size of %s: %s against %s", s.File, s.TestBuild, s.BaseBuild), Size(s.Result))
 		}
 		for _, c := range result.Crosschecks {
 			section(crosscheckTitle(c), Crosscheck(c.Result, reportRows))
@@ -101,8 +102,10 @@ func Investigation(result *investigate.Result) render.Report {
 }
 
 func conclusionBlocks(result *investigate.Result) []render.Block {
-	f := result.Findings
-	blocks := []render.Block{render.List{f.Gap, f.Symbols, f.Inlining, f.Overfit, f.Next}}
+	blocks := []render.Block{render.List(result.Findings.List())}
+	if result.NextCommand != "" {
+		blocks = append(blocks, render.Paragraph("$ "+result.NextCommand))
+	}
 	if headline := result.Headline(); len(headline) > 0 {
 		blocks = append(blocks, buildsByWorkload(headline, result.Bench.Labels))
 	}
@@ -117,6 +120,17 @@ func conclusionBlocks(result *investigate.Result) []render.Block {
 		blocks = append(blocks, render.Heading("Not run"), skipped)
 	}
 	return blocks
+}
+
+func rivalsTable(result *investigate.Result) *render.Table {
+	table := &render.Table{Columns: []string{"build", "workload", "rival", "status", "evidence"}}
+	for _, f := range result.Judgement {
+		for _, check := range f.Checks {
+			table.Add(render.Text(f.Build), render.Text(f.Benchmark), render.Text(string(check.Rival)),
+				render.Text(string(check.Status)), render.Text(check.Evidence))
+		}
+	}
+	return table
 }
 
 // buildsByWorkload has a row for each workload and a column for each build.
