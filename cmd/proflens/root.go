@@ -16,7 +16,7 @@ var groups = []struct {
 	title string
 	names []string
 }{
-	{"Start here:", []string{"demo", "investigate", "doctor"}},
+	{"Start here:", []string{"demo", "investigate", "bisect", "doctor"}},
 	{"Record and read profiles:", []string{"record", "info", "top", "symbolize", "crosscheck"}},
 	{"Compare builds:", []string{"bench", "scores", "diff", "overfit", "size"}},
 	{"Make profiles for compilers:", []string{"convert", "merge"}},

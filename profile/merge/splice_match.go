@@ -50,7 +50,7 @@ func (s *Splicer) match(pattern string, index map[string]int) (found []int, err 
 		return nil, err
 	}
 	for i, record := range s.Records {
-		names := Spellings(record.Name)
+		names := spellings(record.Name)
 		if slices.Contains(names, pattern) || slices.ContainsFunc(names, glob.MatchString) {
 			found = append(found, i)
 		}
@@ -61,14 +61,20 @@ func (s *Splicer) match(pattern string, index map[string]int) (found []int, err 
 	return found, nil
 }
 
+// IsOf reports whether this is the record of the function with a linkage name.
+func (r Record) IsOf(name string) bool {
+	return r.Name == name || strings.HasPrefix(r.Name, name+"/") && boltLocal.FindString(r.Name) == r.Name[len(name):] ||
+		r.Name[0] <= '9' && r.Name == feedback.HashName(name)
+}
+
 var (
 	// boltLocal is the end of BOLT's name for a static function: "step/vm.c/1".
 	boltLocal = regexp.MustCompile(`(/[^/]+)?/\d+$`)
 	globToken = regexp.MustCompile(`(?s)\\.|\[[!^]?[^\]]+\]|.`)
 )
 
-// Spellings lists what people may call the function that a record is named for.
-func Spellings(name string) []string {
+// spellings lists what people may call the function that a record is named for.
+func spellings(name string) []string {
 	plain := symname.InLLVMProfile(boltLocal.ReplaceAllString(name, ""))
 	plain, _, _ = strings.Cut(plain, ".__uniq.")
 	return []string{name, plain, symname.Demangle(plain), symname.Bare(plain)}

@@ -35,6 +35,9 @@ func Check(command string) error {
 	return nil
 }
 
+// LogName is the file beside {out} that holds what the command printed.
+const LogName = "log.txt"
+
 // A Failure is a build that ran and made nothing.
 type Failure struct {
 	// How says how it ended, and Log names the file with all that it printed.
@@ -69,7 +72,7 @@ func (b Builder) Build(ctx context.Context, profile string, layout int) (out str
 	if err != nil {
 		return "", err
 	}
-	out, log := filepath.Join(dir, "out"), filepath.Join(dir, "log.txt")
+	out, log := filepath.Join(dir, "out"), filepath.Join(dir, LogName)
 	status, err := Shell(ctx, Fill(b.Command, map[string]string{"profile": profile, "out": out, "layout": strconv.Itoa(layout)}), log)
 	switch {
 	case err != nil:
