@@ -37,13 +37,21 @@ func searchRule(s *sheet) (enough, usable bool) {
 	return ok && (share.Margin <= 0.12 || plain && share.Margin <= 0.2), ok && share.Margin <= 0.3
 }
 
-// checkRule measures a repair to half the tolerance, or to an eighth of a larger difference.
-func checkRule(s *sheet) (enough, usable bool) {
+// checkMargin is close enough for any check.
+const checkMargin = Tolerance / 2
+
+// repairRule is for the workload that regressed, where a large gap allows a wider interval.
+func repairRule(gap float64) rule {
+	return func(s *sheet) (enough, usable bool) {
+		c, ok := s.check("")
+		return ok && margin(c.RatioCI) <= max(checkMargin, gap/8), ok
+	}
+}
+
+// guardRule also stops once the cost is surely within the tolerance, or surely far beyond it.
+func guardRule(s *sheet) (enough, usable bool) {
 	c, ok := s.check("")
-	largest := max(c.Ratio, 1/c.Ratio, c.ToBad, 1/c.ToBad) - 1
-	guardInDoubt := c.ToBadCI[0] < 1+Tolerance && c.ToBadCI[1] > 1+Tolerance
-	widest := max(margin(c.RatioCI), margin(c.ToBadCI))
-	return ok && (widest <= Tolerance/2 || widest <= largest/8 && !guardInDoubt), ok
+	return ok && (margin(c.ToBadCI) <= max(checkMargin, (c.ToBad-1-Tolerance)/3) || c.ToBadCI[1] <= 1+Tolerance), ok
 }
 
 // enoughShare is how much of a gap the search tries to explain.

@@ -95,7 +95,11 @@ func (t *timer) checkRepair(ctx context.Context, stage string, c *candidate) err
 	began, trial := time.Now(), c.trial
 	c.Checks = nil
 	for i, workload := range t.Workloads {
-		sheet, err := t.measure(ctx, stage, workload, &c.build, checkRule)
+		until := guardRule
+		if i == 0 {
+			until = repairRule(t.result.Gap.Ratio - 1)
+		}
+		sheet, err := t.measure(ctx, stage, workload, &c.build, until)
 		if err != nil {
 			return err
 		}

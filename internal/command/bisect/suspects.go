@@ -55,7 +55,8 @@ func (t *timer) causes(ctx context.Context) (*cause.Table, error) {
 	const leastRuns, mostRuns, enoughTime = 2, 8, 6 * time.Second
 	t.clock.say("recording the ends")
 	dirs := []string{t.path("recordings", "good"), t.path("recordings", "bad")}
-	if err := errors.Join(os.RemoveAll(dirs[0]), os.RemoveAll(dirs[1]), os.MkdirAll(dirs[0], 0o777), os.MkdirAll(dirs[1], 0o777)); err != nil {
+	if err := errors.Join(os.RemoveAll(dirs[0]), os.RemoveAll(dirs[1]),
+		os.MkdirAll(dirs[0], 0o777), os.MkdirAll(dirs[1], 0o777)); err != nil {
 		return nil, err
 	}
 	for run, start := 0, time.Now(); run < leastRuns || run < mostRuns && time.Since(start) < enoughTime; run++ {

@@ -180,20 +180,26 @@ func (trial *Trial) note(sheet *sheet) *search.Share {
 }
 
 func (t *timer) reportShares(findings search.Findings) {
-	gap, gapMargin := t.result.Gap.Ratio-1, margin(t.result.Gap.RatioCI)
 	for i, found := range findings.Culprits {
-		c, share := &t.result.Culprits[i], found.Share
-		ratio := search.Share{Value: 1 + share.Value*gap, Margin: math.Hypot(share.Margin*gap, share.Value*gapMargin)}
-		c.Ratio, c.RatioCI, c.Share, c.ShareCI = &ratio.Value, intervalOf(ratio), &share.Value, intervalOf(share)
+		t.blame(&t.result.Culprits[i], found.Share)
 	}
 	if len(findings.Culprits) > 0 || findings.Ending == search.Spread {
 		t.explain(findings.Closed)
 	}
 }
 
+func (t *timer) blame(c *Culprit, share search.Share) {
+	gap, gapMargin := t.result.Gap.Ratio-1, margin(t.result.Gap.RatioCI)
+	ratio := search.Share{Value: 1 + share.Value*gap, Margin: math.Hypot(share.Margin*gap, share.Value*gapMargin)}
+	c.Ratio, c.RatioCI, c.Share, c.ShareCI = &ratio.Value, intervalOf(ratio), &share.Value, intervalOf(share)
+}
+
 // explain states the culprits' share. A repair may do better than the good
 // build, but no more than the whole gap can be explained.
 func (t *timer) explain(closed search.Share) {
+	if len(t.result.Culprits) == 1 {
+		t.blame(&t.result.Culprits[0], closed)
+	}
 	within := func(share float64) float64 { return min(max(share, 0), 1) }
 	t.result.ExplainedShare = new(within(closed.Value))
 	t.result.ExplainedShareCI = &stats.Interval{within(closed.Value - closed.Margin), within(closed.Value + closed.Margin)}

@@ -61,16 +61,34 @@ func (s *session) ends() (good, bad Trial) {
 // belongs to one record, and a culprit is not also found under another name.
 func (s *session) splice(purpose Purpose, taken []int) (Trial, error) {
 	names := s.names(taken)
-	trial := Trial{Purpose: purpose, Taken: len(taken), Ranges: search.Ranges(taken), Label: "no record"}
-	if len(names) > 0 {
-		trial.Label = symname.Bare(names[0])
-	}
-	if len(names) > 1 {
-		trial.Label += " and " + words.Number(len(names)-1) + " more"
-	}
+	trial := Trial{Purpose: purpose, Taken: len(taken), Ranges: search.Ranges(taken), Label: s.label(taken)}
 	var err error
 	trial.Profile, err = s.store(func(w io.Writer) error { return s.splicer.Write(w, names, false) })
 	return trial, err
+}
+
+// label names the taken records, or the others if that says more.
+func (s *session) label(taken []int) string {
+	some := func(first, count int) string {
+		if count == 1 {
+			return symname.Bare(s.records[first].Name)
+		}
+		return symname.Bare(s.records[first].Name) + " and " + words.Number(count-1) + " more"
+	}
+	firstLeft := 0
+	for firstLeft < len(taken) && taken[firstLeft] == firstLeft {
+		firstLeft++
+	}
+	left := len(s.records) - len(taken)
+	switch {
+	case len(taken) == 0:
+		return "no record"
+	case left == 0:
+		return "every record"
+	case left < len(taken):
+		return "all but " + some(firstLeft, left)
+	}
+	return some(taken[0], len(taken))
 }
 
 // blend writes the bad profile with a share of the good one.

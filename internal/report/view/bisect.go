@@ -95,9 +95,9 @@ func endingSentence(r *bisect.Result) string {
 		rest = "The rest"
 	}
 	return map[bisect.Status]string{
-		bisect.GapUnclear: "The same command measures on; --slice helps on a noisy machine.",
-		bisect.Spread:     rest + " is spread over many functions, none of which makes a clear difference alone.",
-		bisect.Unclear:    rest + " could not be placed, because too many trials were skipped or stayed unclear.",
+		bisect.GapUnclear:   "The same command measures on; --slice helps on a noisy machine.",
+		bisect.Spread:       rest + " is spread over many functions, none of which makes a clear difference alone.",
+		bisect.Unclear:      rest + " could not be placed, because too many trials were skipped or stayed unclear.",
 		bisect.Inconsistent: "The search stopped, because the decider kept changing its answers.",
 		bisect.Elsewhere: rest + " is not in any function's record: it stays when all come from the good profile. " +
 			"Look at the profiles' flags, symbol lists and sizes.",
@@ -131,7 +131,9 @@ func repairSentence(r *bisect.Result) string {
 	return "No candidate closes the gap at no cost. The best trade-off is " + repair.Path + ": " + takes
 }
 
-func wholePercent(share float64) render.Cell { return render.Number(share, fmt.Sprintf("%.0f%%", 100*share)) }
+func wholePercent(share float64) render.Cell {
+	return render.Number(share, fmt.Sprintf("%.0f%%", 100*share))
+}
 
 func ratioCell(ratio float64) render.Cell { return render.Change(ratio - 1) }
 
@@ -178,7 +180,8 @@ func repairBlocks(r *bisect.Result) []render.Block {
 		return unlessEmpty(table)
 	}
 	add(repairName(*r.Repaired)+", in fresh runs", r.Repaired.Checks)
-	return append(unlessEmpty(table), render.Paragraph("To make it again, from these profiles or later ones:"), render.Code{r.Repaired.Command})
+	return append(unlessEmpty(table), render.Paragraph("To make it again, from these profiles or later ones:"),
+		render.Code{r.Repaired.Command})
 }
 
 func repairName(repair bisect.Repair) string {
@@ -199,7 +202,8 @@ func trialTable(r *bisect.Result) *render.Table {
 	for i, trial := range r.History {
 		row := []render.Cell{render.Int(i + 1), render.Text(string(trial.Purpose)), render.Text(string(trial.Outcome))}
 		if r.Gap != nil {
-			row = append(row, render.Optional(trial.Ratio, ratioCell), changeInterval(trial.RatioCI), render.Optional(trial.Share, wholePercent))
+			row = append(row, render.Optional(trial.Ratio, ratioCell),
+				changeInterval(trial.RatioCI), render.Optional(trial.Share, wholePercent))
 		}
 		if trial.Purpose == bisect.ForEnd {
 			trial.Label = "(" + trial.Label + ")"

@@ -173,7 +173,7 @@ func sumOf(shares map[int]float64) func([]int) float64 {
 }
 
 func TestTimed(t *testing.T) {
-	prior := zipf(2000, 0.05)
+	prior := zipf(400, 0.05)
 	both := func(taken []int) float64 { return math.Floor(sumOf(map[int]float64{2: 0.5, 30: 0.5})(taken)) }
 	for name, c := range map[string]struct {
 		closes        func([]int) float64
@@ -195,16 +195,20 @@ func TestTimed(t *testing.T) {
 		"all unclear": {both, nil, Unclear, 1, 3, 1},
 	} {
 		const seeds = 100
-		right, trials := 0, 0
+		right, accused, trials := 0, 0, 0
 		for seed := range uint64(seeds) {
 			f, _ := Timed(prior, 0.8, c.width, noisy(seed, c.skipped, &trials, c.closes))
 			if reflect.DeepEqual(recordsOf(f), c.want) && f.Ending == c.ending {
 				right++
 			}
+			if len(without(f.Taken, with(nil, c.want...))) > 0 {
+				accused++
+			}
 		}
 		t.Logf("%s: right %d times in %d, with %.1f trials", name, right, seeds, float64(trials)/seeds)
-		if right < 90 || trials > c.trials*seeds {
-			t.Errorf("%s: too few right, or too many trials", name)
+		// Noise hides the smallest of three shares, or lets two pass for enough, about one time in six.
+		if right < 100-8*max(len(c.want), 1) || accused > 3 || trials > c.trials*seeds {
+			t.Errorf("%s: too few right, too many trials, or %d false culprits", name, accused)
 		}
 	}
 }
