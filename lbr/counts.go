@@ -22,6 +22,10 @@ import (
 // profile.ReadOptions.Branches.
 type Counter struct{ counter counting.Counter }
 
+// KeepContexts makes the counter keep each sample's branches and call chain, for
+// [Execution.LLVMByContext]. That takes 4 bytes for each branch and caller.
+func (c *Counter) KeepContexts() { c.counter.KeepTraces = true }
+
 // Add counts one sample's branches.
 func (c *Counter) Add(stack *profile.BranchStack) { c.counter.Add(stack) }
 

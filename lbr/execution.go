@@ -2,6 +2,7 @@ package lbr
 
 import (
 	"io"
+	"strings"
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
@@ -10,6 +11,7 @@ import (
 	"github.com/proflens/proflens/internal/feedback/execution"
 	"github.com/proflens/proflens/internal/feedback/fdata"
 	"github.com/proflens/proflens/internal/feedback/gopgo"
+	"github.com/proflens/proflens/internal/feedback/layout"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -20,6 +22,8 @@ var (
 	ErrUndecodable = execution.ErrUndecodable
 	// ErrPseudoProbes is the cause of a refusal to make a line-based profile.
 	ErrPseudoProbes = autofdo.ErrPseudoProbes
+	// ErrNoHashes is the cause when a binary does not hold BOLT's hashes of its blocks.
+	ErrNoHashes = fdata.ErrNoHashes
 )
 
 // An Execution says how often each instruction of one binary ran. Its methods
@@ -58,8 +62,18 @@ func (c *Counts) Execution(symbolizer *symbolize.Symbolizer, path string) (*Exec
 // Functions is the number of functions that ran.
 func (e *Execution) Functions() int { return len(e.ran.Functions) }
 
-// LLVM returns the profile that clang and rustc read, and warnings about it.
+// Path is the file that holds the binary's code.
+func (e *Execution) Path() string { return e.ran.Binary.Path }
+
+// LLVM returns the profile that clang and rustc read, and warnings about it. It
+// counts pseudo-probes if the binary has them, and otherwise source lines.
 func (e *Execution) LLVM() (*profile.Feedback, []string, error) { return guarded(e, autofdo.LLVM) }
+
+// LLVMByContext is LLVM with a function's counts kept apart by its callers, where they are
+// many enough. It needs call chains, and a [Counter] that was told to [Counter.KeepContexts].
+func (e *Execution) LLVMByContext() (*profile.Feedback, []string, error) {
+	return guarded(e, autofdo.LLVMByContext)
+}
 
 // GCC returns the profile that gcc -fauto-profile reads, and warnings about it.
 func (e *Execution) GCC() (*profile.Feedback, []string, error) { return guarded(e, autofdo.GCC) }
@@ -71,9 +85,39 @@ func (e *Execution) GCC() (*profile.Feedback, []string, error) { return guarded(
 func (e *Execution) Go() (*profile.Profile, []string, error) { return guarded(e, gopgo.Build) }
 
 // WriteBOLT writes the profile that llvm-bolt reads with -data. event names
-// what plain samples are of.
+// what plain samples are of. If BOLT wrote the binary, the profile is for the one that it was given.
 func (e *Execution) WriteBOLT(w io.Writer, event string) error {
 	return elffile.Guard(func() error { return fdata.Write(w, e.ran, event) })
+}
+
+// WriteBOLTYAML writes BOLT's profile by blocks, with the hashes by which it matches them in a
+// later build. It takes those from the binary, or fails with [ErrNoHashes].
+func (e *Execution) WriteBOLTYAML(w io.Writer) error {
+	return elffile.Guard(func() error {
+		diagnostics, err := fdata.WriteYAML(w, e.ran)
+		e.Diagnostics.Add(diagnostics...)
+		return err
+	})
+}
+
+// WritePropeller writes the order of basic blocks that clang reads with -fbasic-block-sections=list=.
+func (e *Execution) WritePropeller(w io.Writer) error {
+	return elffile.Guard(func() error {
+		file, diagnostics, err := layout.Clusters(e.ran)
+		e.Diagnostics.Add(diagnostics...)
+		if err == nil {
+			_, err = w.Write(file)
+		}
+		return err
+	})
+}
+
+// WriteOrder writes the order of functions that a linker reads with --symbol-ordering-file.
+func (e *Execution) WriteOrder(w io.Writer) error {
+	return elffile.Guard(func() error {
+		_, err := io.WriteString(w, strings.Join(layout.FunctionOrder(e.ran), "\n")+"\n")
+		return err
+	})
 }
 
 func guarded[P any](e *Execution, build func(*execution.Execution) (*P, diagnostic.List, error)) (p *P, warnings []string, err error) {

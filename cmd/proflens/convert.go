@@ -22,7 +22,9 @@ func newConvertCommand() *cobra.Command {
 
   llvm, llvm-binary  for clang -fprofile-sample-use, and rustc
   gcc                for gcc -fauto-profile
-  bolt               for llvm-bolt -data
+  bolt, bolt-yaml    for llvm-bolt -data; YAML still fits after the source changes
+  propeller          for clang -fbasic-block-sections=list=, with --order for the linker
+  order              for the linker's --symbol-ordering-file
   go                 for go build -pgo
   ranges             for llvm-profgen --unsymbolized-profile; --binary may be just a name
   pprof, folded      for viewers; these cover every binary, and need no --binary
@@ -35,11 +37,13 @@ accounts for every sample, and says whether to record for longer.`,
 		Args: argsBetween(1, -1),
 	}
 	var options convert.Options
-	var path string
+	var path, orderPath string
 	choiceFlag(cmd, &options.To, "to", "the format to write", convert.Targets()...)
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write the profile to `FILE`; with -, the summary goes to stderr")
 	cmd.Flags().IntVar(&options.GCOVVersion, "gcov-version", gcc.DefaultVersion,
 		"the `VERSION` of GCC's format: 1 up to GCC 11, 2 for 12 to 15, 3 for 16")
+	cmd.Flags().BoolVar(&options.Context, "context", false, "keep an LLVM profile's counts apart by calling context; record with -b -g")
+	cmd.Flags().StringVar(&orderPath, "order", "", "with --to propeller, also write the linker's symbol order to `FILE`")
 	out, profiles, symbols := formatFlag(cmd), profileFlags(cmd), symbolFlags(cmd)
 	// For --to ranges it need not exist. Any other format says so if it does not.
 	cmd.Flags().Lookup("binary").Value.(*pathList).kind = anyFile
@@ -50,6 +54,12 @@ accounts for every sample, and says whether to record for longer.`,
 			return usageError(cmd, errors.New("--to FORMAT and -o FILE are required"))
 		case options.GCOVVersion < 1 || options.GCOVVersion > 3:
 			return usageError(cmd, errors.New("--gcov-version is 1, 2 or 3"))
+		case options.Context && options.To != convert.LLVM && options.To != convert.LLVMBinary:
+			return usageError(cmd, errors.New("--context goes with --to llvm or llvm-binary"))
+		case orderPath != "" && options.To != convert.Propeller:
+			return usageError(cmd, errors.New("--order goes with --to propeller; --to order writes a symbol order alone"))
+		case orderPath == "-":
+			return usageError(cmd, errors.New("--order needs a file of its own"))
 		}
 		symbolizer := symbols.open()
 		defer symbolizer.Close()
@@ -63,8 +73,13 @@ accounts for every sample, and says whether to record for longer.`,
 			return err
 		}
 		write := func(w io.Writer) error {
-			_, err := w.Write(result.Profile)
-			return err
+			if _, err := w.Write(result.Profile); err != nil || orderPath == "" {
+				return err
+			}
+			return atomicfile.Write(orderPath, func(w io.Writer) error {
+				_, err := w.Write(result.Order)
+				return err
+			})
 		}
 		if path == "-" {
 			err = write(cmd.OutOrStdout())

@@ -145,3 +145,10 @@ func Callee(function *profile.Function, line profile.Line, name string) *profile
 	}
 	return function.Inlined[at].Callee
 }
+
+// FindLine returns where a line is in a function's body, or belongs.
+func FindLine(function *profile.Function, line profile.Line) (at int, found bool) {
+	return slices.BinarySearchFunc(function.Body, line, func(count profile.LineCount, line profile.Line) int {
+		return compareLines(count.Line, line)
+	})
+}

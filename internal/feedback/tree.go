@@ -11,6 +11,7 @@ import (
 type Node struct {
 	Name        string
 	Total, Head uint64
+	Checksum    uint64
 	Body        map[profile.Line]*profile.LineCount
 	callees     map[callSite]*Node
 }
@@ -63,7 +64,7 @@ func (n *Node) Functions() (functions []*profile.Function) {
 }
 
 func (n *Node) function() *profile.Function {
-	f := &profile.Function{Name: n.Name, Total: n.Total, Head: n.Head}
+	f := &profile.Function{Name: n.Name, Total: n.Total, Head: n.Head, Checksum: n.Checksum}
 	for _, line := range n.Body {
 		slices.SortFunc(line.Targets, func(a, b profile.CallTarget) int {
 			return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name))

@@ -6,6 +6,18 @@ var (
 		"%s of what ran in the binary has no line tables, and is not in the profile; "+LineTablesCure)
 	RanWithoutFirstLine = warning("code-not-in-profile", "%s of what ran in the binary is in functions whose first line is unknown, "+
 		"and is not in the profile; unless that is assembly, rebuild with -fdebug-info-for-profiling")
+	RanWithoutProbes = warning("code-not-in-profile",
+		"%s of what ran in the binary has no pseudo-probes, and is not in the profile; build all of it with -fpseudo-probe-for-profiling")
+	RanWithoutBlockMap = warning("code-not-in-profile",
+		"%s of what ran in the binary has no basic-block address map, and gets no layout; build all of it with -fbasic-block-address-map")
+	RanInNamesakes = warning("code-not-in-profile",
+		"%s of what ran in the binary is in static functions that share a name, and is left out; build with -funique-internal-linkage-names")
+	RanWithoutHashes = warning("code-not-in-profile",
+		"%s of what ran in the binary is in functions that BOLT did not rewrite, whose hashes are unknown, and is not in the profile; "+
+			"--to bolt covers them")
+	ChainsDoNotMatch = warning("short-contexts", "%s of the samples have no call chain that matches their branches, "+
+		"so their contexts hold only the calls among the branches; record with -b -g, and on hardware with a precise event")
+	NewerProfile     = warning("newer-profile", "the profile is from a newer LLVM, and this is left out: %s")
 	NoDiscriminators = warning("no-discriminators",
 		"the binary has no discriminators, so the branches within a line share one count; rebuild with -fdebug-info-for-profiling")
 	BuiltByGCC = warning("other-compiler",

@@ -41,6 +41,13 @@ func Write(w io.Writer, branches []Branch) error {
 	return out.Flush()
 }
 
+// WriteTranslated starts a profile that was translated back from a binary that BOLT wrote.
+// A branch may then leave from the start of its block.
+func WriteTranslated(w io.Writer) error {
+	_, err := fmt.Fprintln(w, boltedHeader)
+	return err
+}
+
 // WriteSamples writes a profile of plain samples of an event, BOLT's no_lbr form.
 func WriteSamples(w io.Writer, event string, samples []Sample) error {
 	out := bufio.NewWriter(w)

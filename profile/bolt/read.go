@@ -13,13 +13,14 @@ import (
 
 // Read reads a profile. A branch weighs on the function that it leaves from,
 // so the weights count branches and not time. Memory accesses are skipped.
+// Each function is taken to start at 0, so a location's LinkAddress is its offset.
 func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 	if options.Time != "" {
 		return nil, timespan.ErrNoTimestamps
 	}
 	b := builder{
 		Profile: &profile.Profile{Format: Format, Events: []profile.Event{{Name: "branches", Unit: "count", Weighted: true}}},
-		samples: map[string]int{},
+		samples: map[Place]int{}, symbols: map[string]*profile.Symbol{},
 	}
 	lines := textin.NewScanner(r)
 	for lines.Scan() {
@@ -43,15 +44,16 @@ type builder struct {
 	plain   bool
 	titles  int
 	total   uint64
-	samples map[string]int
+	samples map[Place]int
+	symbols map[string]*profile.Symbol
 }
 
 func (b *builder) line(words []string) error {
 	if branch, ok := parseBranch(words); ok && !b.plain {
-		return b.add(branch.From.Symbol, branch.Count)
+		return b.add(branch.From, branch.Count)
 	}
 	if sample, ok := parseSample(words); ok && b.plain {
-		return b.add(sample.Symbol, sample.Count)
+		return b.add(sample.Place, sample.Count)
 	}
 	atStart := len(b.Samples) == 0
 	switch {
@@ -71,26 +73,32 @@ func (b *builder) line(words []string) error {
 	return nil
 }
 
-func (b *builder) add(symbol string, count uint64) error {
+func (b *builder) add(place Place, count uint64) error {
 	b.total += count
 	if b.total > math.MaxInt64 {
 		return errors.New("the counts add up to more than 63 bits")
 	}
-	index, known := b.samples[symbol]
+	if place.Symbol == "" {
+		place.Offset = 0
+	}
+	index, known := b.samples[place]
 	if !known {
 		index = len(b.Samples)
-		b.samples[symbol] = index
+		b.samples[place] = index
 		b.Samples = append(b.Samples, profile.Sample{Stack: []int32{int32(index)}})
-		b.Locations = append(b.Locations, locate(symbol))
+		b.Locations = append(b.Locations, b.locate(place))
 	}
 	b.Samples[index].Value += int64(count)
 	return nil
 }
 
-func locate(symbol string) profile.Location {
-	if symbol == "" {
+func (b *builder) locate(place Place) profile.Location {
+	if place.Symbol == "" {
 		return profile.Location{Reason: "outside the profiled binary"}
 	}
-	name, unit := splitLocal(symbol)
-	return profile.Location{Symbol: &profile.Symbol{Name: name, Unit: unit}, Confidence: profile.Exact}
+	if b.symbols[place.Symbol] == nil {
+		name, unit := splitLocal(place.Symbol)
+		b.symbols[place.Symbol] = &profile.Symbol{Name: name, Unit: unit}
+	}
+	return profile.Location{Symbol: b.symbols[place.Symbol], LinkAddress: place.Offset, Confidence: profile.Exact}
 }

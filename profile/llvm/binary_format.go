@@ -28,6 +28,7 @@ const (
 // The flags of a section. The upper half depends on its kind.
 const (
 	compressedFlag = 1 << 0
+	flatFlag       = 1 << 1
 
 	partialFlag       = 1 << 32 // summary
 	contextFlag       = 1 << 33
@@ -38,12 +39,25 @@ const (
 	hashedFlag      = 1 << 32 // names
 	fixedLengthFlag = 1 << 33
 	uniqueFlag      = 1 << 34
+	eytzingerFlag   = 1 << 35
+
+	hashedSymbolsFlag = 1 << 32 // symbols
 
 	orderedFlag = 1 << 32 // offsets
 
 	probeFlag     = 1 << 32 // metadata
 	attributeFlag = 1 << 33
 )
+
+// knownFlags has those of each kind of section that is read.
+var knownFlags = map[uint64]uint64{
+	summarySection:  partialFlag | contextFlag | flowSensitiveFlag | preInlinedFlag | vtableFlag,
+	nameSection:     hashedFlag | fixedLengthFlag | uniqueFlag | eytzingerFlag,
+	symbolSection:   hashedSymbolsFlag,
+	metadataSection: probeFlag | attributeFlag,
+	contextSection:  0,
+	functionSection: 0,
+}
 
 // sectionEntrySize is the size of a kind, flags, offset and size in the table of sections.
 const sectionEntrySize = 32

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -24,15 +25,22 @@ type binaryReader struct {
 	calls     slab[profile.InlinedCall]
 	// promised counts the inlined calls that are allocated but not yet read.
 	promised int
+	vtables  bool
+	// leftOut names what a newer LLVM added, and was not read.
+	leftOut []string
 }
 
-func readBinary(r io.Reader, format string) (*profile.Feedback, error) {
+func (b *binaryReader) leaveOut(what string) { b.leftOut = words.AppendNew(b.leftOut, what) }
+
+func readBinary(r io.Reader, format string) (f *profile.Feedback, leftOut []string, err error) {
 	data, err := feedback.ReadAll(r)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	b := binaryReader{cursor: cursor{data: data, at: magicSize}, room: feedback.MaxSize}
-	if found := b.number(); found != version {
+	if found := b.number(); found > version && found < 2*version {
+		b.leaveOut(fmt.Sprintf("what version %d adds to version %d", found, version))
+	} else if found != version {
 		b.fail(fmt.Errorf("version %d is not the known %d; convert the file with its own llvm-profdata merge --sample --text", found,
 			version))
 	}
@@ -57,8 +65,12 @@ func readBinary(r io.Reader, format string) (*profile.Feedback, error) {
 	if found := len(b.result.Functions); uint64(found) < listed {
 		b.fail(fmt.Errorf("the file ends after %d of its %d functions; it is cut short", found, listed))
 	}
+	if b.err != nil && len(b.leftOut) > 0 {
+		return nil, nil, fmt.Errorf("the profile is from a newer LLVM, and cannot be read without %s; "+
+			"convert it with its own llvm-profdata merge --sample --text", words.List(b.leftOut, len(b.leftOut)))
+	}
 	result := b.result // a copy, so that the file's bytes can be freed
-	return &result, b.err
+	return &result, b.leftOut, b.err
 }
 
 // summary returns the number of functions, and skips the rest.
@@ -75,7 +87,16 @@ func (b *binaryReader) summary() (functions uint64) {
 func (b *binaryReader) nameTable(flags uint64) {
 	b.result.HashedNames = flags&(hashedFlag|fixedLengthFlag) != 0
 	b.result.UniqueNames = flags&uniqueFlag != 0
-	b.names = make([]string, b.count(1))
+	count := b.count(1)
+	if flags&eytzingerFlag != 0 { // three runs of hashes, each ordered for searching
+		count += b.count(1) + b.count(1)
+		if 8*count != len(b.data)-b.at {
+			b.leaveOut("the layout of its names")
+			b.fail(errShort)
+		}
+		flags, b.result.HashedNames = fixedLengthFlag, true
+	}
+	b.names = make([]string, count)
 	for i := 0; i < len(b.names) && b.err == nil; i++ {
 		switch {
 		case flags&fixedLengthFlag != 0:
@@ -170,5 +191,19 @@ func (b *binaryReader) body(function *profile.Function, depth int) {
 		call.Line, call.Callee = b.line(), &b.functions.take(1)[0]
 		call.Callee.Name = entry(&b.cursor, b.names)
 		b.body(call.Callee, depth+1)
+	}
+	if b.vtables {
+		b.skipVTables()
+	}
+}
+
+// skipVTables passes the types that were seen at each virtual call.
+func (b *binaryReader) skipVTables() {
+	for range b.count(3) {
+		b.line()
+		for range b.count(2) {
+			entry(&b.cursor, b.names)
+			b.number()
+		}
 	}
 }

@@ -35,6 +35,20 @@ func (b *binaryReader) sections() {
 		if b.err != nil || size == 0 {
 			continue
 		}
+		known, isRead := knownFlags[kind]
+		unknown := flags &^ (known | compressedFlag | flatFlag)
+		switch {
+		case kind == offsetSection: // it serves readers that want only some functions
+			continue
+		case !isRead:
+			b.leaveOut(fmt.Sprintf("a section of kind %d", kind))
+			continue
+		case kind == symbolSection && (unknown != 0 || flags&hashedSymbolsFlag != 0):
+			b.leaveOut("the list of symbols")
+			continue
+		case unknown != 0:
+			b.leaveOut(fmt.Sprintf("what the flags %#x mean in section %d", unknown, kind))
+		}
 		table := b.cursor
 		b.cursor = cursor{data: file[:offset+size], at: int(offset)}
 		if flags&compressedFlag != 0 {
@@ -73,8 +87,6 @@ func (b *binaryReader) inflate(limit uint64) {
 	b.cursor = cursor{data: data, within: fmt.Sprintf(" of the compressed section at offset %d", start)}
 }
 
-// section skips the kinds that it does not know, and the function offsets,
-// which serve readers that want only some functions.
 func (b *binaryReader) section(kind, flags uint64) {
 	switch kind {
 	case summarySection:
@@ -82,12 +94,14 @@ func (b *binaryReader) section(kind, flags uint64) {
 		b.result.ContextSensitive = flags&contextFlag != 0
 		b.result.FlowSensitive = flags&flowSensitiveFlag != 0
 		b.result.PreInlined = flags&preInlinedFlag != 0
-		if flags&vtableFlag != 0 {
-			b.fail(errors.New("the profile has vtable counts, which are not supported in this form; " +
-				"convert it with llvm-profdata merge --sample --text"))
+		if b.vtables = flags&vtableFlag != 0; b.vtables {
+			b.leaveOut("the counts of vtables")
 		}
 	case nameSection:
 		b.nameTable(flags)
+		if b.more() && len(b.leftOut) > 0 {
+			b.fail(errShort) // it is not the table that it seems
+		}
 	case contextSection:
 		b.contextTable()
 	case functionSection:

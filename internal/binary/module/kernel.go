@@ -1,6 +1,7 @@
 package module
 
 import (
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
@@ -22,12 +23,7 @@ func (r *Recording) findKernel(m *profile.Mapping) *Match {
 	if !strings.HasPrefix(m.Path, buildcache.Kernel) && !strings.Contains(filepath.Base(m.Path), "vmlinux") {
 		return r.findKernelModule(m)
 	}
-	// The mapping's name ends in a symbol, and its offset is where that was.
-	_, reference, _ := strings.Cut(m.Path, "]")
-	if reference == "" {
-		reference = "_text"
-	}
-	recorded := m.Offset
+	reference, recorded := referenceSymbol(m), m.Offset
 	if file := r.finder.withID(m.BuildID, r.vmlinuxPaths()); file != nil && recorded != 0 {
 		if linked, ok := symbolValue(file, reference); ok {
 			return &Match{Module: r.finder.module(file, file.Path), bias: recorded - linked}
@@ -47,6 +43,18 @@ func (r *Recording) findKernel(m *profile.Mapping) *Match {
 		return failure("the kernel's addresses are hidden; set kernel.kptr_restrict to 0 or run as root, both to record and to read")
 	}
 	return failure("the running kernel is not known to be the one recorded; name its vmlinux with --binary, or bring the build-ID cache")
+}
+
+// referenceSymbol is what the name of the kernel's mapping ends in. The mapping's offset is where that was.
+func referenceSymbol(m *profile.Mapping) string {
+	_, reference, _ := strings.Cut(m.Path, "]")
+	return cmp.Or(reference, "_text")
+}
+
+// KernelBias says by how much a boot moved the kernel whose vmlinux this is.
+func (m *Module) KernelBias(mapping *profile.Mapping) (bias uint64, ok bool) {
+	linked, ok := symbolValue(m.File, referenceSymbol(mapping))
+	return mapping.Offset - linked, ok
 }
 
 func (r *Recording) vmlinuxPaths() []string {

@@ -66,7 +66,10 @@ func forCompiler(options *Options) (*Result, error) {
 
 func (r *recordings) read(path string, options *Options) error {
 	var counter lbr.Counter
-	options.Reader.Options.LeafOnly = options.To != Go
+	if options.Context {
+		counter.KeepContexts()
+	}
+	options.Reader.Options.LeafOnly = options.To != Go && !options.Context
 	options.Reader.Options.Branches = options.Filter.Counting(&counter)
 	p, err := options.Reader.Read(path)
 	if err != nil {
@@ -161,9 +164,21 @@ func (r *Result) fill(counts *lbr.Counts, options *Options) error {
 
 func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, options *Options) (density float64, err error) {
 	byLines, write := execution.LLVM, llvm.WriteText
+	if options.Context {
+		byLines = execution.LLVMByContext
+	}
 	switch options.To {
 	case BOLT:
 		return execution.Density(nil), execution.WriteBOLT(w, event)
+	case BOLTYAML:
+		return execution.Density(nil), writeBOLTYAML(w, execution, event)
+	case Order:
+		return execution.Density(nil), execution.WriteOrder(w)
+	case Propeller:
+		var order bytes.Buffer
+		err := errors.Join(execution.WritePropeller(w), execution.WriteOrder(&order))
+		r.Order = order.Bytes()
+		return execution.Density(nil), err
 	case Ranges:
 		_, err := execution.Ranges().WriteTo(w)
 		return execution.Density(nil), err
@@ -186,6 +201,13 @@ func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, opti
 		return 0, err
 	}
 	r.Functions = new(len(feedback.Functions))
+	if feedback.ContextSensitive {
+		names := map[string]bool{}
+		for _, function := range feedback.Functions {
+			names[function.Name] = true
+		}
+		r.Contexts, r.Functions = r.Functions, new(len(names))
+	}
 	return execution.Density(feedback), write(w, feedback)
 }
 

@@ -24,6 +24,9 @@ const (
 	LLVMBinary Target = "llvm-binary"
 	GCC        Target = "gcc"
 	BOLT       Target = "bolt"
+	BOLTYAML   Target = "bolt-yaml"
+	Propeller  Target = "propeller"
+	Order      Target = "order"
 	Go         Target = "go"
 	Ranges     Target = "ranges"
 	Pprof      Target = "pprof"
@@ -31,7 +34,9 @@ const (
 )
 
 // Targets lists them all.
-func Targets() []Target { return []Target{LLVM, LLVMBinary, GCC, BOLT, Go, Ranges, Pprof, Folded} }
+func Targets() []Target {
+	return []Target{LLVM, LLVMBinary, GCC, BOLT, BOLTYAML, Propeller, Order, Go, Ranges, Pprof, Folded}
+}
 
 // Options say what to convert. Recordings and To are required, and Binary unless
 // To is for a viewer.
@@ -42,7 +47,9 @@ type Options struct {
 	To         Target
 	// GCOVVersion is the version of GCC's format, or 0 for the default.
 	GCOVVersion int
-	Filter      compare.Filter
+	// Context keeps the counts of an LLVM profile apart by calling context.
+	Context bool
+	Filter  compare.Filter
 	// Reader must have a Symbolizer.
 	Reader     proflens.Reader
 	NoDemangle bool
@@ -55,7 +62,9 @@ type Result struct {
 	// MadeFrom is "hardware branches", "software branches", "branches", "call chains" or "samples".
 	MadeFrom string `json:"made_from"`
 	// Functions is nil where there is no binary to name them.
-	Functions *int    `json:"functions"`
+	Functions *int `json:"functions"`
+	// Contexts counts the records of a context-sensitive profile.
+	Contexts  *int    `json:"contexts,omitempty"`
 	UsedShare float64 `json:"used_share"`
 	// Density is nil for a viewer, and without a binary. RecordLonger is how many
 	// times as long a recording would reach lbr.GoodDensity, or 1 if this one does.
@@ -66,6 +75,8 @@ type Result struct {
 
 	// Profile is the contents of the file.
 	Profile []byte `json:"-"`
+	// Order is the linker's symbol order that goes with Propeller's profile.
+	Order []byte `json:"-"`
 }
 
 // Run reads and converts the recordings. It fails rather than return an empty profile.

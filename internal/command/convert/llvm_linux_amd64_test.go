@@ -96,9 +96,6 @@ func TestUnfitBinariesAreRefusedWithTheCure(t *testing.T) {
 		},
 		"no lines":       {flags: []string{"-g0"}, wants: []string{"no line tables", "-g"}},
 		"no first lines": {flags: []string{"-fno-debug-info-for-profiling"}, wants: []string{"-fdebug-info-for-profiling"}},
-		"pseudo-probes": {
-			flags: []string{"-fno-debug-info-for-profiling", "-fpseudo-probe-for-profiling"}, wants: []string{"pseudo-probes"},
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t)

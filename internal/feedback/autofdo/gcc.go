@@ -1,6 +1,7 @@
 package autofdo
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/proflens/proflens/diagnostic"
@@ -17,11 +18,14 @@ const firstGCCWithDiscriminators = 13
 
 // GCC returns the profile that gcc -fauto-profile reads.
 func GCC(e *execution.Execution) (*profile.Feedback, diagnostic.List, error) {
+	if e.Binary.HasProbes() {
+		return nil, nil, fmt.Errorf("%s: %w", e.Binary.Name, ErrPseudoProbes)
+	}
 	compiler := e.Binary.Compiler()
 	f, diagnostics, err := build(e, gccDialect{
 		byLLVM:         compiler.LLVM,
 		discriminators: !compiler.LLVM && compiler.GCC >= firstGCCWithDiscriminators,
-	})
+	}, byFunction)
 	if err == nil && compiler.LLVM {
 		diagnostics.Add(warn.BuiltByLLVM.New())
 	}

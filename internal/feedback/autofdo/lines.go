@@ -30,7 +30,6 @@ type dialect interface {
 type linePositions struct {
 	*execution.Execution
 	dialect
-	root feedback.Node
 	// first counts the first instructions of the functions of each name.
 	first map[string]uint64
 	// The weights of the code that has a usable position, that has none, and that
@@ -41,7 +40,7 @@ type linePositions struct {
 	anyStart bool
 }
 
-func (b *linePositions) addBody(f *execution.Function) {
+func (b *linePositions) addBody(at site, f *execution.Function, runs []uint64) {
 	startless := b.isStartless(f)
 	// Neighbouring instructions mostly share their position.
 	var last []profile.Frame
@@ -49,7 +48,7 @@ func (b *linePositions) addBody(f *execution.Function) {
 	var body *profile.LineCount
 	var copies uint64
 	for i, frames := range b.FramesOf(f) {
-		count := f.Runs[i]
+		count := runs[i]
 		weight := count * uint64(f.Code[i].Size)
 		switch {
 		case f.IsStub():
@@ -69,7 +68,7 @@ func (b *linePositions) addBody(f *execution.Function) {
 		}
 		b.located += weight
 		if !samePosition(frames, last) {
-			path = b.descend(path[:0], frames)
+			path = b.descend(path[:0], at, frames)
 			line, factor := b.line(&frames[0])
 			last, body, copies = frames, path[len(path)-1].At(line), factor
 		}
@@ -83,7 +82,7 @@ func (b *linePositions) addBody(f *execution.Function) {
 			b.discriminated++
 		}
 		if i == 0 && !f.IsSplitPart() {
-			b.first[b.top(frames).Name] += count
+			b.first[path[0].Name] += count
 		}
 	}
 }
@@ -99,8 +98,8 @@ func (b *linePositions) isStartless(f *execution.Function) bool {
 	return false
 }
 
-func (b *linePositions) top(frames []profile.Frame) *feedback.Node {
-	return b.root.Callee(profile.Line{}, b.name(frames[len(frames)-1].Function))
+func (b *linePositions) top(at site, frames []profile.Frame) *feedback.Node {
+	return at.Callee(at.line, b.name(frames[len(frames)-1].Function))
 }
 
 func samePosition(a, b []profile.Frame) bool {
@@ -110,8 +109,8 @@ func samePosition(a, b []profile.Frame) bool {
 }
 
 // descend appends the frames' nodes, outermost first.
-func (b *linePositions) descend(path []*feedback.Node, frames []profile.Frame) []*feedback.Node {
-	path = append(path, b.top(frames))
+func (b *linePositions) descend(path []*feedback.Node, at site, frames []profile.Frame) []*feedback.Node {
+	path = append(path, b.top(at, frames))
 	for i := len(frames) - 1; i > 0; i-- {
 		line, _ := b.line(&frames[i])
 		path = append(path, path[len(path)-1].Callee(line, b.name(frames[i-1].Function)))
@@ -119,37 +118,39 @@ func (b *linePositions) descend(path []*feedback.Node, frames []profile.Frame) [
 	return path
 }
 
-func (b *linePositions) addCall(c execution.Call) {
+func (b *linePositions) enter(at site, c execution.Call) (name string) {
 	entry := b.FramesOf(c.Callee)[0]
-	if len(entry) == 0 || b.isStartless(c.Callee) || c.Callee.IsSplitPart() {
-		return
+	if len(entry) == 0 || b.isStartless(c.Callee) {
+		return ""
 	}
-	callee := b.top(entry)
+	callee := b.top(at, entry)
 	callee.Head += c.Count
-	if c.From.Function == nil || !b.wantsTarget(c.From.Kind()) {
-		return
-	}
-	frames := b.FramesOf(c.From.Function)[c.From.Index]
-	if len(frames) == 0 || b.isStartless(c.From.Function) {
-		return
+	return callee.Name
+}
+
+func (b *linePositions) callSite(at site, call execution.Instruction) (site, bool) {
+	frames := b.FramesOf(call.Function)[call.Index]
+	if len(frames) == 0 || b.isStartless(call.Function) || !b.wantsTarget(call.Kind()) {
+		return site{}, false
 	}
 	frames = b.path(frames)
-	if len(frames) > 0 {
-		line, _ := b.line(&frames[0])
-		b.descend(nil, frames)[len(frames)-1].AddTarget(line, callee.Name, c.Count)
+	if len(frames) == 0 {
+		return site{}, false
 	}
+	line, _ := b.line(&frames[0])
+	return site{b.descend(nil, at, frames)[len(frames)-1], line}, true
 }
 
 // manyLines is more than a program can have without one line that branches.
 const manyLines = 2000
 
-func (b *linePositions) finish() (functions []*profile.Function, diagnostics diagnostic.List, err error) {
+func (b *linePositions) finish(f *profile.Feedback) (diagnostics diagnostic.List, err error) {
 	switch {
 	case b.startless > 0 && (b.located == 0 || !b.anyStart):
-		return nil, nil, errors.New("its debug information does not say on which line each function starts; " +
+		return nil, errors.New("its debug information does not say on which line each function starts; " +
 			"rebuild with -fdebug-info-for-profiling, or with -g")
 	case b.located == 0:
-		return nil, nil, errors.New("it has no line tables for the code that was sampled; " + warn.LineTablesCure)
+		return nil, errors.New("it has no line tables for the code that was sampled; " + warn.LineTablesCure)
 	}
 	whole := float64(b.located + b.unlocated + b.startless)
 	if share := float64(b.unlocated) / whole; share >= 0.01 {
@@ -161,9 +162,8 @@ func (b *linePositions) finish() (functions []*profile.Function, diagnostics dia
 	if b.discriminated == 0 && b.lines > manyLines && b.Binary.Compiler().LLVM {
 		diagnostics.Add(warn.NoDiscriminators.New())
 	}
-	functions = b.root.Functions()
-	for _, f := range functions {
-		b.complete(f, b.first[f.Name])
+	for _, function := range f.Functions {
+		b.complete(function, b.first[function.Name])
 	}
-	return functions, diagnostics, nil
+	return diagnostics, nil
 }

@@ -16,8 +16,23 @@ import (
 
 // LLVM returns the profile that clang and rustc read.
 func LLVM(e *execution.Execution) (*profile.Feedback, diagnostic.List, error) {
+	return forLLVM(e, byFunction)
+}
+
+// LLVMByContext is LLVM with a function's counts kept apart by its callers, where they are many enough.
+func LLVMByContext(e *execution.Execution) (*profile.Feedback, diagnostic.List, error) {
+	contexts, diagnostics, err := e.Contexts()
+	if err != nil {
+		return nil, nil, err
+	}
+	trim(contexts)
+	f, more, err := forLLVM(e, func(e *execution.Execution, p positions) *profile.Feedback { return byContext(e, p, contexts) })
+	return f, append(diagnostics, more...), err
+}
+
+func forLLVM(e *execution.Execution, fill filler) (*profile.Feedback, diagnostic.List, error) {
 	flowSensitive := e.Binary.FlowSensitive()
-	feedback, diagnostics, err := build(e, llvmDialect{flowSensitive})
+	feedback, diagnostics, err := build(e, llvmDialect{flowSensitive}, fill)
 	if err != nil {
 		return nil, nil, err
 	}

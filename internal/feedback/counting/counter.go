@@ -11,6 +11,9 @@ import (
 
 // A Counter sums the branch stacks of one recording. The zero value is ready.
 type Counter struct {
+	// KeepTraces keeps each sample's branches in order, with its call chain.
+	KeepTraces bool
+
 	events []*eventCounter
 
 	// A slot stands for all the mappings of one file, so that processes share
@@ -30,6 +33,7 @@ type eventCounter struct {
 	stacks map[string]*int64
 	skipped
 	serial uint32
+	traces traceLog
 }
 
 // skipped counts what is dropped before any binary is looked at.
@@ -80,6 +84,9 @@ func (c *Counter) Add(stack *profile.BranchStack) {
 		event.steps.count(&s, branch, event.serial)
 	}
 	c.countStack(event)
+	if c.KeepTraces {
+		c.keepTrace(&event.traces, stack, branches)
+	}
 }
 
 func isZero(branch *profile.Branch) bool { return branch.From.Virtual|branch.To.Virtual == 0 }

@@ -22,6 +22,8 @@ type Counts struct {
 	// stacks counts the samples by the set of files that they touch.
 	stacks map[string]int64
 	skipped
+	// traces has those of each event of each recording, if they were kept.
+	traces []Traces[FileOffset]
 
 	// Plain is set when the recordings had no branches. Each range is then one
 	// sampled instruction, and each edge leads to one from its return address.
@@ -99,6 +101,11 @@ func (c *Counter) countsOf(event *eventCounter, recording *profile.Profile) *Cou
 			update(counts.Ranges, Pair{to, at(e.nextSlot, e.next)}, e.tally, (*tally).include)
 		}
 	}
+	if c.KeepTraces {
+		traces := mapTraces(event.traces.Traces, func(p FileOffset) FileOffset { return at(p.File, p.Offset) })
+		traces.ChainAtOldest = recording.BranchSource == profile.SoftwareBranches
+		counts.traces = append(counts.traces, traces)
+	}
 	for set, count := range event.stacks {
 		counts.stacks[renumberSet(set, func(slot uint32) uint32 { return origins[slot].File })] += *count
 	}
@@ -158,6 +165,9 @@ func (c *Counts) add(other *Counts) {
 	merge(c.Ranges, other.Ranges)
 	for set, count := range other.stacks {
 		c.stacks[renumberSet(set, func(file uint32) uint32 { return files[file] })] += count
+	}
+	for _, traces := range other.traces {
+		c.traces = append(c.traces, mapTraces(traces, func(p FileOffset) FileOffset { return FileOffset{files[p.File], p.Offset} }))
 	}
 	c.zeroEntries += other.zeroEntries
 	c.repeatedTops += other.repeatedTops

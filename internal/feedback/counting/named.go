@@ -69,8 +69,8 @@ func (c *Counts) Whereabouts() string {
 			attributions[i].binary = m.Path
 		}
 	}
-	if elsewhere := c.Select(attributions).Accounts.Samples.Elsewhere; len(elsewhere) > 0 {
-		return "of the samples, " + listParts(elsewhere, inBinaries)
+	if x := c.Select(attributions); len(x.others) > 0 {
+		return "of the samples, " + x.listOthers()
 	}
 	return "no sample is in a program"
 }

@@ -14,6 +14,10 @@ type Selection struct {
 	Ranges, Edges []Span
 	Plain         bool
 	Accounts      Accounting
+	// Traces is empty unless the Counter kept them.
+	Traces []Traces[uint64]
+	// others counts the samples that touch each other binary. One sample may touch several.
+	others []Part
 }
 
 // A Span is a range or an edge. Only an edge has an end outside the binary.
@@ -54,8 +58,15 @@ func (c *Counts) Attributions() []Attribution {
 func (c *Counts) Select(attributions []Attribution) *Selection {
 	x := &Selection{Plain: c.Plain, Accounts: NewAccounting()}
 	for set, count := range c.stacks {
+		var touched []string
 		for _, file := range setMembers(set) {
 			attributions[file].samples += count
+			if a := attributions[file]; a.Address == nil && a.Reason == "" {
+				touched = words.AppendNew(touched, a.binary)
+			}
+		}
+		for _, binary := range touched {
+			x.others = addPart(x.others, binary, count)
 		}
 	}
 	for set, count := range c.stacks {
@@ -72,6 +83,9 @@ func (c *Counts) Select(attributions []Attribution) *Selection {
 			}
 		}
 		return Outside
+	}
+	for _, traces := range c.traces {
+		x.Traces = append(x.Traces, mapTraces(traces, inBinary))
 	}
 	edges := map[[2]uint64]tally{}
 	for p, t := range c.Edges {
@@ -157,23 +171,37 @@ func (x *Selection) CheckNotEmpty(binary string) error {
 	case samples.Total == 0:
 		return fmt.Errorf("there are no samples for %s; record for longer, or loosen the filters", binary)
 	case samples.Used == 0 && len(samples.Elsewhere) > 0:
-		return fmt.Errorf("no sample is in %s, but %s; name one of those with --binary", binary, listParts(samples.Elsewhere, inBinaries))
+		return fmt.Errorf("no sample is in %s, but %s; name one of those with --binary", binary, x.listOthers())
 	case samples.Used == 0:
 		return fmt.Errorf("none of the samples can be used for %s: %s; "+
-			"profiles are made of user code only, so record with -b while that runs", binary, listParts(samples.Dropped, forReasons))
+			"record with -b while it runs, and for the kernel give its vmlinux with --binary", binary, listReasons(samples.Dropped))
 	case len(ranges.Dropped) == 0:
 		return fmt.Errorf("no stack has two branches in a row in %s, so nothing is known to have run there; record for longer", binary)
 	}
 	return fmt.Errorf("none of the ranges in %s can be used: %s; check that it is the binary that ran",
-		binary, listParts(ranges.Dropped, forReasons))
+		binary, listReasons(ranges.Dropped))
 }
 
-const inBinaries, forReasons = "%s in %s", "%s (%s)"
+// Heavy says how many of the first parts to name: at least some, and all that hold 1% of a total.
+func Heavy(parts []Part, total int64, least int) (n int) {
+	for n < len(parts) && (n < least || 100*parts[n].Count >= total) {
+		n++
+	}
+	return n
+}
 
-func listParts(parts []Part, format string) string {
+const fewParts = 5
+
+func (x *Selection) listOthers() string {
+	return listParts(x.others, "%s in %s", Heavy(x.others, x.Accounts.Samples.Total, fewParts))
+}
+
+func listReasons(parts []Part) string { return listParts(parts, "%s (%s)", fewParts) }
+
+func listParts(parts []Part, format string, most int) string {
 	items := make([]string, len(parts))
 	for i, part := range parts {
 		items[i] = fmt.Sprintf(format, words.Number(part.Count), part.Name)
 	}
-	return words.List(items, 5)
+	return words.List(items, most)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/bat"
 	"github.com/proflens/proflens/internal/binary/elffile"
 	"github.com/proflens/proflens/internal/binary/machine"
 	"github.com/proflens/proflens/internal/binary/module"
@@ -26,6 +27,7 @@ type Binary struct {
 	decode  machine.Decoder
 	// doubts are about whether it is what ran.
 	doubts diagnostic.List
+	kernel bool
 }
 
 // PrepareDecoding finds the decoder of the binary's architecture.
@@ -55,6 +57,34 @@ func (b *Binary) HasSection(name string) bool {
 		}
 	}
 	return false
+}
+
+// SectionData returns the contents of a section of either half, or nil.
+func (b *Binary) SectionData(name string) ([]byte, error) {
+	for file := range b.Halves {
+		if file.Has(name) {
+			return file.Data(name)
+		}
+	}
+	return nil, nil
+}
+
+// IsBOLTed reports whether BOLT wrote the binary.
+func (b *Binary) IsBOLTed() bool { return b.HasSection(bat.InfoSection) || b.HasSection(bat.Section) }
+
+// OffInstructions counts the offsets into the function at an address that are not those of its instructions.
+func (b *Binary) OffInstructions(start uint64, offsets []uint64) (stray int) {
+	e := &Execution{Binary: b, decoded: map[uint64]*Function{}}
+	f := e.FunctionAt(start)
+	if f == nil {
+		return 0
+	}
+	for _, offset := range offsets {
+		if _, found := f.Find(start + offset); !found {
+			stray++
+		}
+	}
+	return stray
 }
 
 // FlowSensitive reports whether the discriminators are LLVM's flow-sensitive ones.

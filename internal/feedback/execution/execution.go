@@ -73,6 +73,9 @@ func newExecution(x *counting.Selection, binary *Binary) (*Execution, error) {
 		return nil, fmt.Errorf("%s: %w", binary.Name, err)
 	}
 	e := &Execution{Binary: binary, Selection: x, decoded: map[uint64]*Function{}, Diagnostics: binary.doubts}
+	if binary.kernel {
+		e.undoPatches()
+	}
 	faults := map[string]int64{}
 	x.Ranges = slices.DeleteFunc(x.Ranges, func(r counting.Span) bool {
 		fault := counting.NoFunction
@@ -177,6 +180,7 @@ func (e *Execution) FunctionAt(address uint64) *Function {
 	f := e.decoded[symbol.Start]
 	if f == nil {
 		f = newFunction(symbol, e.Binary.decode(e.Binary.Code(symbol.Start, symbol.Size), symbol.Start))
+		f.inKernel = e.Binary.kernel
 		e.decoded[symbol.Start] = f
 	}
 	if len(f.Code) == 0 {
@@ -190,20 +194,31 @@ func (e *Execution) sortedFunctions() []*Function {
 	return slices.SortedFunc(maps.Values(e.decoded), func(a, b *Function) int { return cmp.Compare(a.Start, b.Start) })
 }
 
-// WithOtherParts adds the cold parts of the functions that ran. That those did
-// not run is worth telling the compiler.
-func (e *Execution) WithOtherParts() []*Function {
-	ran := map[string]bool{}
+// ColdParts returns those of the functions that ran, by the function's name.
+func (e *Execution) ColdParts() map[string][]*Function {
+	ran, parts := map[string]bool{}, map[string][]*Function{}
 	for _, f := range e.Functions {
 		ran[f.Name] = true
 	}
-	functions := slices.Clone(e.Functions)
 	for _, symbol := range e.Binary.Table().Functions() {
-		if symname.IsCold(symbol.Name) && ran[symname.Parent(symbol.Name)] {
-			if f := e.FunctionAt(symbol.Start); f != nil && !f.ran {
-				functions = append(functions, f)
+		if !symname.IsCold(symbol.Name) {
+			continue
+		}
+		if parent := symname.Parent(symbol.Name); ran[parent] {
+			if f := e.FunctionAt(symbol.Start); f != nil {
+				parts[parent] = append(parts[parent], f)
 			}
 		}
+	}
+	return parts
+}
+
+// WithOtherParts adds the cold parts of the functions that ran. That those did
+// not run is worth telling the compiler.
+func (e *Execution) WithOtherParts() []*Function {
+	functions := slices.Clone(e.Functions)
+	for _, parts := range e.ColdParts() {
+		functions = append(functions, slices.DeleteFunc(parts, func(f *Function) bool { return f.ran })...)
 	}
 	return functions
 }
@@ -256,3 +271,27 @@ func (e *Execution) directCalls() (calls []Call) {
 
 // Kind says what branch the instruction is.
 func (s Instruction) Kind() x86.Branch { return s.Code[s.Index].Branch }
+
+// Weight is the number of instructions that ran.
+func (f *Function) Weight() (sum uint64) {
+	for _, runs := range f.Runs {
+		sum += runs
+	}
+	return sum
+}
+
+// Share is the part of the instructions that ran, outside stubs, that lies in some functions.
+func (e *Execution) Share(chosen func(*Function) bool) float64 {
+	var part, all uint64
+	for _, f := range e.Functions {
+		if f.IsStub() {
+			continue
+		}
+		weight := f.Weight()
+		all += weight
+		if chosen(f) {
+			part += weight
+		}
+	}
+	return float64(part) / float64(max(all, 1))
+}

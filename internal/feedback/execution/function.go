@@ -31,6 +31,8 @@ type Function struct {
 	// Frames is filled on first use; see Execution.FramesOf.
 	Frames [][]profile.Frame
 	ran    bool
+	// inKernel is set where the code that runs is not quite the file's.
+	inKernel bool
 }
 
 func newFunction(symbol *profile.Symbol, code []machine.Instruction) *Function {
@@ -51,6 +53,16 @@ func (f *Function) Find(address uint64) (i int, found bool) {
 	return i, i < len(f.Code) && f.Code[i].Address == address
 }
 
+// passes reports whether control can go straight from one instruction to a later one.
+func (f *Function) passes(first, last int) bool {
+	for i := first; i < last; i++ {
+		if f.Code[i].Branch.AlwaysTaken() && !f.mayBePatched(i) {
+			return false
+		}
+	}
+	return first <= last
+}
+
 // run counts a range, or says why it is impossible.
 func (f *Function) run(r counting.Span) (fault string) {
 	if !f.Holds(r.To) {
@@ -61,10 +73,8 @@ func (f *Function) run(r counting.Span) (fault string) {
 	if !startsWell || !endsWell {
 		return counting.OffBoundary
 	}
-	for i := first; i < last; i++ {
-		if f.Code[i].Branch.AlwaysTaken() {
-			return counting.AcrossJump
-		}
+	if !f.passes(first, last) {
+		return counting.AcrossJump
 	}
 	for i := first; i <= last; i++ {
 		f.Runs[i] += uint64(r.Count)
@@ -75,6 +85,14 @@ func (f *Function) run(r counting.Span) (fault string) {
 	}
 	f.ran = true
 	return ""
+}
+
+// FallsInto counts the runs of an instruction that came from the one before, if need be by way of its call.
+func (f *Function) FallsInto(i int) uint64 {
+	if i == 0 || i >= len(f.Code) {
+		return 0
+	}
+	return f.Onward[i-1] + f.Returns[i]
 }
 
 // Targets marks the instructions that the function branches to. Of a jump

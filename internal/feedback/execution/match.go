@@ -63,7 +63,7 @@ func (m *matcher) execution(path string) (*Execution, error) {
 	if err != nil {
 		return nil, err
 	}
-	binary, attributions := &Binary{Module: named, Name: path}, m.Attributions()
+	binary, attributions := &Binary{Module: named, Name: path, kernel: isVmlinux(named.File)}, m.Attributions()
 	var mismatch error
 	for i, mapping := range m.Files {
 		translate, err := m.translate(i, binary, named)
@@ -91,6 +91,9 @@ func (m *matcher) execution(path string) (*Execution, error) {
 // a fuller copy of the build, that becomes the binary.
 func (m *matcher) translate(file int, binary *Binary, named *module.Module) (translation, error) {
 	mapping := m.Files[file]
+	if mapping.Kernel {
+		return m.translateKernel(file, binary)
+	}
 	if counting.Unmapped(mapping) && len(m.Recordings[file].Mappings) == 0 && named.File.Type == elf.ET_EXEC {
 		binary.doubts.Add(warn.AddressesTakenAsLinked.New(warn.Subject(binary.Name)))
 		return func(address uint64) (uint64, bool) { return address, true }, nil
@@ -98,7 +101,7 @@ func (m *matcher) translate(file int, binary *Binary, named *module.Module) (tra
 	resolved, _ := filepath.EvalSymlinks(binary.Name)
 	sameName := slices.Contains([]string{filepath.Base(binary.Name), filepath.Base(resolved)}, mapping.DSO())
 	sameID := mapping.BuildID != "" && strings.TrimRight(mapping.BuildID, "0") == strings.TrimRight(named.File.BuildID, "0")
-	if mapping.Kernel || mapping.Path == "" || mapping.Anonymous() || !sameName && !sameID && mapping.BuildID != "" {
+	if mapping.Path == "" || mapping.Anonymous() || !sameName && !sameID && mapping.BuildID != "" {
 		return nil, nil
 	}
 	match := m.find(file)

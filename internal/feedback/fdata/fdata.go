@@ -3,12 +3,9 @@ package fdata
 
 import (
 	"cmp"
-	"debug/elf"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/internal/feedback/execution"
@@ -18,46 +15,64 @@ import (
 // Write writes the profile that llvm-bolt reads with -data. event names
 // what plain samples are of.
 func Write(w io.Writer, e *execution.Execution, event string) error {
-	names := symbolNames(e)
-	symbolOffset := func(s execution.Instruction) bolt.Place {
-		if s.Function == nil || names[s.Start] == "" {
-			return bolt.Place{}
-		}
-		return bolt.Place{Symbol: names[s.Start], Offset: s.Code[s.Index].Address - s.Start}
+	o, err := originalOf(e)
+	if err == nil && o.fragments != nil {
+		err = bolt.WriteTranslated(w)
+	}
+	if err != nil {
+		return err
 	}
 	if e.Plain {
 		var samples []bolt.Sample
 		for _, r := range e.Ranges {
 			at, _ := e.InstructionAt(r.From)
-			samples = append(samples, bolt.Sample{Place: symbolOffset(at), Count: uint64(r.Count)})
+			samples = append(samples, bolt.Sample{Place: o.target(at), Count: uint64(r.Count)})
 		}
 		return bolt.WriteSamples(w, event, samples)
 	}
-	branches := map[[2]bolt.Place]bolt.Branch{}
-	add := func(source, target execution.Instruction, count, mispredicted uint64) {
-		from, to := symbolOffset(source), symbolOffset(target)
-		ends := [2]bolt.Place{from, to}
-		sum := branches[ends]
-		branches[ends] = bolt.Branch{From: from, To: to, Count: sum.Count + count, Mispredicted: sum.Mispredicted + mispredicted}
+	var branches []bolt.Branch
+	for _, edge := range o.edges() {
+		branches = append(branches, edge.Branch)
 	}
-	for _, edge := range e.Branches {
+	return bolt.Write(w, branches)
+}
+
+// An edge is a taken branch or a fall-through.
+type edge struct {
+	bolt.Branch
+	call bool
+}
+
+// edges returns them in order of their places.
+func (o *original) edges() []edge {
+	edges := map[[2]bolt.Place]edge{}
+	add := func(b bolt.Branch, call bool) {
+		ends := [2]bolt.Place{b.From, b.To}
+		b.Count, b.Mispredicted = b.Count+edges[ends].Count, b.Mispredicted+edges[ends].Mispredicted
+		edges[ends] = edge{b, call}
+	}
+	for _, e := range o.Branches {
 		// BOLT infers returns from calls.
-		if edge.Source.Function == nil || edge.Source.Kind() != x86.Return {
-			add(edge.Source, edge.Target, uint64(edge.Count), uint64(edge.Mispredicted))
+		if e.Source.Function == nil || e.Source.Kind() != x86.Return {
+			add(bolt.Branch{From: o.source(e.Source), To: o.target(e.Target), Count: uint64(e.Count), Mispredicted: uint64(e.Mispredicted)},
+				e.Source.Function == nil || e.Source.Kind().IsCall())
 		}
 	}
-	for _, f := range e.Functions {
+	fallThrough := func(from, to bolt.Place, count uint64) { add(bolt.Branch{From: from, To: to, Count: count}, false) }
+	for _, f := range o.Functions {
+		if o.fragments[f.Start] != nil {
+			o.translatedFallThroughs(f, fallThrough)
+			continue
+		}
 		for last, count := range fallThroughs(f) {
-			add(execution.Instruction{Function: f, Index: last}, execution.Instruction{Function: f, Index: last + 1}, count, 0)
+			fallThrough(o.source(execution.Instruction{Function: f, Index: last}), o.target(execution.Instruction{Function: f, Index: last + 1}), count)
 		}
 	}
-	delete(branches, [2]bolt.Place{})
+	delete(edges, [2]bolt.Place{})
 	order := func(a, b bolt.Place) int {
 		return cmp.Or(cmp.Compare(a.Symbol, b.Symbol), cmp.Compare(a.Offset, b.Offset))
 	}
-	return bolt.Write(w, slices.SortedFunc(maps.Values(branches), func(a, b bolt.Branch) int {
-		return cmp.Or(order(a.From, b.From), order(a.To, b.To))
-	}))
+	return slices.SortedFunc(maps.Values(edges), func(a, b edge) int { return cmp.Or(order(a.From, b.From), order(a.To, b.To)) })
 }
 
 // fallThroughs counts how often a block ran on into the next one, by the index
@@ -71,40 +86,10 @@ func fallThroughs(f *execution.Function) map[int]uint64 {
 		if end == len(f.Code) || local(last, x86.Conditional) && local(end, x86.Jump) && !targets[end] {
 			continue
 		}
-		count := f.Onward[last]
-		if f.Code[last].Branch.IsCall() {
-			count = f.Returns[end]
-		}
+		count := f.FallsInto(end)
 		if count > 0 {
 			counts[last] = count
 		}
 	}
 	return counts
-}
-
-// symbolNames names functions by their addresses. BOLT numbers the local symbols
-// of one name in order of address, whether they are code or data.
-func symbolNames(e *execution.Execution) map[uint64]string {
-	locals := map[string][]uint64{}
-	for file := range e.Binary.Halves {
-		symbols := file.Symbols(elf.SHT_SYMTAB)
-		for i := range symbols.Len() {
-			if s := symbols.At(i); s.Bind == elf.STB_LOCAL && s.Section != 0 {
-				name := symbols.Name(s.NameOffset)
-				locals[name] = append(locals[name], s.Value)
-			}
-		}
-	}
-	names := map[uint64]string{}
-	for _, symbol := range e.Binary.Table().Functions() {
-		name := symbol.Name
-		slices.Sort(locals[name])
-		if at := slices.Index(locals[name], symbol.Start); at >= 0 {
-			name = fmt.Sprintf("%s/%d", name, at+1)
-		} else if symbol.Stub {
-			name = strings.TrimSuffix(name, "@plt") + "@PLT"
-		}
-		names[symbol.Start] = name
-	}
-	return names
 }

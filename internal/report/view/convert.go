@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/proflens/proflens/internal/command/convert"
+	"github.com/proflens/proflens/internal/feedback/counting"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/lbr"
@@ -18,7 +19,11 @@ func Convert(result *convert.Result) render.Report {
 		}
 		facts = append(facts,
 			render.Fact{Name: "made from", Value: render.Text(result.MadeFrom)},
-			render.Fact{Name: "functions", Value: render.Optional(result.Functions, render.Int)},
+			render.Fact{Name: "functions", Value: render.Optional(result.Functions, render.Int)})
+		if result.Contexts != nil {
+			facts = append(facts, render.Fact{Name: "contexts", Value: render.Int(*result.Contexts)})
+		}
+		facts = append(facts,
 			render.Fact{Name: "samples used", Value: render.Percent(result.UsedShare)},
 			render.Fact{Name: "density", Value: render.Optional(result.Density, func(density float64) render.Cell {
 				advice := "enough"
@@ -38,8 +43,8 @@ func Convert(result *convert.Result) render.Report {
 	}}
 }
 
-// mostBinaries keeps a system-wide recording's summary short. JSON lists all.
-const mostBinaries = 4
+// fewBinaries are listed however light they are. JSON lists all.
+const fewBinaries = 4
 
 func addAccount(table *render.Table, noun string, account lbr.Account) {
 	if account.Total == 0 {
@@ -50,15 +55,16 @@ func addAccount(table *render.Table, noun string, account lbr.Account) {
 	}
 	add(account.Used, "used")
 	var rest int64
+	listed := counting.Heavy(account.Elsewhere, account.Total, fewBinaries)
 	for i, part := range account.Elsewhere {
-		if i < mostBinaries {
+		if i < listed {
 			add(part.Count, "in "+part.Name)
 		} else {
 			rest += part.Count
 		}
 	}
 	if rest > 0 {
-		add(rest, "in "+words.Count(len(account.Elsewhere)-mostBinaries, "other binary"))
+		add(rest, "in "+words.Count(len(account.Elsewhere)-listed, "other binary"))
 	}
 	for _, part := range account.Dropped {
 		add(part.Count, "dropped: "+part.Name)

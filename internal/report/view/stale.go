@@ -15,7 +15,7 @@ func staleBlocks(s *lbr.Staleness) []render.Block {
 		{Name: "binary", Value: render.Text(s.Binary)},
 		{Name: "stale weight", Value: render.Percent(s.StaleShare)},
 		{Name: "in missing functions", Value: render.Percent(s.MissingShare)},
-		{Name: "on lines that no longer fit", Value: render.Optional(s.MovedShare, render.Percent)},
+		{Name: "in functions that changed", Value: render.Optional(s.MovedShare, render.Percent)},
 	}}
 	if len(s.Worst) > 0 {
 		table := &render.Table{Columns: []string{"share", "stale function", "why"}, Main: true}

@@ -19,8 +19,11 @@ type source struct {
 	names        map[string]bool
 	knowsInlined bool
 	// outlines is empty where lines cannot be compared.
-	outlines    map[string]*outline
-	diagnostics diagnostic.List
+	outlines map[string]*outline
+	// checksums is set for a profile of pseudo-probes, and strayOffsets has the evidence against BOLT's functions.
+	checksums    checksums
+	strayOffsets map[string]string
+	diagnostics  diagnostic.List
 }
 
 // key is a profile's name as the compiler would look it up.
@@ -35,7 +38,7 @@ func (s *source) ownKey(name string) string {
 
 func (s *source) has(name string) bool { return s.names[s.key(name)] }
 
-func readSource(binary *execution.Binary, f *profile.Feedback, compareLines bool) *source {
+func readSource(binary *execution.Binary, p *profile.Profile, f *profile.Feedback, compareLines bool) (*source, error) {
 	s := &source{hashed: f.HashedNames, names: map[string]bool{}}
 	wanted := map[string]bool{}
 	feedback.WalkAll(f, func(function *profile.Function) { wanted[s.key(function.Name)] = true })
@@ -50,6 +53,15 @@ func readSource(binary *execution.Binary, f *profile.Feedback, compareLines bool
 		for _, name := range append([]string{symbol.Name}, symbol.Aliases...) {
 			note(name, symbol.Start)
 		}
+	}
+	switch {
+	case f.Probes:
+		return s, s.readChecksums(binary)
+	case p.Has(profile.BOLTNames):
+		s.compareOffsets(binary, p)
+		return s, nil
+	case p.Feedback != nil && binary.HasProbes():
+		return nil, fmt.Errorf("the profile counts source lines, and %s was built with pseudo-probes; give a build without them", binary.Name)
 	}
 	if data := binary.DWARF(); data != nil {
 		s.knowsInlined = true
@@ -75,12 +87,12 @@ func readSource(binary *execution.Binary, f *profile.Feedback, compareLines bool
 		slices.Sort(hosts)
 		s.readOutlines(binary, slices.Compact(hosts))
 		if len(s.outlines) > 0 || len(hosts) == 0 {
-			return s
+			return s, nil
 		}
 		why = binary.Name + " does not say where its functions start; build it with -g or -fdebug-info-for-profiling"
 	}
 	s.diagnostics.Add(warn.LinesNotCompared.New(why))
-	return s
+	return s, nil
 }
 
 // hostsAtOnce bounds the memory that source positions take.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
@@ -42,7 +41,10 @@ func Find(finder *module.Finder, p *profile.Profile, path string) (stale []Funct
 			return fmt.Errorf("%s is stripped, so its functions are unknown; "+
 				"give the binary from before stripping, or its debug file with --debug-dir", path)
 		}
-		source := readSource(&execution.Binary{Module: named, Name: path}, f, hasLines)
+		source, err := readSource(&execution.Binary{Module: named, Name: path}, p, f, hasLines)
+		if err != nil {
+			return err
+		}
 		stale, diagnostics = weigh(f, source), source.diagnostics
 		return nil
 	})
@@ -52,7 +54,7 @@ func Find(finder *module.Finder, p *profile.Profile, path string) (stale []Funct
 // asFeedback gives the profiles that are lists of samples the shape of LLVM's.
 func asFeedback(p *profile.Profile) (f *profile.Feedback, hasLines bool) {
 	if p.Feedback != nil {
-		return p.Feedback, !p.Feedback.Probes
+		return p.Feedback, true
 	}
 	root := &feedback.Node{}
 	for _, sample := range p.Samples {
@@ -66,7 +68,7 @@ func asFeedback(p *profile.Profile) (f *profile.Feedback, hasLines bool) {
 			if len(l.Frames) == 0 && l.Symbol != nil && depth == 0 {
 				name := l.Symbol.Name
 				if p.Has(profile.BOLTNames) {
-					name, _, _ = strings.Cut(strings.Replace(name, "@PLT", "@plt", 1), "/")
+					name = boltName(name)
 				}
 				root.Callee(profile.Line{}, name).Total += weight
 			}
@@ -91,7 +93,9 @@ func weigh(f *profile.Feedback, source *source) []Function {
 	stale := map[string]*Function{}
 	var visit func(function *profile.Function, inlined bool)
 	visit = func(function *profile.Function, inlined bool) {
-		verdict := Function{Name: function.Name, Cause: "moved", Evidence: misfits[source.key(function.Name)]}
+		key := source.key(function.Name)
+		verdict := Function{Name: function.Name, Cause: "moved",
+			Evidence: cmp.Or(misfits[key], source.checksums.changed(key, function), source.strayOffsets[key])}
 		// Without debug information, a function that is still inlined leaves no trace.
 		if !source.has(function.Name) && (!inlined || source.knowsInlined) {
 			verdict.Cause, verdict.Evidence = "missing", "the binary has no such function"
