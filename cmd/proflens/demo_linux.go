@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,14 +22,14 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Build a small program with two profiles, and investigate the builds",
 		Long: `Demo builds an embedded Go program, records it on a field workload and on a narrow
-benchmark, makes a -pgo build from each recording, and investigates the two. It needs
+benchmark, and investigates the two -pgo builds, down to a repaired profile. It needs
 nothing but Go, and reports what it measured on this machine, whatever that is.`,
 		Example: `  proflens demo
   proflens demo -o /tmp/demo --max-time 20s`,
 		Args: argsBetween(0, 0),
 	}
 	dir := cmd.Flags().StringP("output", "o", "proflens-demo", "put the program, its builds and the report in `DIR`")
-	maxTime := cmd.Flags().Duration("max-time", time.Minute, "investigate for about `TIME`")
+	maxTime := cmd.Flags().Duration("max-time", 2*time.Minute, "investigate for about `TIME`")
 	out := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		announce := func(command string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "$", command) }
@@ -50,11 +51,9 @@ nothing but Go, and reports what it measured on this machine, whatever that is.`
 
 // investigateCommand is what a user in the demo's directory would type.
 func investigateCommand(o investigate.Options) string {
-	args := []string{"proflens", "investigate", "-g", "--max-time", o.MaxTime.String(), "-o", filepath.Base(o.Dir)}
-	for i, build := range o.Builds {
-		args = append(args, "--build", build.Name+"=./"+filepath.Base(build.Value),
-			"--workload", o.Workloads[i].Name+"="+o.Workloads[i].Value, "--profile",
-			o.Profiles[i].Name+"="+filepath.Base(o.Profiles[i].Value))
+	o.Compile, o.Profiles = demo.Compile, slices.Clone(o.Profiles)
+	for i, profile := range o.Profiles {
+		o.Profiles[i].Value = filepath.Base(profile.Value)
 	}
-	return words.Shell(args...)
+	return words.Shell(append(o.CommandLine(), "--max-time", o.MaxTime.String(), "-o", filepath.Base(o.Dir))...)
 }

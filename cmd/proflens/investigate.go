@@ -32,10 +32,16 @@ divides the gap among the functions, checks the symbols, compares the code size,
 judges whether the benchmark stands for the field. The first build is the base. A build
 is a program, a wrapper script or a directory, with all that it loads.
 
+With --compile it makes a build from each --profile. If they differ, it bisects the
+profiles, writes a repaired one, and proves it in fresh runs.
+
 It writes report.html, report.md and report.json, and keeps the raw files beside them.
 The same command again resumes. With -o alone it rebuilds the report and runs nothing.`,
 		Example: `  proflens investigate --build field=./a --build benchmark=./b \
       --workload benchmark='{} benchmark.js' --workload field='{} field.js' -o report/
+  proflens investigate --profile field=field.afdo --profile benchmark=benchmark.afdo \
+      --compile 'clang -O2 -g -fprofile-sample-use={profile} app.c -o {out}' \
+      --workload benchmark='{} benchmark.js' --workload field='{} field.js' --slice
   proflens investigate --scores device.csv -o report/ \
       --recording old/benchmark=old.data --recording new/benchmark=new.data`,
 		Args: argsBetween(0, 0),
@@ -54,13 +60,15 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	flags.StringArrayVar(&better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")
 	flags.BoolVarP(&o.CallChains, "call-chains", "g", false, "record call chains; the builds need frame pointers")
 	flags.StringVar(&o.IgnoreOutput, "ignore-output", "", "let the builds' outputs differ in what matches `REGEX`")
+	flags.StringVar(&o.Compile, "compile", "", "a shell `COMMAND` that builds {out} with {profile}; a gap is then bisected and repaired")
+	flags.IntVarP(&o.Jobs, "jobs", "j", 1, "while bisecting, run `N` builds at once")
 	sliceFlag(cmd, &o.Slice)
 	flags.IntVar(&o.Layouts, "layouts", 0, "time `N` links of each build, filling {layout} with 1…N")
 	var threshold percent
 	flags.Var(&threshold, "threshold", "call builds the same if any gap is below `PERCENT` (default 2%)")
 	var failOn judge.Verdict
 	choiceFlag(cmd, &failOn, "fail-on", "exit 1 on this verdict or a worse one", judge.Regression, judge.Inconclusive)
-	flags.DurationVar(&o.MaxTime, "max-time", investigate.DefaultMaxTime, "take about `TIME` in all")
+	flags.DurationVar(&o.MaxTime, "max-time", investigate.DefaultMaxTime, "take about `TIME` in all; with --compile the default is 30m")
 	flags.StringVarP(&o.Dir, "output", "o", "proflens-report", "write the report and the raw files to `DIR`")
 	out, symbols := formatFlag(cmd), symbolFlags(cmd)
 	filterFlags(cmd, &o.Filter)
@@ -68,6 +76,9 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if o.MaxTime <= 0 {
 			return errors.New("--max-time must be more than 0")
+		}
+		if o.Compile != "" && !flags.Changed("max-time") {
+			o.MaxTime = investigate.DefaultCompileTime
 		}
 		unnamed := ""
 		if o.Score != "" {

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,6 +91,39 @@ func TestIdenticalBuildsAndAFailingWorkload(t *testing.T) {
 		got.NotRun[0].Step != "bench" || !strings.Contains(got.NotRun[0].Reason, "exit status 1") ||
 		strings.Contains(got.NotRun[0].Reason, "--ignore-failure") {
 		t.Errorf("%+v", got)
+	}
+}
+
+// The compile command stands in for a compiler: parse is slow unless the profile has it hot.
+func TestOneCommandEndsWithAProvenRepair(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("HOME", dir)
+	t.Chdir(dir)
+	testenv.WriteFile(t, dir, "loops.c", twoLoops)
+	testenv.WriteFile(t, dir, "cc.sh", `work=$(awk -F: '$1 == "parse" { print ($2 > 500 ? 3000000 : 9000000) }' "$1")
+gcc -g -O1 -DWORK=$work loops.c -o "$2"`)
+	testenv.WriteFile(t, dir, "good.prof", "parse:9000:1\n 1: 9000\nadd:1000:1\n 1: 1000\nmain:10:1\n 1: 10\n")
+	testenv.WriteFile(t, dir, "bad.prof", "parse:10:1\n 1: 10\nadd:9000:1\n 1: 9000\nmain:1000:1\n 1: 1000\n")
+	type result struct {
+		Verdict, Conclusion string
+		NextCommand         string `json:"next_command"`
+		Causes              []struct{ Name string }
+		Bisect              struct {
+			Culprits []struct{ Functions []string }
+			Repaired struct{ Path string }
+		}
+	}
+	got := invokeJSON[result](t, 1, "investigate", "--profile", "good=good.prof", "--profile", "bad=bad.prof", "--slice",
+		"--compile", "sh cc.sh {profile} {out}", "--workload", "field={} f /dev/null", "--threshold", "10%", "--fail-on", "regression")
+	if got.Verdict != "regression" || got.Causes[0].Name != "parse" || len(got.Bisect.Culprits) != 1 ||
+		!slices.Equal(got.Bisect.Culprits[0].Functions, []string{"parse"}) || !strings.HasPrefix(got.NextCommand, "proflens merge bad.prof") {
+		t.Fatalf("%+v", got)
+	}
+	if _, err := os.Stat(got.Bisect.Repaired.Path); err != nil {
+		t.Error(err)
+	}
+	if rebuilt := invokeJSON[result](t, 0, "investigate"); rebuilt.Conclusion != got.Conclusion {
+		t.Errorf("rebuilt: %s\nfirst: %s", rebuilt.Conclusion, got.Conclusion)
 	}
 }
 

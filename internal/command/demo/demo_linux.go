@@ -11,8 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/proflens/proflens"
+	"github.com/proflens/proflens/internal/command/bench"
+	"github.com/proflens/proflens/internal/command/compile"
 	"github.com/proflens/proflens/internal/command/convert"
 	"github.com/proflens/proflens/internal/command/investigate"
 	"github.com/proflens/proflens/internal/record"
@@ -26,17 +29,23 @@ var source embed.FS
 const (
 	goMod = "module demo\n\ngo 1.22\n"
 	// A run of timedRounds takes about a tenth of a second.
-	timedRounds, trainingRounds = "200", "3000"
+	timedRounds, trainingRounds = "100", "3000"
 )
+
+// Compile is the demo's compile command, for its own directory.
+const Compile = "go build -pgo={profile} -o {out}"
+
+// goEnv keeps the user's settings out of the builds.
+var goEnv = []string{"CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOOS=", "GOARCH="}
 
 var workloads = []string{"field", "benchmark"}
 
-// Prepare builds the program in dir, records each workload, and builds it again
-// with each recording. It returns the investigation of those two builds, and
-// tells announce of each step as the command that a user would type.
+// Prepare builds the program in dir, and makes a profile of each workload. It returns the
+// investigation of those two, and tells announce of each step as the command that a user would type.
 func Prepare(ctx context.Context, dir string, announce func(command string)) (investigate.Options, error) {
 	dir, err := filepath.Abs(dir)
-	options := investigate.Options{Dir: filepath.Join(dir, "report"), CallChains: true}
+	options := investigate.Options{Dir: filepath.Join(dir, "report"), CallChains: true, Slice: bench.DefaultSlice}
+	options.Compile = "cd " + words.Shell(dir) + " && " + strings.Join(goEnv, " ") + " " + Compile
 	if err != nil {
 		return options, err
 	}
@@ -47,18 +56,18 @@ func Prepare(ctx context.Context, dir string, announce func(command string)) (in
 	if err := d.writeSource(); err != nil {
 		return options, err
 	}
-	if err := d.build("plain", "off"); err != nil {
+	if err := d.buildPlain(); err != nil {
 		return options, err
 	}
 	for _, workload := range workloads {
 		profile, err := d.train(workload)
-		if err == nil {
-			err = d.build("with-"+workload, profile)
+		if err == nil { // ahead of the investigation, so that its time goes to measuring
+			_, err = compile.Builder{Command: options.Compile,
+				Dir: filepath.Join(options.Dir, investigate.BuildDir)}.Build(ctx, d.path(profile), 1)
 		}
 		if err != nil {
 			return options, err
 		}
-		options.Builds = append(options.Builds, investigate.Named{Name: workload, Value: d.path("with-" + workload)})
 		options.Workloads = append(options.Workloads, investigate.Named{Name: workload, Value: "{} " + workload + " " + timedRounds})
 		options.Profiles = append(options.Profiles, investigate.Named{Name: workload, Value: d.path(profile)})
 	}
@@ -89,12 +98,12 @@ func (d demo) writeSource() error {
 	return errors.Join(errs...)
 }
 
-func (d demo) build(output, profile string) error {
-	args := []string{"go", "build", "-pgo=" + profile, "-o", output}
+func (d demo) buildPlain() error {
+	args := []string{"go", "build", "-pgo=off", "-o", "plain"}
 	d.announce(words.Shell(args...))
 	cmd := exec.CommandContext(d.ctx, args[0], args[1:]...)
 	cmd.Dir = d.dir
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOOS=", "GOARCH=")
+	cmd.Env = append(os.Environ(), goEnv...)
 	if printed, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", words.Shell(args...), err, printed)
 	}

@@ -15,11 +15,15 @@ import (
 
 // advice says what to do next, and gives the command for it where there is one.
 func (v *investigation) advice() (advice, command string) {
-	advice, args := v.nextStep()
+	advice, command = v.repairAdvice()
+	if advice == "" {
+		next, args := v.nextStep()
+		advice, command = next, words.Shell(args...)
+	}
 	if c := v.result.crosscheckWith(crosscheck.Disagree); c != nil && c.Findings[0].Cure != "" {
 		advice += fmt.Sprintf(" Before relying on %s's names: %s", c.Findings[0].Tool, c.Findings[0].Cure)
 	}
-	return advice, words.Shell(args...)
+	return advice, command
 }
 
 func (v *investigation) nextStep() (advice string, command []string) {

@@ -40,7 +40,7 @@ func (v *investigation) analyse(ctx context.Context) {
 	v.judgeRecordings(sides)
 	v.judgeProfiles()
 	v.compareSizes()
-	ctx, cancel := context.WithTimeout(ctx, max(v.MaxTime-time.Since(v.start), leastCrosscheckTime))
+	ctx, cancel := context.WithTimeout(ctx, max(time.Until(v.deadline(1)), leastCrosscheckTime))
 	defer cancel()
 	v.crosscheck(ctx, sides)
 }

@@ -31,6 +31,7 @@ func (o *Options) CommandLine() []string {
 				strings.TrimPrefix(strings.TrimSuffix(given.Build+"/"+given.Workload, "/")+"="+given.Path, "="))
 		}
 	}
+	add("compile", o.Compile)
 	add("field", o.Field)
 	add("score", o.Score)
 	for _, metric := range slices.Sorted(maps.Keys(o.Better)) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/cause"
 	"github.com/proflens/proflens/internal/command/investigate/judge"
 )
 
@@ -18,8 +19,12 @@ func (v *investigation) conclude() {
 			f.Checks[j].Evidence = checkSentence(f, check)
 		}
 	}
-	r.Gap = r.gap()
+	r.Gap, r.Causes = r.gap(), []cause.Row{}
+	if d := r.MainDiff(); d != nil && d.Causes != nil {
+		r.Causes = d.Causes.Rows
+	}
 	r.Findings = Findings{Gap: r.gapFinding(), Cause: r.causeFinding(), Overfit: r.overfitFinding(), Symbols: r.symbolsFinding()}
+	r.Findings.Repair = r.repairFinding()
 	r.Findings.Inlining, r.Findings.inliningIsNews = r.inliningFinding()
 	r.Findings.Next, r.NextCommand = v.advice()
 	r.Conclusion = sentences(r.Findings.List()...)
@@ -27,7 +32,7 @@ func (v *investigation) conclude() {
 
 // List returns the findings that say something, in the order in which they are read.
 func (f Findings) List() []string {
-	list := []string{f.Gap, f.Cause, either(f.inliningIsNews, f.Inlining, ""), f.Overfit, f.Symbols, f.Next}
+	list := []string{f.Gap, f.Cause, either(f.inliningIsNews, f.Inlining, ""), f.Repair, f.Overfit, f.Symbols, f.Next}
 	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
 }
 
@@ -54,8 +59,11 @@ func (r *Result) first(outcomes ...judge.Outcome) *judge.Finding {
 	return nil
 }
 
-// MainGap is the most pressing real gap, or nil.
+// MainGap is the gap that was bisected, or else the most pressing real one, or nil.
 func (r *Result) MainGap() *judge.Finding {
+	if r.Bisect != nil && r.gapToRepair() != nil {
+		return r.gapToRepair()
+	}
 	return r.first(judge.Worse, judge.Better, judge.Moved, judge.Unattributed)
 }
 
@@ -68,6 +76,9 @@ func (r *Result) diffOf(workload, build string) *Diff {
 
 // MainDiff is the diff that goes with the most pressing real gap, or else the widest.
 func (r *Result) MainDiff() *Diff {
+	if f := r.MainGap(); f != nil && r.diffOf(f.Workload, f.Build) != nil {
+		return r.diffOf(f.Workload, f.Build)
+	}
 	for _, f := range r.Judgement {
 		if d := r.diffOf(f.Workload, f.Build); f.IsGap() && d != nil {
 			return d

@@ -22,8 +22,8 @@ func (r *Result) causeFinding() string {
 	}
 	several := slices.ContainsFunc(r.Judgement, func(other judge.Finding) bool { return other.IsGap() && other.Benchmark != f.Benchmark })
 	list := []string{r.causeSentences(f, several), codeSentence(f)}
-	if gain := r.first(judge.Better); r.Verdict == judge.Tradeoff {
-		list = append(list, r.causeSentences(gain, true))
+	if r.Verdict == judge.Tradeoff && r.Bisect == nil {
+		list = append(list, r.causeSentences(r.first(judge.Better), true))
 	}
 	if f.Status(judge.RivalDrift) == judge.Open {
 		list = append(list, "The runs were not interleaved, so the gap cannot be told from a drift in the machine's speed.")

@@ -123,7 +123,11 @@ func either(first bool, a, b string) string {
 func change(ratio float64) string { return fmt.Sprintf("%+.1f%%", 100*(ratio-1)) }
 
 func interval(s *judge.Score) string {
-	return fmt.Sprintf(" (95%% interval %s to %s)", change(s.Ratio.CI[0]), change(s.Ratio.CI[1]))
+	load := ""
+	if s.Quiet != nil {
+		load = fmt.Sprintf("; %s while the machine was quiet, %s while it was busy", change(*s.Quiet), change(*s.Busy))
+	}
+	return fmt.Sprintf(" (95%% interval %s to %s%s)", change(s.Ratio.CI[0]), change(s.Ratio.CI[1]), load)
 }
 
 // jobClause says how two builds' jobs differ.

@@ -36,10 +36,6 @@ func (v *investigation) judge() {
 		v.addFunctions(&trials[i])
 	}
 	r.Verdict, r.Judgement = judge.Trials(trials, v.plan.threshold())
-	r.Causes = []cause.Row{}
-	if d := r.MainDiff(); d != nil && d.Causes != nil {
-		r.Causes = d.Causes.Rows
-	}
 }
 
 func (p *plan) threshold() float64 { return cmp.Or(p.Threshold, DefaultThreshold) }
@@ -73,6 +69,9 @@ func (v *investigation) score(c scores.Comparison) *judge.Score {
 	s := &judge.Score{
 		Metric: c.Metric, P: *c.PAdjusted, Significant: c.Significant, Worse: c.Verdict == scores.Worsened,
 		Interleaved: c.Method == scores.Paired && c.Base.Blocks > 0, Layouts: v.plan.Layouts,
+	}
+	if c.ByLoad != nil {
+		s.Quiet, s.Busy = &c.ByLoad.Quiet, &c.ByLoad.Busy
 	}
 	if c.Ratio == nil || c.RatioCI == nil || *c.Ratio <= 0 {
 		return s

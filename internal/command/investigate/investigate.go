@@ -22,8 +22,10 @@ import (
 
 // The defaults of Options.
 const (
-	DefaultMaxTime   = 2 * time.Minute
-	DefaultThreshold = 0.02
+	DefaultMaxTime = 2 * time.Minute
+	// DefaultCompileTime is the budget when there are builds to make.
+	DefaultCompileTime = 30 * time.Minute
+	DefaultThreshold   = 0.02
 )
 
 // Options say what to investigate. With nothing but Dir, they rebuild the
@@ -40,6 +42,9 @@ type Options struct {
 
 	// Profiles are compiler profiles.
 	Profiles []Named
+	// Compile makes a build from a profile, as for bisect. With it, a gap is bisected and repaired.
+	Compile string
+	Jobs    int
 	// Recordings and Scores were made elsewhere, and are used in place of running.
 	Recordings, Scores []Given
 
@@ -88,6 +93,9 @@ type investigation struct {
 	plan, earlier *plan
 	start         time.Time
 	result        *Result
+	// span is the part of the budget, from spanStart, that goes to finding a gap.
+	span      time.Duration
+	spanStart time.Time
 	// symbolizer is open for the whole run.
 	symbolizer *symbolize.Symbolizer
 	// advanced is set once this run has added to the folder.
@@ -128,6 +136,8 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	}
 	v.analyse(ctx)
 	v.judge()
+	v.bisect(ctx)
+	v.readBisection()
 	v.conclude()
 	if v.Report == nil {
 		return v.result, nil
@@ -138,7 +148,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 func newInvestigation(options Options) *investigation {
 	options.MaxTime = cmp.Or(options.MaxTime, DefaultMaxTime)
 	return &investigation{
-		Options: options, folder: folder(options.Dir), start: time.Now(),
+		Options: options, folder: folder(options.Dir), start: time.Now(), spanStart: time.Now(), span: options.MaxTime,
 		symbolizer: symbolize.New(symbolize.Options{}), changes: map[[2]string]binaryChanges{},
 	}
 }
@@ -161,7 +171,7 @@ func (v *investigation) prepare(ctx context.Context) (err error) {
 	} else if err != nil {
 		v.earlier = &plan{}
 	}
-	if v.plan, err = v.makePlan(); err != nil {
+	if v.plan, err = v.makePlan(ctx); err != nil {
 		return err
 	}
 	v.surveyAll(ctx)

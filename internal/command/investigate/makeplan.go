@@ -2,6 +2,7 @@ package investigate
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,12 +17,13 @@ import (
 )
 
 // makePlan checks the options and copies the given files into the folder.
-func (v *investigation) makePlan() (*plan, error) {
+func (v *investigation) makePlan(ctx context.Context) (*plan, error) {
 	v.plan = &plan{
 		Version: planVersion, Field: cmp.Or(v.Field, "field"), Better: v.Better,
 		Threshold: v.Threshold, Command: v.CommandLine(), MaxTime: v.MaxTime, Layouts: v.Layouts,
 	}
-	for _, step := range []func() error{v.planWorkloads, v.planBuilds, v.planGiven} {
+	build := func() error { return v.compileBuilds(ctx) }
+	for _, step := range []func() error{v.planWorkloads, build, v.planBuilds, v.planGiven} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -30,7 +32,7 @@ func (v *investigation) makePlan() (*plan, error) {
 }
 
 func (v *investigation) checkOptions() error {
-	var errs []error
+	errs := []error{v.checkCompile()}
 	for flag, list := range map[string][]Named{"--build": v.Builds, "--workload": v.Workloads, "--profile": v.Profiles} {
 		for i, named := range list {
 			errs = append(errs, checkName(flag, named.Name))
@@ -46,8 +48,14 @@ func (v *investigation) checkOptions() error {
 		errs = append(errs, fmt.Errorf("--ignore-output: %w", err))
 	}
 	varies := slices.ContainsFunc(slices.Concat(v.Builds, v.Workloads), func(n Named) bool { return strings.Contains(n.Value, layoutMark) })
-	if varies != (v.Layouts > 0) {
+	if varies != (v.Layouts > 0) && (v.Compile == "" || len(v.Builds) > 0) {
 		errs = append(errs, errors.New("--layouts N fills {layout} in a build's path or a workload, so give both or neither"))
+	}
+	if v.Layouts < 0 || v.Layouts == 1 {
+		errs = append(errs, errors.New("--layouts needs 2 or more"))
+	}
+	if v.Slice > 0 && v.Score != "" {
+		errs = append(errs, errors.New("--score cannot go with --slice: a program's own clock runs on during the other's turns"))
 	}
 	if len(v.Recordings)+len(v.Scores)+len(v.Profiles) == 0 && (len(v.Builds) < 2 || len(v.Workloads) == 0) {
 		errs = append(errs, errors.New("give at least two --build NAME=BINARY and one --workload NAME='{} ARGS', "+

@@ -29,9 +29,18 @@ type plan struct {
 	Surveys   []*survey `json:"surveys,omitempty"`
 	Threshold float64   `json:"threshold,omitempty"`
 	// Command is the one that made the plan, and MaxTime its budget.
-	Command []string      `json:"command,omitempty"`
-	MaxTime time.Duration `json:"max_time,omitempty"`
-	Layouts int           `json:"layouts,omitempty"`
+	Command   []string      `json:"command,omitempty"`
+	MaxTime   time.Duration `json:"max_time,omitempty"`
+	Layouts   int           `json:"layouts,omitempty"`
+	Bisection *bisection    `json:"bisection,omitempty"`
+}
+
+// A bisection names the builds whose profiles were bisected, and the raw file of the result.
+type bisection struct {
+	Good        string          `json:"good"`
+	Bad         string          `json:"bad"`
+	Path        string          `json:"path"`
+	Diagnostics diagnostic.List `json:"diagnostics,omitempty"`
 }
 
 // A Build is one side of an investigation.

@@ -6,6 +6,7 @@ import (
 	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/cause"
+	"github.com/proflens/proflens/internal/command/bisect"
 	"github.com/proflens/proflens/internal/command/investigate/judge"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
@@ -22,6 +23,8 @@ type Result struct {
 	Judgement []judge.Finding `json:"judgement"`
 	// Causes is the table of time lost for the first of them that has one.
 	Causes []cause.Row `json:"causes"`
+	// Bisect is nil unless a gap was bisected.
+	Bisect *Bisection `json:"bisect"`
 	// Gap sums up the scores.
 	Gap       Gap        `json:"gap"`
 	Builds    []Build    `json:"builds"`
@@ -46,6 +49,7 @@ type Result struct {
 type Findings struct {
 	Gap      string `json:"gap"`
 	Cause    string `json:"cause"`
+	Repair   string `json:"repair"`
 	Symbols  string `json:"symbols"`
 	Inlining string `json:"inlining"`
 	Overfit  string `json:"overfit"`
@@ -64,6 +68,13 @@ const (
 	NoGap      Gap = "none"
 	UnknownGap Gap = "unknown"
 )
+
+// A Bisection says which records of the worse build's profile cause a gap.
+type Bisection struct {
+	GoodBuild string `json:"good_build"`
+	BadBuild  string `json:"bad_build"`
+	*bisect.Result
+}
 
 // A Crosscheck is the check of one build's recording.
 type Crosscheck struct {
@@ -111,6 +122,7 @@ const (
 	CrosscheckStep Step = "crosscheck"
 	DiffStep       Step = "diff"
 	CausesStep     Step = "causes"
+	BisectStep     Step = "bisect"
 	SizeStep       Step = "size"
 	OverfitStep    Step = "overfit"
 )

@@ -213,5 +213,5 @@ func (b Build) home() string {
 }
 
 func (v *investigation) deadline(share float64) time.Time {
-	return v.start.Add(time.Duration(share * float64(v.MaxTime)))
+	return v.spanStart.Add(time.Duration(share * float64(v.span)))
 }

@@ -25,7 +25,12 @@ func (v *investigation) time(ctx context.Context, m *measurement, share time.Dur
 	builds, end := v.plan.runnable(), time.Now().Add(share)
 	m.Failures = map[string]string{}
 	for {
-		gap, err = v.timeBuilds(ctx, m, builds, max(time.Until(end), time.Millisecond))
+		share = max(time.Until(end), time.Millisecond)
+		isPilot := 2*v.roundTime(m, builds) > share
+		gap, err = v.timeBuilds(ctx, m, builds, share)
+		if err == nil && isPilot && v.roundTime(m, builds) < time.Until(end) {
+			continue
+		}
 		failure, failed := errors.AsType[*bench.Failure](err)
 		if !failed {
 			return gap, err
@@ -53,10 +58,9 @@ func (v *investigation) timeBuilds(ctx context.Context, m *measurement, builds [
 		},
 	}
 	options.Compare.Base = builds[0].Name
-	var round time.Duration
+	round := v.roundTime(m, builds)
 	for _, build := range builds {
 		options.Commands = append(options.Commands, bench.Command{Name: build.Name, Args: v.plan.workload(m.Workload).args(build.Binary)})
-		round += v.plan.survey(build.Name, m.Workload).duration() * time.Duration(max(v.Layouts, 1))
 	}
 	if saved.blocks()%2 == 1 { // a block may be a single round, which has no mirror image
 		slices.Reverse(options.Commands)
@@ -84,6 +88,22 @@ func (v *investigation) timeBuilds(ctx context.Context, m *measurement, builds [
 		}
 	}
 	return gap, v.writeJSON(m.Path, saved)
+}
+
+// roundTime is how long it takes to run each build once in each layout: by the runs
+// so far, or else by the surveys, which tracing may have slowed.
+func (v *investigation) roundTime(m *measurement, builds []Build) (round time.Duration) {
+	runs := v.readTiming(m).Runs
+	for _, build := range builds {
+		each := v.plan.survey(build.Name, m.Workload).duration()
+		for _, run := range runs {
+			if seconds := cmp.Or(run.Values["wall"], run.Values["cpu"]); run.Label == build.Name && seconds != nil {
+				each = time.Duration(*seconds * float64(time.Second))
+			}
+		}
+		round += each * time.Duration(max(v.Layouts, 1))
+	}
+	return round
 }
 
 // budget leaves out the warm-up of a slow workload, which its survey has warmed up already.

@@ -69,6 +69,9 @@ func Investigation(result *investigate.Result) render.Report {
 		}
 		doc.Add(render.Section{Title: "Conclusion", Blocks: conclusionBlocks(result)})
 		doc.Add(render.Section{Title: "Rival explanations", Blocks: []render.Block{rivalsTable(result)}})
+		if result.Bisect != nil {
+			doc.Add(render.Section{Title: "Bisection", Blocks: Bisection(result.Bisect.Result)})
+		}
 		if result.Bench != nil {
 			section("Scores and counters", Scores(result.Bench, RowPerComparison))
 		}
@@ -104,7 +107,7 @@ func Investigation(result *investigate.Result) render.Report {
 func conclusionBlocks(result *investigate.Result) []render.Block {
 	blocks := []render.Block{render.List(result.Findings.List())}
 	if result.NextCommand != "" {
-		blocks = append(blocks, render.Paragraph("$ "+result.NextCommand))
+		blocks = append(blocks, render.Code{result.NextCommand})
 	}
 	if headline := result.Headline(); len(headline) > 0 {
 		blocks = append(blocks, buildsByWorkload(headline, result.Bench.Labels))

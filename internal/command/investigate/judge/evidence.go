@@ -47,6 +47,9 @@ type Score struct {
 	Worse       bool    `json:"-"`
 	// Interleaved is set if the builds took turns, so that a drifting machine fell on both alike.
 	Interleaved bool `json:"interleaved"`
+	// Quiet and Busy are the ratio while the machine ran fastest and slowest, if it follows the machine's speed.
+	Quiet *float64 `json:"quiet_ratio,omitempty"`
+	Busy  *float64 `json:"busy_ratio,omitempty"`
 	// Layouts is how many links of each build were timed, or 0 for one.
 	Layouts int `json:"layouts,omitempty"`
 }
