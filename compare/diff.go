@@ -196,6 +196,9 @@ func (c *comparison) warnOfLimits(p pair) {
 			c.diagnostics.Add(warn.DistanceIsRange.New(warn.Subject(side.name), words.Percent(side.omitted)))
 		}
 	}
+	if cut := p.matcher.cutNames(); len(cut) > 0 {
+		c.diagnostics.Add(warn.NamesCut.New(words.List(cut, 3)))
+	}
 	if p.by == ByAddress {
 		c.diagnostics.Add(warn.ComparedByAddress.New())
 	}

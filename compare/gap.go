@@ -62,12 +62,12 @@ const (
 // A measurement is all that a verdict is drawn from.
 type measurement struct {
 	distance, low, high float64
-	truncated           bool
+	truncated, cutNames bool
 	noise
 }
 
 func (p pair) measure() measurement {
-	m := measurement{distance: p.distance(), truncated: p.truncated(), noise: p.noise()}
+	m := measurement{distance: p.distance(), truncated: p.truncated(), cutNames: len(p.matcher.beginnings) > 0, noise: p.noise()}
 	m.low, m.high = p.bounds()
 	return m
 }
@@ -121,6 +121,8 @@ func (m measurement) judge(threshold float64) Gap {
 		} else if gap.NoiseIsLowerBound {
 			gap.Reason += " " + oneRunCaveat
 		}
+	case m.cutNames:
+		gap.Reason = "Names that a listing may have cut were matched by their beginnings, which can hide a difference. Make it without -w."
 	case m.provesSame(m.high, threshold), m.source == Unmeasured && m.high < roundingError:
 		gap.Verdict = Same
 		gap.Reason = fmt.Sprintf("The distance is below the threshold of %g, by more than noise could hide.", threshold)

@@ -25,6 +25,8 @@ type matcher struct {
 	respell func(side int, name string) string
 	// folded leads from each name of folded code towards one of them.
 	folded map[string]string
+	// beginnings leads from a name to what a listing may have cut it to.
+	beginnings map[string]string
 	// manyRoles and manyUnits hold the ambiguous names.
 	manyRoles, manyUnits map[string]bool
 }
@@ -32,8 +34,9 @@ type matcher struct {
 func newMatcher(by Grouping, sides []*selectedSide, sets []*entrySet) *matcher {
 	m := &matcher{
 		by: by, sets: sets, roles: assignRoles(sides), respell: commonSpelling(sides, sets),
-		folded: map[string]string{}, manyRoles: map[string]bool{}, manyUnits: map[string]bool{},
+		folded: map[string]string{}, manyRoles: map[string]bool{}, manyUnits: map[string]bool{}, beginnings: map[string]string{},
 	}
+	m.findCutNames(sides)
 	if by.namesFunctions() {
 		m.joinAliases()
 	}
@@ -90,6 +93,8 @@ func (m *matcher) hasNamesake(symbol *profile.Symbol) bool {
 func (m *matcher) fullKey(side int, p entry) rowKey {
 	key := rowKey{name: p.name, role: m.roles[side].of(p.dso), unit: p.unit}
 	switch {
+	case m.beginnings[p.name] != "":
+		key.name = m.beginnings[p.name]
 	case m.by == ByDSO || m.by == ByComm:
 		key.name = m.roles[side].of(p.name)
 	case m.by.namesFunctions() && p.name != "":

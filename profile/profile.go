@@ -47,6 +47,10 @@ type Profile struct {
 	// BranchEntries counts the branch records as stored, empty ones included.
 	BranchEntries int64
 
+	// CutNames are the names of functions, files and commands that fill their
+	// column of a listing, and so may be only the beginnings of the true ones.
+	CutNames []string
+
 	// Feedback is the compiler profile that Samples was flattened from, if any.
 	Feedback *Feedback
 

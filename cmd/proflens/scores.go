@@ -26,10 +26,11 @@ func newScoresCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scores [LABEL=]FILE...",
 		Short: "Test benchmark scores from any tool for differences",
-		Long: `Scores reads CSV and TSV, lists of numbers, Go benchmark text, the JSON of
-hyperfine, Google Benchmark, JMH and proflens bench, crosperf's JSON and tables,
-perf stat, and CrayPat reports. Several files, or several labels in one, are the
-sides, and the first is the base. Files that are given the same LABEL are pooled.
+		Long: `Scores reads tables, lists of numbers, and the results of the LLVM test-suite,
+LNT, SPEC CPU, Go, Google Benchmark, JMH, Criterion, cargo bench, Catch2,
+pytest-benchmark, BenchmarkDotNet, hyperfine, perf stat, time, crosperf, CrayPat
+and proflens bench. Several files, or several labels in one, are the sides, and
+the first is the base. Files that are given the same LABEL are pooled.
 
 The test is paired where the data are, and otherwise Welch's.`,
 		Example: `  proflens scores old.txt new.txt
@@ -50,6 +51,10 @@ The test is paired where the data are, and otherwise Welch's.`,
 	flags.Lookup("column").DefValue = ""
 	flags.StringVar(&f.verdict.compare.Base, "base", "", "take the side `LABEL` as the base")
 	flags.StringVar(&f.PathPattern, "path-pattern", "", "take parameters, {label} and the counter {set} from each path, by `PATTERN`")
+	flags.StringVar(&f.Format, "input-format", "",
+		"read every file in the format `NAME`, such as table or jmh-csv; an unknown one lists them")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("input-format", cobra.FixedCompletions(scores.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

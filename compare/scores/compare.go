@@ -15,7 +15,7 @@ type subjectKey struct{ benchmark, metric string }
 // that both have.
 func Compare(data *Data, options Options) (*Result, error) {
 	result := &Result{
-		Correction: cmp.Or(options.Correction, Holm), Threshold: options.Threshold, Sweep: data.Sweep,
+		Correction: cmp.Or(options.Correction, Holm), Threshold: options.Threshold, Sweep: data.Sweep, Inputs: data.Inputs,
 		Comparisons: []Comparison{}, Samples: []Sample{}, Diagnostics: warn.Of(data.Warnings, data.Diagnostics),
 	}
 	var err error
@@ -127,7 +127,7 @@ func (r *Result) addSubject(sides []*Series, options Options) error {
 }
 
 func (r *Result) subject(s *Series, options Options) Subject {
-	override, byUnit := cmp.Or(options.Better[s.Metric], options.Better[""]), unitDirection(s.Unit)
+	override, byUnit := cmp.Or(options.Better[s.Metric], options.Better[""]), s.sureDirection()
 	if override == "" && byUnit != "" && s.Better != "" && byUnit != s.Better {
 		r.Diagnostics.Add(warn.DirectionOverruled.New(
 			s.Better, s.Unit, byUnit))

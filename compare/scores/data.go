@@ -13,9 +13,18 @@ import (
 type Data struct {
 	Series []*Series
 	// Sweep holds the whole runs, for the sources that have them. It may be nil.
-	Sweep       *Sweep
+	Sweep *Sweep
+	// Inputs says how each file was read.
+	Inputs      []InputFormat
 	Warnings    []string
 	Diagnostics diagnostic.List
+}
+
+// An InputFormat names the format, one of [Formats], in which a file was read.
+type InputFormat struct {
+	Path string `json:"path"`
+	// Format is empty for a file that counts as a failed run.
+	Format string `json:"format"`
 }
 
 // A Series is one side's values of one metric of one benchmark.
@@ -43,6 +52,12 @@ type Series struct {
 	// Scaled marks counts that were extrapolated from part of a run, and
 	// UpperBound values that the truth may lie anywhere below.
 	Scaled, UpperBound bool
+
+	// stated is a direction that the source spells out, which overrules the unit.
+	stated Direction
+	// processes holds the values by process until Read has them all. oneProcess marks values that share one.
+	processes  []*Series
+	oneProcess bool
 }
 
 type seriesKey struct{ benchmark, metric, label string }

@@ -1,14 +1,17 @@
 package scores
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/textin"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -24,7 +27,8 @@ func isJSON(lines []string) bool {
 }
 
 // readJSON reads a sequence of values, each an object or an array of objects or numbers.
-func (s *source) readJSON(text string) error {
+func (s *source) readJSON(lines []string) error {
+	text := strings.Join(lines, "\n")
 	decoder := json.NewDecoder(strings.NewReader(quoteNonFinite(text)))
 	for {
 		var value json.RawMessage
@@ -49,14 +53,14 @@ func (s *source) readJSON(text string) error {
 }
 
 // nonFinite matches strings too, so that what they hold is passed over.
-var nonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?(?:NaN|Infinity)`)
+var nonFinite = lazyRegexp(`"(?:[^"\\]|\\.)*"|-?(?:NaN|Infinity)`)
 
 // quoteNonFinite makes JSON of the NaN and Infinity that Python and Google Benchmark write.
 func quoteNonFinite(text string) string {
 	if !strings.Contains(text, "NaN") && !strings.Contains(text, "Infinity") {
 		return text
 	}
-	return nonFinite.ReplaceAllStringFunc(text, func(match string) string {
+	return nonFinite().ReplaceAllStringFunc(text, func(match string) string {
 		if match[0] == '"' {
 			return match
 		}
@@ -64,62 +68,75 @@ func quoteNonFinite(text string) string {
 	})
 }
 
-// readJSONItem tells the formats apart by their keys.
-func (s *source) readJSONItem(item json.RawMessage) error {
-	var keys map[string]json.RawMessage
-	if json.Unmarshal(item, &keys) != nil {
-		var value any
-		_ = json.Unmarshal(item, &value) // what is no number is reported below
-		return s.addJSON(seriesKey{defaultBenchmark, roleValue, ""}, "", value)
-	}
-	switch {
-	case keys["runs"] != nil && keys["metrics"] != nil:
-		return decodeWith(item, "proflens bench", s.addSweep)
-	case keys["results"] != nil:
-		return decodeWith(item, "hyperfine", s.addHyperfine)
-	case keys["benchmarks"] != nil:
-		return decodeWith(item, "Google Benchmark", s.addGoogleBenchmark)
-	case keys["primaryMetric"] != nil:
-		return decodeWith(item, "JMH", s.addJMH)
-	case keys["platforms"] != nil:
-		return decodeWith(item, "crosperf", s.addCrosperfExperiment)
-	case keys["test_name"] != nil:
-		return decodeWith(item, "crosperf", s.addCrosperfIteration)
-	case keys["description"] != nil && keys["value"] != nil:
-		return decodeWith(item, "crosperf", s.addCrosperfMeasurement)
-	}
-	return errNoScores
+// An object is JSON whose values have not been decoded.
+type object map[string]json.RawMessage
+
+func hasKeys(keys ...string) func(object) bool {
+	return func(o object) bool { return !slices.ContainsFunc(keys, func(key string) bool { return o[key] == nil }) }
 }
 
-func decodeWith[T any](item json.RawMessage, tool string, add func(T) error) error {
-	var value T
-	err := json.Unmarshal(item, &value)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("it looks like the JSON of %s, but its %s is an unexpected %s", tool, mismatch.Field, mismatch.Value)
-	} else if err != nil {
-		return err
+// listsWith is the signature of an object with a list in which an object has a key.
+func listsWith(list, key string) func(object) bool {
+	return func(o object) bool {
+		var items []object
+		return json.Unmarshal(o[list], &items) == nil && slices.ContainsFunc(items, hasKeys(key))
 	}
-	return add(value)
+}
+
+func isFloat(value any) bool {
+	_, ok := value.(float64)
+	return ok
+}
+
+// readJSONItem tells the formats apart by their keys.
+func (s *source) readJSONItem(item json.RawMessage) error {
+	var o object
+	if item[0] != '{' || json.Unmarshal(item, &o) != nil {
+		var value any
+		_ = json.Unmarshal(item, &value) // what is no number is reported below
+		s.format = cmp.Or(s.format, numbersFormat)
+		return s.addJSON(seriesKey{defaultBenchmark, roleValue, ""}, "", value)
+	}
+	for _, f := range formats {
+		if f.inObject != nil && (s.Format == f.name || s.Format == "" && f.inObject(o)) {
+			s.format = cmp.Or(s.format, f.name)
+			return f.readObject(s, item)
+		}
+	}
+	return unknownFormat("it is JSON of another kind, with the keys [%.200s]", words.List(slices.Sorted(maps.Keys(o)), 6))
+}
+
+func decode(item []byte, format string, value any) error {
+	err := json.Unmarshal(item, value)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("it looks like %s, but its %s is an unexpected %s", format, mismatch.Field, mismatch.Value)
+	}
+	return err
 }
 
 // addJSON adds a number, a number in a string, or a list of those.
 func (s *source) addJSON(key seriesKey, unit string, value any) error {
+	if numbers := s.numbersIn(key.metric, value); len(numbers) > 0 {
+		return s.add(key, unit, numbers...)
+	}
+	return nil
+}
+
+func (s *source) numbersIn(metric string, value any) (numbers []float64) {
 	switch value := value.(type) {
 	case float64:
-		return s.add(key, unit, value)
+		return []float64{value}
 	case string:
 		if number, ok := textin.ParseNumber(value, '.'); ok {
-			return s.add(key, unit, number)
+			return []float64{number}
 		}
 	case []any:
 		for _, item := range value {
-			if err := s.addJSON(key, unit, item); err != nil {
-				return err
-			}
+			numbers = append(numbers, s.numbersIn(metric, item)...)
 		}
-		return nil
+		return numbers
 	}
-	s.warn(warn.JSONValuesNotFinite.New(key.metric))
+	s.warn(warn.JSONValuesNotFinite.New(metric))
 	return nil
 }
 

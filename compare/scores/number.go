@@ -18,13 +18,43 @@ func cutUnit(cell string) (number, unit string) {
 	if end == 0 || unit != "%" && !isWord || !isUnit(unit) {
 		return cell, ""
 	}
-	return cell[:end], unit
+	return cell[:end], usualSpelling(unit)
 }
 
-// isNumber reports whether a cell is a number in either style, with or without a unit.
+// cutSpread splits a cell such as "12.5 ± 0.3 ms", and gives the mean its unit.
+func cutSpread(cell string) (mean, spread string) {
+	for _, sign := range plusMinus {
+		if before, after, found := strings.Cut(cell, sign); found && before != "" {
+			mean, spread = strings.TrimSpace(strings.TrimRight(before, "( ")), strings.TrimSpace(strings.TrimRight(after, ")"))
+			_, own := cutUnit(mean)
+			if _, shared := cutUnit(spread); own == "" && shared != "" && shared != "%" {
+				mean += " " + shared
+			}
+			return mean, spread
+		}
+	}
+	return cell, ""
+}
+
+// The last is Latin-1's.
+var plusMinus = []string{"±", "+/-", "+-", "\xb1"}
+
+// quantityIn reads a number that a tool printed without grouping, and converts it from its own unit.
+func quantityIn(unit, number, own string) (float64, error) {
+	value, isNumber := textin.ParseNumber(strings.Replace(number, ",", ".", 1), '.')
+	factor, converts := conversion(own, unit)
+	if !isNumber || !converts {
+		return 0, fmt.Errorf("%q is not a figure that can be read", strings.TrimSpace(number+" "+own))
+	}
+	return value * factor, nil
+}
+
+// isNumber reports whether a cell is a number in either style, with or without a unit and a spread.
 func isNumber(cell string) bool {
-	number, _ := cutUnit(cell)
-	return textin.IsNumber(number)
+	mean, spread := cutSpread(cell)
+	number, _ := cutUnit(mean)
+	deviation, _ := cutUnit(spread)
+	return textin.IsNumber(number) && (spread == "" || textin.IsNumber(deviation))
 }
 
 // A notation learns a file's decimal mark from the numbers that can be read only one way.
@@ -37,6 +67,7 @@ type notation struct {
 }
 
 func (n *notation) learn(cell string) {
+	cell, _ = cutSpread(cell)
 	number, _ := cutUnit(cell)
 	value, withPoint := textin.ParseNumber(number, '.')
 	switch _, withComma := textin.ParseNumber(number, ','); {

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/delimited"
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 // An Input is one file of scores, in any format that the package knows.
@@ -31,6 +33,8 @@ type ReadOptions struct {
 	// PathPattern, such as "app_c{cores}/exp_{set}.txt", takes parameters from
 	// each path. {label} names the side, and {set} the counter set.
 	PathPattern string
+	// Format, one of [Formats], overrides the detection for every input.
+	Format string
 }
 
 // Columns is a meaning of a wide table's columns.
@@ -49,12 +53,20 @@ func Read(inputs []Input, options ReadOptions) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options.Format != "" {
+		if _, err := formatNamed(options.Format); err != nil {
+			return nil, err
+		}
+	}
 	sources := make([]*source, len(inputs))
 	for i, input := range inputs {
 		sources[i] = &source{Input: input, ReadOptions: options}
 		if err := sources[i].read(); err != nil {
 			return nil, fmt.Errorf("%s: %w", input.Path, err)
 		}
+	}
+	if len(sources) == 1 && sources[0].isLoneInteger() {
+		return nil, fmt.Errorf("%s: %w", inputs[0].Path, unknownFormat("it is one whole number, with nothing to compare it to"))
 	}
 	if pattern != nil {
 		err = labelByPath(sources, pattern)
@@ -67,41 +79,70 @@ func Read(inputs []Input, options ReadOptions) (*Data, error) {
 	return merge(sources)
 }
 
-var errNoScores = errors.New("no scores found; it should be CSV, a list of numbers, or the output of Go's benchmarks, hyperfine, " +
-	"Google Benchmark, JMH, crosperf, perf stat, CrayPat or proflens bench --format json")
-
 func (s *source) read() error {
 	lines, err := delimited.ReadLines(s.Reader)
 	if err != nil {
 		return err
 	}
-	has := func(match func(string) bool) bool { return slices.ContainsFunc(lines, match) }
 	switch {
-	case has(isCrayPatBanner):
-		err = s.readCrayPat(lines)
-	case s.PathPattern != "" && !has(func(line string) bool { return strings.TrimSpace(line) != "" }):
+	case slices.ContainsFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }):
+		err = s.readLines(lines)
+	case s.PathPattern != "":
 		s.failWhole("the report is empty")
-	case isJSON(lines):
-		err = s.readJSON(strings.Join(lines, "\n"))
-	case has(isGoResult):
-		err = s.readGo(lines)
-	case has(isPerfStatBanner):
-		err = s.readPerfStat(lines)
-	case has(isPerfStatRecord):
-		err = s.readPerfStatRecords(lines)
-	case has(isCrosperfHeader):
-		err = s.readCrosperfTables(lines)
-	case len(lines) > 0 && strings.HasPrefix(lines[0], "S'"):
-		err = s.readCrosperfCache(lines[0])
 	default:
-		err = s.readTable(lines)
+		err = errors.New("no scores found: the file is empty")
 	}
 	if err == nil && len(s.series.keys) == 0 && s.sweep == nil {
-		err = errNoScores
+		err = fmt.Errorf("no scores found: it was read as %s, but holds no result", s.format)
 	}
 	if err != nil && s.PathPattern != "" && len(s.series.keys) == 0 {
 		s.failWhole("the file holds no report")
 		return nil
 	}
 	return err
+}
+
+func (s *source) readLines(lines []string) error {
+	if s.Format != "" {
+		f, _ := formatNamed(s.Format) // Read has checked it
+		if s.format = f.name; f.readText == nil {
+			return s.readJSON(lines)
+		}
+		return f.readText(s, lines)
+	}
+	var jsonErr error
+	if isJSON(lines) {
+		// Some tools write lines of JSON among other text, and those have signatures of their own.
+		if jsonErr = s.readJSON(lines); s.format != "" {
+			return jsonErr
+		}
+	}
+	at := slices.IndexFunc(formats, func(f format) bool { return f.inText != nil && f.inText(lines) })
+	switch {
+	case at >= 0 && jsonErr == nil && !hasOwnProse(formats[at].name) && textin.IsDocument(lines):
+		return unknownFormat("it is a document that only quotes the format %s", formats[at].name)
+	case at >= 0 && (jsonErr == nil || isJSONLines(formats[at].name)):
+		s.format = formats[at].name
+		return formats[at].readText(s, lines)
+	case jsonErr != nil:
+		return jsonErr
+	}
+	s.format = tableFormat
+	return s.readTable(lines)
+}
+
+func isJSONLines(format string) bool {
+	return strings.HasSuffix(format, "-json") || format == "libtest"
+}
+
+// hasOwnProse is true of the reports that explain themselves at length.
+func hasOwnProse(format string) bool {
+	return format == "craypat" || strings.HasPrefix(format, "spec-")
+}
+
+// isLoneInteger is true of a file such as a version or a process's ID.
+func (s *source) isLoneInteger() bool {
+	only := s.series.values[seriesKey{defaultBenchmark, roleValue, ""}]
+	return s.Format+s.PathPattern == "" && s.format == tableFormat && len(s.series.keys) == 1 && only != nil && only.Unit == "" &&
+		only.Failed == 0 && len(only.Values) == 1 && only.Values[0] == math.Trunc(only.Values[0])
 }

@@ -33,8 +33,8 @@ func digest(data *Data, err error) string {
 
 const twoSides = "/value/a [1.5 2.5]; /value/b [3 4]"
 
-// formats holds, for each format, inputs with their digests or the start of their errors.
-var formats = map[string][][2]string{
+// samples holds, for each format, inputs with their digests or the start of their errors.
+var samples = map[string][][2]string{
 	"table": {
 		{"1.5; 2.5;; 3.5;\n", "/value/f1 [1.5 2.5 3.5]"},
 		{"a,b\n1.5,3\n2.5,4\n", twoSides},
@@ -112,7 +112,7 @@ var formats = map[string][][2]string{
 }
 
 func TestFormats(t *testing.T) {
-	for _, cases := range formats {
+	for _, cases := range samples {
 		for _, c := range cases {
 			got := digest(readTexts(ReadOptions{}, c[0]))
 			if got != c[1] && (!strings.HasPrefix(c[1], "error") || !strings.HasPrefix(got, c[1])) {
@@ -139,7 +139,7 @@ func TestOptionsSettleAmbiguities(t *testing.T) {
 
 // fuzz checks that whatever is read can be compared and written as JSON, which has no NaN.
 func fuzz(f *testing.F, format string) {
-	for _, c := range formats[format] {
+	for _, c := range samples[format] {
 		f.Add(c[0])
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -20,6 +20,8 @@ type Result struct {
 	Outcomes []Outcome `json:"outcomes"`
 	// Threshold is the regression that was asked to be flagged, as a fraction.
 	Threshold *float64 `json:"regression_threshold"`
+	// Inputs says how each file was read.
+	Inputs []InputFormat `json:"inputs,omitempty"`
 	// Sweep is the raw runs, for the sources that have them.
 	*Sweep
 	Warnings    []string        `json:"-"`

@@ -99,12 +99,17 @@ func dropSolePackages(sources []*source) {
 func merge(sources []*source) (*Data, error) {
 	data := &Data{Sweep: mergeSweeps(sources)}
 	var merged source
-	spellings := map[[2]string]string{}
+	spellings := map[[3]string]string{}
 	for i, s := range sources {
 		data.Diagnostics.Add(s.diagnostics...)
+		data.Inputs = append(data.Inputs, InputFormat{s.Path, s.format})
 		for _, series := range s.all() {
 			name, unit := splitUnit(series.Metric)
-			meaning := [2]string{name, scaleOf(cmp.Or(series.Unit, unit)).dimension}
+			stated := statedDirection(series.Metric)
+			if series.stated = cmp.Or(stated, series.stated); series.stated != "" {
+				series.Better = series.stated
+			}
+			meaning := [3]string{name, scaleOf(cmp.Or(series.Unit, unit)).dimension, string(stated)}
 			spellings[meaning] = cmp.Or(spellings[meaning], series.Metric)
 			series.Metric = spellings[meaning]
 			for j, block := range series.Blocks {
@@ -119,7 +124,13 @@ func merge(sources []*source) (*Data, error) {
 		}
 	}
 	data.Series = merged.all()
+	for _, series := range data.Series {
+		if err := series.settle(); err != nil {
+			return nil, err
+		}
+	}
 	data.warnOfLookalikes()
+	data.noteSingleProcesses()
 	data.Warnings = data.Diagnostics.Messages()
 	return data, nil
 }

@@ -14,6 +14,8 @@ import (
 type source struct {
 	Input
 	ReadOptions
+	// format is the name of the one that was read.
+	format string
 	series ordered[seriesKey, Series]
 	// sweep takes the place of series, for formats that hold whole runs.
 	sweep *Sweep
@@ -41,6 +43,7 @@ func (s *source) fail(benchmark, label string) { s.at(seriesKey{benchmark, "", l
 // failWhole makes the input one failed run.
 func (s *source) failWhole(why string) {
 	s.sweep = &Sweep{Runs: []Run{{Benchmark: defaultBenchmark, Failure: why, Values: map[string]*float64{}}}}
+	s.format = ""
 	s.warn(warn.ScoresRunFailed.New(why))
 }
 
@@ -71,10 +74,13 @@ func (s *source) rename(change func(benchmark, label *string)) {
 	}
 }
 
-func (s *Series) empty() bool { return len(s.Values) == 0 && s.Summary == nil }
+func (s *Series) empty() bool { return len(s.Values) == 0 && s.Summary == nil && len(s.processes) == 0 }
 
 // absorb pools another series into this one.
 func (s *Series) absorb(other *Series) error {
+	if !other.empty() {
+		s.oneProcess = s.empty() && other.oneProcess
+	}
 	if s.empty() {
 		s.Unit = cmp.Or(other.Unit, s.Unit)
 	} else if (s.Unit == "") != (other.Unit == "") && !other.empty() {
@@ -89,6 +95,7 @@ func (s *Series) absorb(other *Series) error {
 	} else {
 		s.Values, s.Blocks = append(s.Values, other.Values...), append(s.Blocks, other.Blocks...)
 	}
+	s.processes, s.stated = append(s.processes, other.processes...), cmp.Or(s.stated, other.stated)
 	s.Session += other.Session
 	s.Failed += other.Failed
 	s.Better, s.Unavailable = cmp.Or(s.Better, other.Better), cmp.Or(s.Unavailable, other.Unavailable)
@@ -110,11 +117,27 @@ func pool(a, b stats.Summary) stats.Summary {
 
 // addSummary adds n values of which only the mean and the sample SD are known.
 func (s *source) addSummary(key seriesKey, unit string, n, mean, sd float64) error {
-	switch {
-	case n < 1 || n > 1e9 || n != math.Trunc(n) || sd < 0:
-		return fmt.Errorf("%s has a count of %g and a deviation of %g", key.metric, n, sd)
-	case n == 1:
-		return s.add(key, unit, mean)
+	series, err := summarized(key, unit, n, mean, sd)
+	if err != nil {
+		return err
 	}
-	return s.at(key).absorb(&Series{Metric: key.metric, Unit: unit, Summary: &stats.Summary{N: int(n), Mean: mean, SD: sd}})
+	return s.at(key).absorb(series)
+}
+
+func summarized(key seriesKey, unit string, n, mean, sd float64) (*Series, error) {
+	series := &Series{Benchmark: key.benchmark, Metric: key.metric, Label: key.label, Unit: unit}
+	switch {
+	case n < 1 || n > 1e12 || n != math.Trunc(n) || sd < 0 || finite(mean+sd) == nil:
+		return nil, fmt.Errorf("%s has a count of %g and a deviation of %g", key.metric, n, sd)
+	case n == 1:
+		series.Values = []float64{mean}
+	default:
+		series.Summary = &stats.Summary{N: int(n), Mean: mean, SD: sd}
+	}
+	return series, nil
+}
+
+// deviationOf is the SD of n values whose mean has this margin at 99.9%, as JMH and BenchmarkDotNet print it.
+func deviationOf(margin, n float64) float64 {
+	return margin * math.Sqrt(n) / stats.TQuantile(0.9995, n-1)
 }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/proflens/proflens/internal/stream/delimited"
 
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
@@ -22,25 +21,30 @@ type table struct {
 	// units holds the units of the columns.
 	units           []string
 	absent, skipped []string
+	// titled is the direction that a line above the table states.
+	titled Direction
 }
 
 func (s *source) readTable(lines []string) error {
-	delimiter := chooseDelimiter(lines)
-	rows, err := delimited.Split(lines, delimiter)
-	if err != nil || !slices.ContainsFunc(rows, func(r row) bool { return r.Count(isNumber) > 0 }) {
-		return cmp.Or(err, errNoScores)
+	o, err := outlineOf(lines)
+	if slices.Contains(lines, "|===") {
+		return unknownFormat("it is a table in AsciiDoc")
 	}
-	var names []string
-	if header := findHeader(rows); header >= 0 {
-		names, rows = rows[header].Cells, rows[header+1:]
-		rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Equal(r.Cells, names) }) // as in joined files
-	} else {
-		names, rows, err = s.nameColumns(rows)
+	// Whoever names the format or a column vouches for the table.
+	if doubt := o.doubt(); doubt != "" && (len(o.body) == 0 || s.Format == "" && len(s.Roles) == 0) {
+		if err != nil {
+			doubt = "as a table, " + err.Error()
+		}
+		return unknownFormat("%s", doubt)
 	}
-	if err != nil {
-		return err
+	names, rows := o.header, o.body
+	if names == nil {
+		if names, rows, err = s.nameColumns(rows); err != nil {
+			return err
+		}
 	}
-	t := &table{source: s, notation: notation{given: s.Decimal, distrustPoint: delimiter == ';'}, units: make([]string, len(names))}
+	t := &table{source: s, notation: notation{given: s.Decimal, distrustPoint: o.delimiter == ';'}, units: make([]string, len(names))}
+	t.titled = titleDirection(lines, o)
 	for i, name := range names {
 		_, t.units[i] = splitUnit(name)
 	}
@@ -57,9 +61,21 @@ func (s *source) readTable(lines []string) error {
 	return t.read(rows)
 }
 
+// titleDirection is what the titles and comments say, if they agree.
+func titleDirection(lines []string, o outline) (direction Direction) {
+	for _, line := range lines[:o.start-1] {
+		for _, said := range statement().FindAllString(line, -1) {
+			if direction != "" && direction != statedDirection(said) {
+				return ""
+			}
+			direction = statedDirection(said)
+		}
+	}
+	return direction
+}
+
 // nameColumns makes up the header of a table that has none.
 func (s *source) nameColumns(rows []row) ([]string, []row, error) {
-	rows = rows[slices.IndexFunc(rows, func(r row) bool { return r.Count(isNumber) > 0 }):]
 	first := rows[0]
 	texts := slices.IndexFunc(first.Cells, isNumber)
 	switch {
@@ -165,6 +181,7 @@ func (t *table) readRow(r row) error {
 	}
 	for _, column := range t.with(roleValue) {
 		key, unit := t.key(r, column)
+		t.direct(key, r, column)
 		switch cell := r.Cell(column); {
 		case failed && (cell != "" || len(t.with(roleValue)) == 1), isFailure(cell):
 			t.at(key).Failed++
@@ -207,10 +224,24 @@ func (t *table) key(r row, column int) (seriesKey, string) {
 		key.metric = strings.TrimSpace(key.metric + " " + name)
 	}
 	key.metric = cmp.Or(key.metric, roleValue)
-	return key, cmp.Or(t.text(r, roleUnit), metricUnit, t.units[column])
+	return key, cmp.Or(usualSpelling(withoutStatement(t.text(r, roleUnit))), metricUnit, t.units[column])
+}
+
+// direct notes a direction that the column's heading, the row's column "better" or a title states.
+func (t *table) direct(key seriesKey, r row, column int) {
+	var byRow, byTitle Direction
+	if at := slices.IndexFunc(t.names, func(name string) bool { return isOneOf(name, "better") }); at >= 0 {
+		byRow = cmp.Or(statedDirection(r.Cell(at)), statedDirection(r.Cell(at)+" is better"))
+	}
+	if !t.has(roleMetric) && (t.meaning != Metrics || len(t.with(roleValue)) == 1) { // of several metrics, it may mean any
+		byTitle = t.titled
+	}
+	series := t.at(key)
+	series.stated = cmp.Or(series.stated, statedDirection(t.names[column]), byRow, statedDirection(t.text(r, roleUnit)), byTitle)
 }
 
 func (t *table) readValue(r row, key seriesKey, cell, unit string) error {
+	cell, spread := cutSpread(cell)
 	number, ownUnit := cutUnit(cell)
 	value, err := t.notation.parse(number)
 	if err != nil {
@@ -221,14 +252,32 @@ func (t *table) readValue(r row, key seriesKey, cell, unit string) error {
 	} else {
 		unit = cmp.Or(ownUnit, unit)
 	}
-	if t.has(roleSD) && t.has(roleCount) && !isAbsent(t.text(r, roleSD)) {
-		sd, sdErr := t.notation.parse(t.text(r, roleSD))
+	if spread = cmp.Or(spread, t.text(r, roleSD)); !isAbsent(spread) && t.has(roleCount) {
+		sd, sdErr := t.deviation(spread, value, cmp.Or(ownUnit, unit), unit)
 		n, countErr := t.notation.parse(t.text(r, roleCount))
 		return cmp.Or(errors.Join(sdErr, countErr), t.addSummary(key, unit, n, value, sd))
+	} else if !isAbsent(spread) {
+		t.warn(warn.CountUnknown.New())
 	}
 	if block := t.text(r, rolePair); block != "" {
 		series := t.at(key)
 		series.Blocks, series.Session = append(series.Blocks, block), "table"
 	}
 	return t.add(key, unit, value)
+}
+
+// deviation reads a spread, which may be a percentage of the mean, and brings it to the series' unit.
+func (t *table) deviation(spread string, mean float64, meanUnit, unit string) (float64, error) {
+	number, own := cutUnit(spread)
+	sd, err := t.notation.parse(number)
+	if own == "%" && unit != "%" {
+		return math.Abs(sd * mean / 100), err
+	}
+	if columns := t.with(roleSD); own == "" && len(columns) > 0 {
+		own = t.units[columns[0]]
+	}
+	if factor, ok := conversion(cmp.Or(own, meanUnit), unit); ok {
+		sd *= factor
+	}
+	return sd, err
 }

@@ -131,7 +131,7 @@ func (s *source) layOut(names []string, rows []row) (*layout, error) {
 	}
 	s.guessRoles(l, counts)
 	if !l.has(roleValue) {
-		return nil, errNoScores
+		return nil, unknownFormat("none of its columns, %.200s, holds values", words.List(names, 6))
 	}
 	s.chooseMeaning(l)
 	return l, nil

@@ -1,6 +1,7 @@
 package scores
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/delimited"
@@ -14,10 +15,56 @@ func isFilled(cell string) bool { return cell != "" }
 func chooseDelimiter(lines []string) rune {
 	data := delimited.Holding(lines, "0123456789")
 	numbers := row{Cells: data}.Count(func(line string) bool { return isNumber(strings.Trim(line, "\" \t")) })
-	if 2*numbers > len(data) && !hasWideHeader(lines) {
+	isWide := hasWideHeader(lines)
+	if 2*numbers > len(data) && !isWide {
 		data = nil
 	}
+	// Rules, and rows that lack their last cells, need not have the bar that the header has.
+	if 2*len(delimited.Holding(data, boxBars)) > len(data) ||
+		isWide &&
+			slices.ContainsFunc(data, func(line string) bool { return strings.Contains(line, "|") && !strings.ContainsAny(line, "\t;,") }) {
+		return '|'
+	}
 	return delimited.Delimiter(lines, data, "\t;|, ")
+}
+
+const boxBars = "│┃║"
+
+var (
+	// escapedBar stands for Markdown's \| while a line is split.
+	unboxer    = strings.NewReplacer("│", "|", "┃", "|", "║", "|", `\|`, escapedBar)
+	emphasis   = lazyRegexp("^(?:\\*\\*(.+)\\*\\*|__(.+)__|`(.+)`|=(.+)=|\\*(.+)\\*)$")
+	spacedSign = lazyRegexp(`(\d)\s*(±|\+/-|\+-)\s*(\d)`)
+)
+
+const escapedBar = "\x1e"
+
+// splitCells splits a table as it is drawn for people, with its rules, boxes and emphasis.
+func splitCells(lines []string, delimiter rune) ([]row, error) {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		switch {
+		case isRule(line):
+			lines[i] = ""
+		case delimiter == '|':
+			lines[i] = unboxer.Replace(line)
+		case delimiter == ' ':
+			lines[i] = spacedSign().ReplaceAllString(line, "$1$2$3")
+		}
+	}
+	rows, err := delimited.Split(lines, delimiter)
+	for _, r := range rows {
+		for i := 0; delimiter == '|' && i < len(r.Cells); i++ {
+			cell := emphasis().ReplaceAllString(emphasis().ReplaceAllString(r.Cells[i], "$1$2$3$4$5"), "$1$2$3$4$5")
+			r.Cells[i] = strings.ReplaceAll(cell, escapedBar, "|")
+		}
+	}
+	return rows, err
+}
+
+func isRule(line string) bool {
+	isDrawn := func(r rune) bool { return strings.ContainsRune("|+-:= ", r) || r >= '─' && r <= '╿' }
+	return len(line) > 2 && strings.TrimFunc(line, isDrawn) == ""
 }
 
 // hasWideHeader tells two columns of whole numbers, as in "10,12", from one
@@ -29,11 +76,11 @@ func hasWideHeader(lines []string) bool {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		first := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t;, \"", r) })
+		first := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t;|, \"", r) })
 		if len(first) > 0 && isNumber(first[0]) {
 			spaced := len(first) > 1 && len(strings.Fields(header)) == len(first) && len(strings.Fields(line)) == len(first) &&
 				!isUnit(first[len(first)-1])
-			return spaced || strings.ContainsAny(header, "\t;") || delimited.HasUnquoted(header, ',') && delimited.HasUnquoted(line, ',')
+			return spaced || strings.ContainsAny(header, "\t;|") || delimited.HasUnquoted(header, ',') && delimited.HasUnquoted(line, ',')
 		}
 		header = line
 	}

@@ -1,9 +1,7 @@
 package scores
 
 import (
-	"slices"
 	"strings"
-	"unicode"
 )
 
 // A scale is a unit as a multiple of its dimension's own unit.
@@ -76,54 +74,31 @@ func isUnit(text string) bool {
 
 // splitUnit takes the unit off a name such as "time (ms)" or "time_ms".
 func splitUnit(text string) (name, unit string) {
+	text = withoutStatement(text)
 	for _, brackets := range []string{"()", "[]"} {
 		if open := strings.LastIndexByte(text, brackets[0]); open >= 0 && text[len(text)-1] == brackets[1] {
 			unit = strings.TrimSpace(text[open+1 : len(text)-1])
 			if isUnit(unit) {
-				return strings.TrimSpace(text[:open]), unit
+				return strings.TrimSpace(text[:open]), usualSpelling(unit)
 			}
 		}
 	}
 	// A lone capital, as in "build_B", is a name. So is the divisor of "ops_per_s".
 	if cut := strings.LastIndexAny(text, "_ "); cut > 0 && !strings.HasSuffix(strings.ToLower(text[:cut]), "per") {
 		unit = text[cut+1:]
-		if dimension := scaleOf(unit).dimension; (dimension == "s" || dimension == "B") && (len(unit) > 1 && unit != "min" || unit == "s") {
-			return text[:cut], unit
+		isPlain := len(unit) > 1 && !isOneOf(unit, "min") || unit == "s" ||
+			unit == "S" && text == strings.ToUpper(text) && nameDirection(text[:cut]) != ""
+		if dimension := scaleOf(unit).dimension; isPlain && (dimension == "s" || dimension == "B") {
+			return text[:cut], usualSpelling(unit)
 		}
 	}
 	return text, ""
 }
 
-// unitDirection is the direction that a unit implies, or "".
-func unitDirection(unit string) Direction {
-	dimension := scaleOf(unit).dimension
-	switch {
-	case strings.HasSuffix(dimension, "/s"):
-		return Higher
-	case strings.HasSuffix(dimension, "/op"), dimension == "s", dimension == "B", dimension == "j", strings.HasPrefix(dimension, "s/"):
-		return Lower
+// usualSpelling undoes the capitals of a time in a database's export, such as "MS".
+func usualSpelling(unit string) string {
+	if unit == strings.ToUpper(unit) && scaleOf(unit).dimension == "s" && unit != latin1Microseconds {
+		return strings.ToLower(unit)
 	}
-	return nameDirection(unit)
-}
-
-// nameDirection is the direction that the words of a name imply, or "".
-func nameDirection(name string) Direction {
-	name = strings.ToLower(name)
-	parts := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
-	has := func(list string) bool {
-		return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return slices.Contains(parts, word) })
-	}
-	perTime := len(parts) > 1 && parts[len(parts)-2] == "per" && scaleOf(parts[len(parts)-1]).dimension == "s"
-	switch {
-	case has("smallerisbetter"):
-		return Lower
-	case perTime, strings.HasSuffix(scaleOf(name).dimension, "/s"),
-		has("biggerisbetter throughput bandwidth score scores points fps qps rps tps iops flops mflops gflops mbps gbps mips ipc " +
-			"speed speedup"):
-		return Higher
-	case has("time runtime walltime wall elapsed latency duration seconds ms ns user sys cpu clock size bytes memory rss allocs " +
-		"cycles instructions branches miss misses faults switches migrations errors failed errored energy"):
-		return Lower
-	}
-	return ""
+	return unit
 }

@@ -45,3 +45,7 @@ var (
 		"the stack dumps of --call-graph dwarf are not unwound, so user-space callers are missing; for those, read the output of "+
 			"perf script")
 )
+
+// NamesCut is raised where the names of a listing are matched by their beginnings.
+var NamesCut = warning("names-cut", "a listing may have cut %s at its column's width, so longer names are matched by their beginnings; "+
+	"make it without perf report -w")

@@ -11,7 +11,15 @@ var (
 	NotInterleaved      = warning("not-interleaved",
 		"hyperfine runs one command after the other, so a machine's drift can pass for a difference; proflens bench interleaves them")
 	RepeatsUnknown = warning("repeats-unknown",
-		"perf stat -x does not say how many runs -r made, so each mean counts as one value; use --append without -r")
+		"perf stat -x or -j does not say how many runs -r made, so each mean counts as one value; use --append without -r")
+	CountUnknown = warning("repeats-unknown",
+		"it gives a spread but no count, so each mean is one value; export the runs (hyperfine --export-json), or add a column n")
+	SpreadUnknown = warning("repeats-unknown", "JMH gives no error for fewer than 3 iterations, so each mean is one value; use -rf json")
+	CountInferred = note("count-inferred", "it does not give every count of samples, which is then taken from %s")
+	OneProcess    = note("one-process", "the values of %s are iterations that share a process, so they understate the noise; "+
+		"run each side several times, and pool the files as LABEL=FILE")
+	BenchmarkNamesakes   = note("benchmark-namesakes", "several benchmarks are called %s, so they are numbered in order")
+	ScoreApproximate     = warning("scores-left-out", "left out %s, which JMH prints only roughly; -rf json has its value")
 	NotACount            = note("scores-line-skipped", "skipped line %d, which is not a count")
 	RemarkSkipped        = note("scores-line-skipped", "skipped a remark or a total on line %s")
 	ColumnsWithoutHeader = note("columns-assumed", "it has no header, so its columns are read as %s")

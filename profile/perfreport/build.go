@@ -47,6 +47,7 @@ func (b *builder) add(t *table) error {
 	if t.shares == nil {
 		t.guessColumns()
 	}
+	b.profile.CutNames = append(b.profile.CutNames, t.cutNames()...)
 	members := max(len(t.rows[0].shares)/len(t.shares), 1)
 	for _, r := range t.rows {
 		if len(r.shares) != members*len(t.shares) || len(r.numbers) < members*len(t.numbers) {
@@ -76,7 +77,8 @@ func (b *builder) add(t *table) error {
 		l := layout{share: max(at(t.shares, "Overhead"), at(t.shares, "Self")), sortedBy: member,
 			samples: at(t.numbers, "Samples"), period: at(t.numbers, "Period")}
 		if l.share < 0 {
-			return fmt.Errorf("line %d: the listing has no Self column; run perf report --no-children", t.rows[0].line)
+			return fmt.Errorf("line %d: the listing has no Self column, nor Overhead; run perf report --no-children without --latency",
+				t.rows[0].line)
 		}
 		if err := b.addEvent(t, name, l); err != nil {
 			return err
@@ -135,6 +137,9 @@ func (b *builder) addEvent(t *table, name string, l layout) error {
 // sorted column bounds it.
 func (t *table) ceiling(l layout) int64 {
 	for _, column := range []int{l.sortedBy, l.share} {
+		if column == l.sortedBy && t.shares[0] == "Latency" { // which says nothing of the overhead
+			continue
+		}
 		// A group's rows are in the order of its first event alone.
 		if slices.IsSortedFunc(t.rows, func(a, b row) int { return cmp.Compare(b.shares[column], a.shares[column]) }) && l.sortedBy == 0 {
 			last := t.rows[len(t.rows)-1]

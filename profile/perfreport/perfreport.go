@@ -43,10 +43,7 @@ func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 	lines := textin.NewScanner(meter.New(r, options.Progress))
 	for lines.Scan() {
 		line := unquote(lines.Text())
-		if current.separator != "" && !strings.HasPrefix(line, "#") {
-			line = strings.ReplaceAll(line, current.separator, "  ")
-		}
-		if row, ok := parseRow(line); ok {
+		if row, ok := current.parseRow(line); ok {
 			row.line = lines.Number()
 			current.rows = append(current.rows, row)
 			continue
@@ -67,6 +64,8 @@ func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 			current.header = *columns
 		case strings.ContainsRune(line, 0):
 			return nil, lines.Errorf("binary data interrupts the listing; the file is corrupt")
+		case strings.HasPrefix(comment, ".."):
+			current.measure(comment)
 		default:
 			current.describe(comment)
 		}

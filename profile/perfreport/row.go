@@ -17,6 +17,8 @@ type row struct {
 	// shares and numbers are the leading columns, and text is the rest.
 	shares, numbers []int64
 	text            string
+	// cells is the text by column, where the header's columns fit the row.
+	cells []string
 	// slack is how far rounding may have moved a share.
 	slack int64
 	// marked is set when text has a symbol after its mark, such as "[.]".
@@ -29,7 +31,7 @@ var patterns = sync.OnceValue(func() (p struct{ share, mark, gap, address, colum
 	p.mark = regexp.MustCompile(`(?:^|\s)(?:0x[0-9a-f]+\s+\S )?\[[.kguH]\](?:\s+|$)`)
 	p.gap = regexp.MustCompile(`\s{2,}|\t`)
 	p.address = regexp.MustCompile(`^(0x[0-9a-f]+|0[0-9a-f]{7,15}|f{4}[0-9a-f]{12})$`)
-	p.column = regexp.MustCompile(`(?:Source |Target )?(?:Shared Object|Symbol)|Pid:\s*Command|Source:Line|Source File|` +
+	p.column = regexp.MustCompile(`(?:Source |Target )?(?:Shared(?: O\w*)?|Symbol)|Pid:\s*\w*|Source:\w*|Source File|` +
 		`guest \w+|\[IPC Coverage\]|Basic Block Cycles|\w+`)
 	return p
 })
@@ -59,55 +61,25 @@ func parseRow(line string) (r row, ok bool) {
 	return r, line != ""
 }
 
-// A header names the columns, each kind in order.
-type header struct {
-	shares, numbers, texts []string
-	// separator is the character given to perf's -t, if any.
-	separator string
-}
-
-// parseColumns returns nil for a line that does not name columns.
-func parseColumns(line string) *header {
-	line = strings.TrimSpace(strings.TrimPrefix(line, "#"))
-	if !strings.HasPrefix(line, "Overhead") && !strings.HasPrefix(line, "Children") && !strings.HasPrefix(line, "Self") {
-		return nil
-	}
-	h := new(header)
-	names := patterns().column.FindAllString(line, -1)
-	if next := strings.TrimSpace(line[len(names[0]):]); next != "" && strings.ContainsAny(next[:1], ",;|") {
-		h.separator = next[:1]
-	}
-	for _, name := range names {
-		switch name {
-		case "Overhead", "Children", "Self", "Latency", "sys", "usr", "guest sys", "guest usr":
-			h.shares = append(h.shares, name)
-		case "Samples", "Period":
-			h.numbers = append(h.numbers, name)
-		default:
-			h.texts = append(h.texts, name)
-		}
-	}
-	if !slices.ContainsFunc(h.texts, func(name string) bool {
-		return strings.HasSuffix(name, "Command") || strings.HasSuffix(name, "Symbol") || strings.HasSuffix(name, "Object") ||
-			name == "Source:Line"
-	}) {
-		return nil
-	}
-	return h
-}
-
 // A subject is what a row is about. Any field may be empty.
 type subject struct {
 	pid                         int
 	comm, dso, symbol, position string
 }
 
+// splitCells splits at the gaps between columns. A symbol keeps a mark, and loses any gap after that.
+func splitCells(text string) []string {
+	cells := patterns().gap.Split(patterns().mark.ReplaceAllString(text, "  [.] "), -1)
+	return slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
+}
+
 // subject reads a row's text by the header's columns if they fit it, and else
 // by perf's usual order: command, file, symbol.
 func (h *header) subject(r row) (s subject) {
-	p := patterns()
-	cells := p.gap.Split(p.mark.ReplaceAllString(r.text, "  [.] "), -1)
-	cells = slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
+	p, cells := patterns(), r.cells
+	if cells == nil {
+		cells = splitCells(r.text)
+	}
 	if len(cells) != len(h.texts) {
 		s = h.guess(r, cells)
 	} else {

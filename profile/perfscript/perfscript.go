@@ -73,7 +73,7 @@ func (r *reader) line(line string, number int) error {
 			r.closeSample()
 		}
 		return nil
-	case line[0] == '#' || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```"):
+	case r.isComment(line):
 		r.comment(text)
 		return nil
 	case line[0] != '\t' && strings.Contains(line, "PERF_RECORD_"):
@@ -82,7 +82,7 @@ func (r *reader) line(line string, number int) error {
 	}
 
 	next := sample{branches: r.spareBranches[:0]}
-	line = next.cutBranches(line)
+	line = cutRegistersAndBytes(next.cutBranches(line))
 	r.spareBranches = next.branches
 	if strings.TrimSpace(line) == "" {
 		if len(r.open.frames) == 0 && r.heading == 0 || r.open.inline {
@@ -146,6 +146,16 @@ func (r *reader) closeSample() {
 		}
 	}
 	r.open, r.heading = sample{frames: s.frames[:0], branches: s.branches[:0]}, 0
+}
+
+// isComment tells a comment from a sample of a command whose name starts like one.
+func (r *reader) isComment(line string) bool {
+	if line[0] != '#' && !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "```") {
+		return false
+	}
+	var s sample
+	s.parseHeading(line)
+	return len(s.comm) > maxComm || !s.hasTime && (!s.hasID || s.event == "" && r.samples == 0 && strings.HasPrefix(line, "# "))
 }
 
 // comment takes what perf script --header says of the machine.

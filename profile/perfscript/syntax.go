@@ -1,6 +1,7 @@
 package perfscript
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 const (
 	periodWidth  = 10
 	addressWidth = 17
+	// maxComm is the kernel's limit for the name of a command.
+	maxComm = 15
 )
 
 // A sample is one record as the text has it. Any field may be absent.
@@ -86,15 +89,13 @@ func (s *sample) parseHeading(line string) {
 	ip := findAddress(words)
 	task := ip // the words before this one name the task
 	rest := 0
-	for i, w := range words[:ip] {
-		s.time, s.hasTime = parseTime(w.text)
-		if s.hasTime {
-			task, rest = i, i+1
-			break
-		}
+	if at := findTime(words[:ip]); at >= 0 {
+		s.time, s.hasTime = parseTime(words[at].text)
+		task, rest = at, at+1
 	}
 	event := rest
-	for event < ip && (!strings.HasSuffix(words[event].text, ":") || s.hasTime && event > rest+1) {
+	for event < ip &&
+		(!strings.HasSuffix(words[event].text, ":") || s.hasTime && event > rest+1 || !s.hasTime && inComm(words[:ip], event)) {
 		event++
 	}
 	period := event - 1
@@ -119,11 +120,39 @@ func (s *sample) parseHeading(line string) {
 	}
 }
 
+// findTime returns the position of the timestamp, or -1. perf prints six decimals
+// or nine, which tells it from a part of a command's name.
+func findTime(words []word) int {
+	found := -1
+	for i, w := range words {
+		if _, ok := parseTime(w.text); ok && len(w.text)-strings.IndexAny(w.text, ".,") > 7 {
+			return i
+		} else if ok && found < 0 && !inComm(words, i) {
+			found = i
+		}
+	}
+	return found
+}
+
+// inComm reports whether a word is part of a command's name: a thread's ID follows it, and none comes before it.
+func inComm(words []word, at int) bool {
+	isID := func(w word) bool {
+		_, _, ok := parseIDs(w.text)
+		return ok
+	}
+	isPadded := func(w word) bool { return w.width > 5 && w.width < periodWidth && isID(w) }
+	return words[at].end-words[0].end+len(words[0].text) <= maxComm && slices.ContainsFunc(words[at+1:], isPadded) &&
+		!slices.ContainsFunc(words[min(at, 1):at], isID)
+}
+
 // findAddress returns the position of the sampled address, or len(words). A
 // data address or a tracepoint's payload may come before it.
 func findAddress(words []word) int {
 	for i := len(words) - 1; i >= 0; i-- {
-		if _, isHex := parseHex(words[i].text); isHex && words[i].width >= addressWidth {
+		// A physical address follows the file, and has no file of its own.
+		isPhysical := i > 0 && strings.HasSuffix(words[i-1].text, ")") && words[i].width >= addressWidth &&
+			!slices.ContainsFunc(words[i:], func(w word) bool { return strings.Contains(w.text, "(") })
+		if _, isHex := parseHex(words[i].text); isHex && words[i].width >= addressWidth && !isPhysical {
 			return i
 		}
 	}
@@ -131,6 +160,12 @@ func findAddress(words []word) int {
 }
 
 func (s *sample) parseTask(line string, words []word) {
+	if n := len(words); n > 1 && strings.Count(words[n-1].text, ":") == 2 && strings.Count(words[n-2].text, "-") == 2 {
+		words = words[:n-2] // the time of day
+	}
+	if n := len(words); n > 1 && strings.Trim(words[n-1].text, "KUHGgMESp") == "" && strings.Trim(words[n-2].text, "[]/-0123456789") == "" {
+		words = words[:n-1] // the letters of the field misc
+	}
 	last := len(words) - 1
 	if last >= 0 && strings.HasPrefix(words[last].text, "[") && strings.Trim(words[last].text, "[]-0123456789") == "" {
 		words = words[:last] // the processor
@@ -156,6 +191,11 @@ func parseFrame(line string) (f frame, ok bool) {
 		return f, false
 	}
 	rest, f.inlined = strings.CutSuffix(" "+rest, " (inlined)")
+	if file := max(strings.LastIndex(rest, " (/"), strings.LastIndex(rest, " ([")); file >= 0 && !strings.HasSuffix(rest, ")") {
+		if end := strings.LastIndex(rest[file:], ") "); end >= 0 {
+			rest = rest[:file+end+1] // fields that are not read follow the file
+		}
+	}
 	if open := openingParenthesis(rest); open > 0 && rest[open-1] == ' ' {
 		// A C++ name may also end in parentheses.
 		inside := rest[open+1 : len(rest)-1]
@@ -188,6 +228,22 @@ func openingParenthesis(text string) int {
 	return -1
 }
 
+// cutRegistersAndBytes drops the fields iregs, uregs, insnlen, insn and ipc, which follow a frame or its source position.
+func cutRegistersAndBytes(line string) string {
+	for at := 0; ; at++ {
+		colon := strings.IndexByte(line[at:], ':')
+		if colon < 0 {
+			return line
+		}
+		at += colon
+		for _, field := range [...]string{" ABI", " ilen", " insn", " IPC"} {
+			if strings.HasSuffix(line[:at], field) && !strings.HasPrefix(line[at:], "::") {
+				return line[:at-len(field)]
+			}
+		}
+	}
+}
+
 // cutBranches appends the branch stack that ends a line to s, and returns what precedes it.
 func (s *sample) cutBranches(line string) string {
 	before := line
@@ -199,7 +255,11 @@ func (s *sample) cutBranches(line string) string {
 		at += next
 		b, size := parseBranch(line[at:])
 		if size > 0 && (at == 0 || line[at-1] == ' ' || line[at-1] == '\t') {
-			s.branches, before = append(s.branches, b), before[:min(at, len(before))]
+			before = before[:min(at, len(before))]
+			// Arm's SPE also lists branches that fell through, as PN or MN.
+			if flags := line[at+size:]; !strings.HasPrefix(strings.TrimLeft(flags, "PM"), "N") {
+				s.branches = append(s.branches, b)
+			}
 		}
 		at += max(size, 2)
 	}

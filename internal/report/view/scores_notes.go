@@ -39,7 +39,12 @@ func (r *remarks) list(most int) render.List {
 
 // scoreNotes says how the table was made, and what limits it.
 func scoreNotes(result *scores.Result) render.List {
-	var directions, limits, lacks remarks
+	var formats, directions, limits, lacks remarks
+	for _, input := range result.Inputs {
+		if input.Format != "" {
+			formats.add("Read as "+input.Format, input.Path)
+		}
+	}
 	for _, s := range result.Samples {
 		switch {
 		case s.Unavailable != "" && s.N == 0:
@@ -68,7 +73,8 @@ func scoreNotes(result *scores.Result) render.List {
 	for _, m := range result.Missing {
 		lacks.add("Missing from "+m.Label, strings.TrimSuffix(m.Benchmark+" ("+m.Metric+")", " ()"))
 	}
-	return slices.Concat(sideNotes(result), methodNotes(result), directions.list(12), limits.list(4), lacks.list(len(result.Missing)))
+	return slices.Concat(sideNotes(result), formats.list(4), methodNotes(result), directions.list(12), limits.list(4),
+		lacks.list(len(result.Missing)))
 }
 
 func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

@@ -15,6 +15,27 @@ import (
 	"github.com/proflens/proflens/internal/warn"
 )
 
+func isCrosperfJSON(o object) bool {
+	return hasKeys("platforms", "data")(o) || hasKeys("test_name")(o) || hasKeys("description", "value")(o)
+}
+
+// crosperfJSON is any of its three forms.
+type crosperfJSON struct {
+	crosperfExperiment
+	crosperfIteration
+	crosperfMeasurement
+}
+
+func (s *source) addCrosperfJSON(c crosperfJSON) error {
+	switch {
+	case c.Platforms != nil:
+		return s.addCrosperfExperiment(c.crosperfExperiment)
+	case c.Value != nil && c.Results == nil:
+		return s.addCrosperfMeasurement(c.crosperfMeasurement)
+	}
+	return s.addCrosperfIteration(c.crosperfIteration)
+}
+
 // A crosperfExperiment is the input of crosperf's generate_report. For each
 // benchmark, it has each platform's runs.
 type crosperfExperiment struct {
@@ -93,9 +114,12 @@ func (s *source) addCrosperfMeasurement(m crosperfMeasurement) error {
 	return s.addJSON(key, m.Units, m.Value)
 }
 
+func isCrosperfCache(lines []string) bool { return strings.HasPrefix(lines[0], "S'") }
+
 // readCrosperfCache reads the CSV in the first string of a cached result, which is a Python pickle.
-func (s *source) readCrosperfCache(line string) error {
-	text := strings.NewReplacer(`\r`, "", `\n`, "\n", `\t`, "\t", `\'`, "'", `\\`, `\`).Replace(strings.TrimSuffix(line[2:], "'"))
+func (s *source) readCrosperfCache(lines []string) error {
+	pickled := strings.TrimSuffix(strings.TrimPrefix(lines[0], "S'"), "'")
+	text := strings.NewReplacer(`\r`, "", `\n`, "\n", `\t`, "\t", `\'`, "'", `\\`, `\`).Replace(pickled)
 	s.Columns = Metrics
 	return s.readTable(strings.Split(text, "\n"))
 }

@@ -1,10 +1,11 @@
 package scores
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/proflens/proflens/compare/stats"
 )
@@ -26,7 +27,8 @@ type jmhMetric struct {
 	RawDataHistogram [][][][2]float64
 }
 
-func (s *source) addJMH(result jmhResult) error {
+// jmhKey names a result's primary metric or one of its secondary ones, and makes its series.
+func (s *source) jmhKey(result jmhResult, secondary string) seriesKey {
 	name := result.Benchmark
 	for _, param := range slices.Sorted(maps.Keys(result.Params)) {
 		name += fmt.Sprintf(" %s=%v", param, result.Params[param])
@@ -34,20 +36,25 @@ func (s *source) addJMH(result jmhResult) error {
 	if result.Threads > 1 {
 		name += fmt.Sprintf(" threads=%d", result.Threads)
 	}
-	if err := s.addJMHMetric(seriesKey{name, result.Mode, ""}, result.PrimaryMetric); err != nil {
-		return err
+	key := seriesKey{name, strings.TrimSpace(result.Mode + " " + secondary), ""}
+	series := s.at(key)
+	series.Secondary = secondary != ""
+	// These profilers measure the JVM's overheads, of which even a rate is a cost.
+	if profiler, _, _ := strings.Cut(strings.TrimPrefix(secondary, "·"), "."); isOneOf(profiler, "gc", "compiler", "class", "safepoints") {
+		series.stated = Lower
 	}
-	for _, metric := range slices.Sorted(maps.Keys(result.SecondaryMetrics)) {
-		key := seriesKey{name, result.Mode + " " + metric, ""}
-		if err := s.addJMHMetric(key, result.SecondaryMetrics[metric]); err != nil {
-			return err
-		}
-		s.at(key).Secondary = true
-	}
-	return nil
+	return key
 }
 
-// addJMHMetric makes each fork a block, because its iterations share one JVM's luck.
+func (s *source) addJMH(result jmhResult) error {
+	err := s.addJMHMetric(s.jmhKey(result, ""), result.PrimaryMetric)
+	for _, metric := range slices.Sorted(maps.Keys(result.SecondaryMetrics)) {
+		err = cmp.Or(err, s.addJMHMetric(s.jmhKey(result, metric), result.SecondaryMetrics[metric]))
+	}
+	return err
+}
+
+// addJMHMetric adds each fork as a process.
 func (s *source) addJMHMetric(key seriesKey, metric jmhMetric) error {
 	forks := metric.RawData
 	for _, fork := range metric.RawDataHistogram {
@@ -64,14 +71,9 @@ func (s *source) addJMHMetric(key seriesKey, metric jmhMetric) error {
 	if len(forks) == 0 {
 		forks = [][]any{{metric.Score}}
 	}
-	series := s.at(key)
 	for _, fork := range forks {
-		block := strconv.Itoa(len(series.Values))
-		if err := s.addJSON(key, metric.ScoreUnit, fork); err != nil {
+		if err := s.addIterations(key, metric.ScoreUnit, s.numbersIn(key.metric, fork)); err != nil {
 			return err
-		}
-		for len(forks) > 1 && len(series.Blocks) < len(series.Values) {
-			series.Blocks = append(series.Blocks, block)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package scores
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,6 +34,8 @@ func (s *source) readGo(lines []string) error {
 	declared := map[string]Direction{}
 	reader := benchfmt.NewReader(strings.NewReader(strings.Join(lines, "\n")), s.Path)
 	var unread []int
+	// The results of one -count stand together, and come from one process.
+	stretches, previous := map[string]int{}, ""
 	for reader.Scan() {
 		switch record := reader.Result().(type) {
 		case *benchfmt.SyntaxError:
@@ -44,7 +47,12 @@ func (s *source) readGo(lines []string) error {
 				declared[record.OrigUnit] = direction
 			}
 		case *benchfmt.Result:
-			if err := s.addGoResult(qualify(record.GetConfig("pkg"), record.Name.String()), record); err != nil {
+			name := qualify(record.GetConfig("pkg"), record.Name.String())
+			if _, line := record.Pos(); name != previous || line > 1 && !strings.HasPrefix(lines[line-2], "Benchmark") {
+				stretches[name]++
+			}
+			previous = name
+			if err := s.addGoResult(name, record); err != nil {
 				return err
 			}
 		}
@@ -53,7 +61,7 @@ func (s *source) readGo(lines []string) error {
 		s.warn(warn.GoResultUnread.New(unread[0], len(unread)))
 	}
 	for key, series := range s.series.all {
-		series.Better = declared[key.metric]
+		series.stated, series.oneProcess = declared[key.metric], stretches[key.benchmark] == 1
 	}
 	pkg := ""
 	for _, line := range lines {
@@ -79,4 +87,31 @@ func (s *source) addGoResult(name string, result *benchfmt.Result) error {
 		}
 	}
 	return nil
+}
+
+func isGoEvent(line string) bool {
+	return strings.HasPrefix(line, "{") && strings.Contains(line, `"Action"`)
+}
+
+func isGoJSON(lines []string) bool {
+	return slices.ContainsFunc(lines, func(line string) bool { return isGoEvent(line) && strings.Contains(line, `"Output"`) })
+}
+
+// readGoJSON puts the text together again. An event may hold part of a line, and packages may interleave.
+func (s *source) readGoJSON(lines []string) error {
+	var outputs ordered[string, strings.Builder]
+	for i, line := range lines {
+		var event struct{ Package, Output string }
+		if !isGoEvent(line) {
+			continue
+		} else if err := decode([]byte(line), "go test -json", &event); err != nil {
+			return atLine(i+1, err)
+		}
+		outputs.at(event.Package).WriteString(event.Output)
+	}
+	var text []string
+	for _, output := range outputs.all {
+		text = append(text, strings.Split(output.String(), "\n")...)
+	}
+	return s.readGo(text)
 }
