@@ -45,6 +45,16 @@ var samples = map[string][][2]string{
 		{"label,run1,run2\na,1.5,2.5\nb,3,4\n", twoSides},
 		{"a,1.5\na,2.5\nb,3\nb,4\n", twoSides},
 		{"base,test\n10,12\n11,13\n", "/value/base [10 11]; /value/test [12 13]"},
+		{"+---+---+\n| a | b |\n+---+---+\n| **1.5** | 3 |\n| 2.5 | `4` |\n+---+---+\n", twoSides},
+		{"┌───┬───┐\n│ a │ b │\n├───┼───┤\n│ 1.5 │ 3 │\n│ 2.5 │ 4 │\n└───┴───┘\n", twoSides},
+		{"a|b\n1|2\n3\n4\n", "/value/a [1 3 4]; /value/b [2]"},
+		{"label,time,n\na,10 ± 2 ms,5\nb,1 s +/- 10%,4\n", "/time/a ms[]5×10±2; /time/b s[]4×1±0.1"},
+		{"label time\na 10 ± 2\nb 12 ± 1\n", "/time/a [10]; /time/b [12]"},
+		{"BENCHMARK,TIME_S\nx,1\n", "x/TIME_S/f1 s[1]"},
+		{"Changes in this release\n\nFixed bug 412\nFixed bug 437\n", "error: f1: no scores found"},
+		{"Copyright 1991\n", "error: f1: no scores found"},
+		{"10\n", "error: f1: no scores found"},
+		{"[gpg]\nkey local\n[agent]\nttl 900\nmax-ttl 3600\n", "error: f1: no scores found"},
 		{"a\tb\n1\t\n\t2\nFAIL\tNaN\n", "/value/a [1]!; /value/b [2]"},
 		{"label,time,status\na,1,ok\na,9,fail\n", "/time/a [1]!"},
 		{"workload,old_time,new_time\nx,1,2\n", "x/value/old_time [1]; x/value/new_time [2]"},
@@ -142,19 +152,21 @@ func fuzz(f *testing.F, format string) {
 	for _, c := range samples[format] {
 		f.Add(c[0])
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		data, err := readTexts(ReadOptions{}, text, text)
-		if err != nil {
-			return
-		}
-		for _, test := range []Test{"", MannWhitney} {
-			if result, err := Compare(data, Options{Test: test, Threshold: new(0.0)}); err == nil {
-				if _, err := json.Marshal(result); err != nil {
-					t.Fatal(err)
-				}
+	f.Fuzz(func(t *testing.T, text string) { checkComparable(t, ReadOptions{}, text) })
+}
+
+func checkComparable(t *testing.T, options ReadOptions, text string) {
+	data, err := readTexts(options, text, text)
+	if err != nil {
+		return
+	}
+	for _, test := range []Test{"", MannWhitney} {
+		if result, err := Compare(data, Options{Test: test, Threshold: new(0.0)}); err == nil {
+			if _, err := json.Marshal(result); err != nil {
+				t.Fatal(err)
 			}
 		}
-	})
+	}
 }
 
 func FuzzTable(f *testing.F)    { fuzz(f, "table") }

@@ -59,7 +59,11 @@ func (o outline) doubt() string {
 	return ""
 }
 
-const maxTitles = 6
+const (
+	maxTitles = 6
+	// maxNames is the most cells of text in a row whose header says nothing of them.
+	maxNames = 3
+)
 
 // doubtShape asks more where there is no header or no separator, since any text has spaces.
 func (o outline) doubtShape(data []row, known int) string {
@@ -71,7 +75,8 @@ func (o outline) doubtShape(data []row, known int) string {
 	labels := map[string]bool{}
 	odd := 0
 	for _, r := range data {
-		if texts, ok := shape(r); !ok || texts != usual && known == 0 || o.header != nil && len(r.Cells) > len(o.header) {
+		isPhrase := known == 0 && len(r.Cells)-r.Count(isResult) > maxNames
+		if texts, ok := shape(r); !ok || isPhrase || texts != usual && known == 0 || o.header != nil && len(r.Cells) > len(o.header) {
 			odd++
 		}
 		labels[strings.Join(r.Cells[:min(usual, len(r.Cells))], " ")] = true

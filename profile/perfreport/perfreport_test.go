@@ -69,6 +69,9 @@ var listings = map[string]struct{ text, want string }{
 	"a group": {"# Samples: 2K of events 'anon group { cycles, faults }'\n# Overhead  Symbol\n60.00%  10.00%  [.] f\n40.00%  20.00%  [.] g",
 		"cycles: ||f=0/600000 ||g=0/400000 faults: ||f=0/100000 ||g=0/200000 {700000 700000}"},
 	"with a separator": {"# Overhead;Samples;Shared Object;Symbol\n 100.00%; 7 ;p ;[.] f", "overhead: |p|f=7/1000000"},
+	"another order":    {"# Samples  Symbol  Overhead  Command\n7  [.] f  100.00%  123", "overhead: 123||f=7/1000000"},
+	"latency first":    {"# Latency  Overhead  Symbol\n80.00%  10.00%  [.] f\n20.00%  90.00%  [.] g", "overhead: ||f=0/100000 ||g=0/900000"},
+	"cut headings":     {"# Overhead  Com  Shared Obj  Symbol\n100.00%  p  q  [.] f", "overhead: p|q|f=0/1000000"},
 	"two listings":     {"90.00% [.] f\n\n80.00% [.] f", "line 3: the rows so far add up to 170.00%"},
 	"no Self column":   {"# Children  Symbol\n90.00%  [.] f", "line 2: the listing has no Self column"},
 	"a hierarchy":      {"# Overhead  Command / Symbol\n90.00%  p", "line 1: a listing made with --hierarchy"},
@@ -82,6 +85,14 @@ func TestListings(t *testing.T) {
 		} else if err == nil && summary(p) != c.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, summary(p), c.want)
 		}
+	}
+}
+
+func TestNamesThatFillTheirColumnMayBeCut(t *testing.T) {
+	p, err := perfreport.Read(strings.NewReader("# Overhead  Symbol\n# ........  ........\n60.00%  [.] pars\n40.00%  [.] f"),
+		profile.ReadOptions{})
+	if err != nil || fmt.Sprint(p.CutNames) != "[pars]" {
+		t.Errorf("got %+v, %v", p, err)
 	}
 }
 

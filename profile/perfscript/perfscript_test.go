@@ -67,8 +67,13 @@ var scripts = map[string]struct{ text, want string }{
 	"an unnamed process's address that two claim": {mapping + strings.NewReplacer("7/7", "8/8", "/bin/p",
 		"/bin/q").Replace(mapping) + "     550000001010",
 		"samples <nil> 1 @550000001010;"},
-	"a broken frame":   {"p 7 1.5: c:\n\t10 f (/p)\n\tnot a frame", "line 3: a frame of a call chain"},
-	"a broken mapping": {mapping + "PERF_RECORD_MMAP2 7/7: [0x55", "line 2: a mapping must read"},
+	"a command like a comment": {"# cmdline : perf 1\n#1 w 15763 U  2.038810: c:\n\t10 f (/p)\n ilen: 1 insn: 90",
+		"c &{15763 #1 w} 1 p@10:f;"},
+	"a command like a time":   {"pool 1.5: 7 15763  2.038810: c:\n\t10 f (/p)", "c &{15763 pool 1.5: 7} 1 p@10:f;"},
+	"a command like an event": {"a: b 15763 c:\n\t10 f (/p)", "c &{15763 a: b} 1 p@10:f;"},
+	"registers":               {"p 7 1.5: c:               10 ABI::f (/p) ABI:2    AX:0x7  insn: 48 01", "c &{7 p} 1 p@10:ABI::f;"},
+	"a broken frame":          {"p 7 1.5: c:\n\t10 f (/p)\n\tnot a frame", "line 3: a frame of a call chain"},
+	"a broken mapping":        {mapping + "PERF_RECORD_MMAP2 7/7: [0x55", "line 2: a mapping must read"},
 }
 
 func TestScripts(t *testing.T) {
@@ -79,6 +84,15 @@ func TestScripts(t *testing.T) {
 		} else if err == nil && summary(p) != c.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, summary(p), c.want)
 		}
+	}
+}
+
+func TestBranchesThatFellThroughAreLeftOut(t *testing.T) {
+	var taken []profile.Branch
+	_, err := perfscript.Read(strings.NewReader("p 7 1.5: c: 10 0x10/0x14/PN/-/-/4 0x10/0x14/MN/-/-/4 0x10/0x20/M/-/-/4"),
+		profile.ReadOptions{Branches: func(s *profile.BranchStack) { taken = append(taken, s.Branches...) }})
+	if err != nil || len(taken) != 1 || taken[0].To.Virtual != 0x20 {
+		t.Errorf("got %v, %v", taken, err)
 	}
 }
 
