@@ -21,6 +21,8 @@ type Source struct {
 	// Symbolizer is for a build whose binaries lie in places of their own; see
 	// [symbolize.Symbolizer.With]. The default is the Reader's.
 	Symbolizer *symbolize.Symbolizer
+	// CompiledWith is the path of the profile that the build was compiled with, for [Reader.Causes].
+	CompiledWith string
 }
 
 // Diff says how far apart two profiles are, and which rows moved.

@@ -19,6 +19,8 @@ const (
 	CompilerInput
 	// BOLTNames means that symbols are spelled as BOLT does: "name/file/1" if local, "name@PLT" for a stub.
 	BOLTNames
+	// GCCCutoffs means that counts are hot or cold by GCC's rules, and not by LLVM's percentiles.
+	GCCCutoffs
 )
 
 // A table, and not a field, so that a Profile that a caller made has them too.
@@ -26,6 +28,7 @@ var traitsByFormat = map[string]Trait{
 	"perf.data":   KernelRecords,
 	"perf report": ReportRows,
 	"pprof":       InexactAddresses | ProgramFirst | EventColumns | CompilerInput,
+	"gcc-afdo":    GCCCutoffs,
 	"bolt-fdata":  CompilerInput | BOLTNames,
 }
 

@@ -6,13 +6,8 @@
 package cause
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/diagnostic"
-	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
@@ -70,8 +65,10 @@ type Row struct {
 	// build inlines them into this function.
 	Includes []string `json:"includes,omitempty"`
 	DSO      string   `json:"dso"`
-	Kernel   bool     `json:"kernel,omitempty"`
-	Unnamed  bool     `json:"unnamed,omitempty"`
+	// Source is the source file, where it tells apart functions of one name.
+	Source  string `json:"source,omitempty"`
+	Kernel  bool   `json:"kernel,omitempty"`
+	Unnamed bool   `json:"unnamed,omitempty"`
 	// Loss is a fraction of the base's whole cost, and negative for a gain. LossCI is its 95% interval.
 	Loss   float64     `json:"loss"`
 	LossCI *[2]float64 `json:"loss_ci"`
@@ -99,56 +96,27 @@ func Explain(base, test Build, options Options) (*Table, error) {
 	if breakdown.By != compare.ByInline {
 		table.Diagnostics.Add(warn.CausesBySymbol.New())
 	}
-	functions := gather(breakdown)
+	builds := [2]Build{base, test}
+	findings, diagnostics := findDecisions(breakdown, builds)
+	table.Diagnostics.Add(diagnostics...)
+	functions := gather(breakdown, options)
+	functions.joinCallees(findings)
+	var scales [2]scale
+	for side, build := range builds {
+		scales[side], diagnostics = newScale(build, functions)
+		table.Diagnostics.Add(diagnostics...)
+	}
 	losses := measure(breakdown, options.Timing)
 	table.Gap, table.Unexplained = losses.gap, losses.gap
 	for _, n := range losses.ranked() {
-		row := losses.row(n)
+		row, f := losses.row(n), &functions.rows[n]
 		label, named := breakdown.Label(n)
-		row.Name, row.DSO, row.Unnamed = label.Name, label.DSO, !named
-		row.Symbol, row.Hosts, row.Kernel = functions[n].symbol(), heaviestFirst(functions[n].hosts), functions[n].kernel
-		row.Decisions = []Decision{}
+		row.Name, row.DSO, row.Source, row.Unnamed, row.Kernel = label.Name, label.DSO, label.Source, !named, f.kernel
+		row.Symbol, row.Hosts, row.Includes = f.symbol(0), heaviestFirst(f.hosts), f.includes
+		row.BaseHeat, row.TestHeat = scales[0].heat(f, 0), scales[1].heat(f, 1)
+		row.Decisions = functions.decisions(n, findings)
 		table.Rows = append(table.Rows, row)
 		table.Unexplained -= row.Loss
 	}
 	return table, nil
-}
-
-// A function is where one row's samples lie.
-type function struct {
-	// names and hosts hold shares by linkage name.
-	names, hosts map[string]float64
-	kernel       bool
-}
-
-func gather(b *compare.Breakdown) []function {
-	functions := make([]function, b.Rows)
-	for side := range 2 {
-		b.EachSample(side, func(_ *profile.Profile, l *profile.Location, row int, share float64) {
-			f := &functions[row]
-			if f.names == nil {
-				f.names, f.hosts = map[string]float64{}, map[string]float64{}
-			}
-			f.kernel = l.Mapping != nil && l.Mapping.Kernel
-			switch {
-			case b.By == compare.ByInline && len(l.Frames) > 1:
-				f.names[l.Frames[0].Function] += share
-				f.hosts[symname.InLLVMProfile(l.Frames[len(l.Frames)-1].Function)] += share
-			case l.Symbol != nil:
-				f.names[l.Symbol.Name] += share
-			}
-		})
-	}
-	return functions
-}
-
-func (f *function) symbol() string {
-	if len(f.names) == 0 {
-		return ""
-	}
-	return symname.InLLVMProfile(symname.Parent(heaviestFirst(f.names)[0]))
-}
-
-func heaviestFirst(shares map[string]float64) []string {
-	return slices.SortedFunc(maps.Keys(shares), func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) })
 }

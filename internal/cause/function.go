@@ -1,0 +1,237 @@
+package cause
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/cause/code"
+	"github.com/proflens/proflens/profile"
+)
+
+const (
+	// A callee counts in a caller that holds this much of it.
+	leastJoinedPart = 0.75
+	// A decision in another function concerns a row that has this much of its samples in that code.
+	leastConcernedPart = 0.25
+	mostDecisions      = 8
+)
+
+// A function is where one row's samples lie.
+type function struct {
+	// names holds each side's shares by linkage name, and hosts both sides'.
+	names [2]map[string]float64
+	hosts map[string]float64
+	// plain is set where debug information may have left the linkage name out.
+	plain, kernel bool
+	shares        [2]float64
+	// into is the row that the function counts in, which is its own at first.
+	into     int
+	includes []string
+}
+
+// functions holds the rows of a breakdown.
+type functions struct {
+	breakdown  *compare.Breakdown
+	rows       []function
+	byName     map[code.Name]int
+	noDemangle bool
+}
+
+// A leaf is what names a sample's function. Names are slow to work out, so samples are summed by it first.
+type leaf struct {
+	row    int
+	symbol string
+	// frame has no position. It is zero without debug information.
+	frame   profile.Frame
+	inlined bool
+}
+
+func gather(b *compare.Breakdown, options Options) *functions {
+	fs := &functions{breakdown: b, rows: make([]function, b.Rows), byName: map[code.Name]int{}, noDemangle: options.NoDemangle}
+	for n := range fs.rows {
+		fs.rows[n] = function{names: [2]map[string]float64{{}, {}}, hosts: map[string]float64{}, into: n}
+	}
+	for side := range 2 {
+		var leaves []leaf
+		shares := map[leaf]float64{}
+		b.EachSample(side, func(_ *profile.Profile, l *profile.Location, row int, share float64) {
+			fs.rows[row].kernel = l.Mapping != nil && l.Mapping.Kernel
+			fs.rows[row].shares[side] += share
+			if l.Symbol == nil {
+				return
+			}
+			key := leaf{row: row, symbol: l.Symbol.Name, inlined: b.By == compare.ByInline && len(l.Frames) > 1}
+			if key.inlined || len(l.Frames) == 1 {
+				key.frame = profile.Frame{Function: l.Frames[0].Function, File: path.Ext(l.Frames[0].File), Unit: l.Frames[0].Unit}
+			}
+			if _, seen := shares[key]; !seen {
+				leaves = append(leaves, key)
+			}
+			shares[key] += share
+		})
+		for _, l := range leaves {
+			fs.add(side, l, shares[l])
+		}
+	}
+	return fs
+}
+
+func (fs *functions) add(side int, l leaf, share float64) {
+	f, symbol := &fs.rows[l.row], l.symbol
+	if l.frame.File != ".go" {
+		symbol = inProfile(symbol)
+	}
+	l.frame.Function = cmp.Or(l.frame.Function, l.symbol)
+	fs.byName[code.NameOf(&l.frame)] = l.row
+	switch {
+	case !l.inlined:
+		f.names[side][symbol] += share
+	case symname.Mangled(symbol) && !symname.Mangled(l.frame.Function):
+		f.plain = true
+		f.names[side][l.frame.Function] += 0 // any other spelling is better
+		f.hosts[symbol] += share
+	default:
+		f.names[side][l.frame.Function] += share
+		f.hosts[symbol] += share
+	}
+}
+
+// inProfile drops the suffixes that a compiler adds after it has read its profile.
+func inProfile(symbol string) string {
+	symbol, _, _ = strings.Cut(symbol, ".lto_priv.")
+	return symname.InLLVMProfile(symname.Parent(symbol))
+}
+
+// symbol is the linkage name on a side, or on the other if this one has none.
+func (f *function) symbol(side int) string {
+	names := maps.Clone(f.names[1-side])
+	for name, share := range f.names[side] {
+		names[name] += share
+		if share > 0 {
+			names[name] += 2 // more than any share
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return heaviestFirst(names)[0]
+}
+
+func heaviestFirst(shares map[string]float64) []string {
+	return slices.SortedFunc(maps.Keys(shares), func(a, b string) int {
+		return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b))
+	})
+}
+
+func (fs *functions) countsIn(row int) int {
+	for fs.rows[row].into != row {
+		row = fs.rows[row].into
+	}
+	return row
+}
+
+// rowOf returns the row of the innermost function, from n outwards, that has samples of its own.
+func (fs *functions) rowOf(n *code.Instance) (row int, found bool) {
+	for ; n != nil; n = n.Parent {
+		if row, found := fs.byName[n.Name]; found {
+			return fs.countsIn(row), true
+		}
+	}
+	return 0, false
+}
+
+// joinCallees counts a callee without a loop in its caller, where only one build
+// inlines it. The cost of a call lands on both its ends, and debug information
+// divides a few merged instructions at will, so only their sum means anything.
+func (fs *functions) joinCallees(findings []finding) {
+	type call struct{ caller, callee, side int }
+	var calls []call
+	held := map[call]float64{}
+	for _, f := range findings {
+		callee, sampled := fs.byName[f.callee]
+		caller, found := fs.rowOf(f.owner)
+		if f.inlined == nil || !sampled || !found || fs.breakdown.By != compare.ByInline || hasLoop(f.inlined) {
+			continue
+		}
+		key := call{caller, callee, f.side}
+		if _, seen := held[key]; !seen {
+			calls = append(calls, key)
+		}
+		held[key] += shareOfRow(f.inlined.Code, func(row int) bool { return row == callee })
+	}
+	for _, c := range calls {
+		callee, caller := &fs.rows[c.callee], fs.countsIn(c.caller)
+		if callee.into != c.callee || caller == c.callee || held[c] < leastJoinedPart*callee.shares[c.side] {
+			continue
+		}
+		label, _ := fs.breakdown.Label(c.callee)
+		fs.breakdown.Join(c.callee, caller)
+		into := &fs.rows[caller]
+		callee.into, into.includes = caller, slices.Concat(into.includes, []string{label.Name}, callee.includes)
+		into.shares = [2]float64{into.shares[0] + callee.shares[0], into.shares[1] + callee.shares[1]}
+	}
+}
+
+// hasLoop reports whether a sampled loop lies wholly within an instance.
+func hasLoop(n *code.Instance) bool {
+	var within func(*code.Instance) bool
+	within = func(part *code.Instance) bool {
+		for _, loops := range part.Loops {
+			for _, loop := range loops {
+				if owner, _ := loop.Owner(); owner.Depth() >= n.Depth() && code.Share(loop.Code) > 0 {
+					return true
+				}
+			}
+		}
+		return slices.ContainsFunc(part.Inlined, within)
+	}
+	return within(n)
+}
+
+func shareOfRow(instructions []*code.Instruction, isRow func(int) bool) (share float64) {
+	for _, in := range instructions {
+		if in.Share > 0 && isRow(in.Row) {
+			share += in.Share
+		}
+	}
+	return share
+}
+
+// decisions returns those made in a row's function, about it, or in code that holds much of its time.
+func (fs *functions) decisions(row int, findings []finding) []Decision {
+	decisions := []Decision{}
+	isRow := func(other int) bool { return fs.countsIn(other) == row }
+	shares := fs.rows[row].shares
+	for _, f := range findings {
+		owner, owned := fs.rowOf(f.owner)
+		callee, called := fs.byName[f.callee]
+		concerned := max(shareOfRow(f.code[0], isRow), shareOfRow(f.code[1], isRow)) >= leastConcernedPart*max(shares[0], shares[1])
+		if !concerned && (!owned || owner != row) && (!called || !isRow(callee)) {
+			continue
+		}
+		d := Decision{Kind: f.kind, Callee: fs.spell(f.callee)}
+		if own, sampled := fs.byName[f.owner.Name]; !sampled || own != row {
+			d.Function = fs.spell(f.owner.Name)
+		}
+		if f.at != nil {
+			d.Line = fmt.Sprintf("%s:%d", path.Base(f.at.File), f.at.Line)
+		}
+		if len(decisions) < mostDecisions && !slices.ContainsFunc(decisions, func(e Decision) bool { return e.Phrase() == d.Phrase() }) {
+			decisions = append(decisions, d)
+		}
+	}
+	return decisions
+}
+
+func (fs *functions) spell(name code.Name) string {
+	if fs.noDemangle {
+		return name.Identity
+	}
+	return symname.Demangle(name.Identity)
+}
