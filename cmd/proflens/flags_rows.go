@@ -65,18 +65,27 @@ func comparisonFlags(cmd *cobra.Command, defaults compare.Options) *comparisonOp
 
 // read opens each path as a side. The first is the base, and the others are tests.
 func (o *comparisonOptions) read(cmd *cobra.Command, paths []string) ([]compare.Side, compare.Options, error) {
+	reader, sources, opts, err := o.open(cmd, paths)
+	if err != nil {
+		return nil, opts, err
+	}
+	defer reader.Symbolizer.Close()
+	sides, err := reader.Sides(opts, sources...)
+	return sides, opts, err
+}
+
+// open is for a caller that needs the binaries after reading, and then closes the reader's symbolizer.
+func (o *comparisonOptions) open(cmd *cobra.Command, paths []string) (*proflens.Reader, []proflens.Source, compare.Options, error) {
 	opts := o.opts
 	opts.Filter, opts.NoDemangle = o.profiles.filter, o.symbols.noDemangle
 	if !(opts.Threshold > 0 && opts.Threshold < 1) {
-		return nil, opts, usageError(cmd, errors.New("--threshold is a distance above 0 and below 1, such as 0.1"))
+		return nil, nil, opts, usageError(cmd, errors.New("--threshold is a distance above 0 and below 1, such as 0.1"))
 	}
 	symbolizer := o.symbols.open()
-	defer symbolizer.Close()
 	sources := make([]proflens.Source, len(paths))
 	for i, path := range paths {
 		sources[i] = proflens.Source{Path: path, Symbolizer: symbolizer.With(o.symbols.options("test"))}
 	}
 	sources[0].Symbolizer = symbolizer.With(o.symbols.options("base"))
-	sides, err := o.profiles.reader(cmd, symbolizer).Sides(opts, sources...)
-	return sides, opts, err
+	return o.profiles.reader(cmd, symbolizer), sources, opts, nil
 }
