@@ -53,6 +53,15 @@ type Table struct {
 	Diagnostics diagnostic.List `json:"-"`
 }
 
+// Head returns the table with at most limit rows, or all for 0. The others count as unexplained.
+func (t Table) Head(limit int) *Table {
+	for limit > 0 && len(t.Rows) > limit {
+		last := len(t.Rows) - 1
+		t.Rows, t.Unexplained = t.Rows[:last], t.Unexplained+t.Rows[last].Loss
+	}
+	return &t
+}
+
 // A Row is a source function wherever it was inlined, or a symbol where there is no debug information.
 type Row struct {
 	Name string `json:"name"`

@@ -23,6 +23,7 @@ func DiffWithCauses(diff *compare.DiffResult, causes *cause.Table, asked bool, l
 		Unexplained *float64    `json:"unexplained"`
 	}{DiffResult: diff}
 	if causes != nil {
+		causes = causes.Head(limit)
 		result.Causes, result.CostChange, result.Unexplained = causes.Rows, &causes.Gap, &causes.Unexplained
 	}
 	report.Result = result
@@ -37,21 +38,15 @@ func DiffWithCauses(diff *compare.DiffResult, causes *cause.Table, asked bool, l
 			doc.Blocks = slices.Insert(doc.Blocks, 0, render.Block(causesCSV(causes)))
 		}
 		doc.Add(render.Heading("Causes"))
-		doc.Add(causeBlocks(causes, limit)...)
+		doc.Add(causeBlocks(causes)...)
 		return doc
 	}
 	return report
 }
 
-// causeBlocks shows up to limit rows, or all for 0. The table's last rows make it add up.
-func causeBlocks(causes *cause.Table, limit int) []render.Block {
-	rows, rest := causes.Rows, causes.Unexplained
-	if limit > 0 && len(rows) > limit {
-		for _, row := range rows[limit:] {
-			rest += row.Loss
-		}
-		rows = rows[:limit]
-	}
+// causeBlocks ends the table with the rows that make it add up.
+func causeBlocks(causes *cause.Table) []render.Block {
+	rows := causes.Rows
 	type row = cause.Row
 	columns := newColumns(rows)
 	columns.add("loss", func(r row) render.Cell {
@@ -71,7 +66,7 @@ func causeBlocks(causes *cause.Table, limit int) []render.Block {
 		cells[0], cells[len(cells)-1] = render.Change(loss), render.Text(name)
 		columns.table.Add(cells...)
 	}
-	total(rest, "(the rest)")
+	total(causes.Unexplained, "(the rest)")
 	total(causes.Gap, "(the whole gap)")
 	var decisions render.List
 	for _, r := range rows {
