@@ -64,7 +64,8 @@ func (c *contrast) comparePromoted(v view) {
 			}
 			f := finding{kind: v.kind(NotPromoted, Promoted), owner: v.own, at: &call.Frames[0], callee: callee,
 				code: [2][]*code.Instruction{call.Block(), blocks(others)}}
-			if c.programs[1-v.side].OutOfLine[callee] > 0 && (c.hot(v.side, code.Share(f.code[0])) || c.hot(1-v.side, code.Share(f.code[1]))) {
+			hot := c.hot(v.side, code.Share(f.code[0])) || c.hot(1-v.side, code.Share(f.code[1]))
+			if hot && c.programs[1-v.side].OutOfLine[callee] > 0 {
 				c.findings = append(c.findings, f)
 			}
 		}

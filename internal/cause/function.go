@@ -20,6 +20,8 @@ const (
 	// A decision in another function concerns a row that has this much of its samples in that code.
 	leastConcernedPart = 0.25
 	mostDecisions      = 8
+	// smallCallee is in instructions.
+	smallCallee = 64
 )
 
 // A function is where one row's samples lie.
@@ -203,6 +205,18 @@ func shareOfRow(instructions []*code.Instruction, isRow func(int) bool) (share f
 	return share
 }
 
+// shareOf is how much of a row lies in the code that the decision changed.
+func (f *finding) shareOf(isRow func(int) bool) float64 {
+	if f.callee == (code.Name{}) {
+		return max(shareOfRow(f.code[0], isRow), shareOfRow(f.code[1], isRow))
+	}
+	// A call matters little to the helpers deep within a large callee.
+	if f.inlined == nil || len(f.inlined.Code) > smallCallee {
+		return 0
+	}
+	return shareOfRow(f.inlined.Code, isRow)
+}
+
 // decisions returns those made in a row's function, about it, or in code that holds much of its time.
 func (fs *functions) decisions(row int, findings []finding) []Decision {
 	decisions := []Decision{}
@@ -211,7 +225,7 @@ func (fs *functions) decisions(row int, findings []finding) []Decision {
 	for _, f := range findings {
 		owner, owned := fs.rowOf(f.owner)
 		callee, called := fs.byName[f.callee]
-		concerned := max(shareOfRow(f.code[0], isRow), shareOfRow(f.code[1], isRow)) >= leastConcernedPart*max(shares[0], shares[1])
+		concerned := f.shareOf(isRow) >= leastConcernedPart*max(shares[0], shares[1])
 		if !concerned && (!owned || owner != row) && (!called || !isRow(callee)) {
 			continue
 		}

@@ -1,9 +1,9 @@
 // Each function has one decision, which flags or macros change.
-#include <stdlib.h>
+int atoi(const char *); // no header, so it compiles for any target
 
 #define APART __attribute__((noinline))
 #ifndef INLINING
-#define INLINING always_inline
+#define INLINING unused
 #endif
 #ifndef EXPECTED
 #define EXPECTED 1
@@ -15,7 +15,7 @@
 unsigned a[1024], b[1024], state;
 volatile unsigned kept, dropped;
 
-static inline __attribute__((INLINING)) unsigned mix(unsigned v) { return (v ^ v >> 7) * 31 + 5; }
+static __attribute__((INLINING)) unsigned mix(unsigned v) { return (v ^ v >> 7) * 31 + 5; }
 
 APART void calls(int n) {
 	for (int i = 0; i < n; i++)

@@ -44,6 +44,8 @@ func DiffWithCauses(diff *compare.DiffResult, causes *cause.Table, asked bool, l
 	return report
 }
 
+const lossLegend = "A loss is a part of the base's whole cost, with its 95% interval. Marking one real allows for the number of rows."
+
 // causeBlocks ends the table with the rows that make it add up.
 func causeBlocks(causes *cause.Table) []render.Block {
 	rows := causes.Rows
@@ -74,7 +76,7 @@ func causeBlocks(causes *cause.Table) []render.Block {
 			decisions = append(decisions, fmt.Sprintf("%s: %s.", r.Name, decisionsText(r)))
 		}
 	}
-	return slices.Concat([]render.Block{render.Paragraph("A loss is a part of the base's whole cost."), columns.table},
+	return slices.Concat([]render.Block{render.Paragraph(lossLegend), columns.table},
 		onlyIf(len(decisions) > 0, render.Paragraph("What the compiler did differently:"), decisions))
 }
 
