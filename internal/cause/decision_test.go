@@ -234,6 +234,7 @@ func TestGosDecisions(t *testing.T) {
 	compile(t, dir, "./test 200000 cpu.pprof")
 	base := compile(t, dir, fmt.Sprintf(build, "base", "-m+-pgoprofile="+filepath.Join(dir, "cpu.pprof")))
 	remarked(t, base, test, "PGO devirtualizing interface call h.step to (*shifter).step", "inlining call to (*shifter).step")
+	// The test's loop also ends with its branch, where the base's starts with it.
 	check(t, dir, []string{"main.run"}, []string{"main.run", "(*shifter).step"},
-		"no-longer-promoted main.(*shifter).step", "no-longer-inlined main.(*shifter).step")
+		"no-longer-promoted main.(*shifter).step", "no-longer-inlined main.(*shifter).step", "branch-flipped main.go:24")
 }
