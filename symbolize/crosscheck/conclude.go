@@ -57,7 +57,32 @@ const (
 	minSpotShare = 0.05
 	// minStubShare is of all samples, for those that perf misnames in a PLT.
 	minStubShare = 0.01
+	// maxStrayShare is of all samples, for all of a tool's strays together. In a
+	// short recording they may number fewStrays, if that is below minStubShare.
+	maxStrayShare = 0.001
+	fewStrays     = 3
 )
+
+// fileFaults put every sample of a file in doubt, so one address that shows them is evidence.
+var fileFaults = []fault{debugOffsets, oneDelta, oldTailOffset, differentFile, replacedCode}
+
+// mayBeStray reports whether a dispute says nothing about other samples. Within a
+// listing's smallest surplus some fault's answer fits by chance, so that is no evidence.
+func (d dispute) mayBeStray() bool {
+	return (d.kind == KindFunction || d.kind == KindLine || d.kind == KindDWARF) && !d.spotCheck && d.isDisagreement() &&
+		(d.listed || !slices.Contains(fileFaults, d.guess.fault))
+}
+
+func (q *checker) straysAreRare(tool string) bool {
+	var strays float64
+	for _, d := range q.disputes {
+		if d.tool == tool && d.mayBeStray() && !d.site.inPLT() {
+			strays += float64(d.samples)
+		}
+	}
+	all := float64(q.result.Samples)
+	return strays <= maxStrayShare*all || strays <= fewStrays && strays < minStubShare*all
+}
 
 // isSlip reports whether a dispute is too rare to decide the verdict.
 func (q *checker) isSlip(d dispute) bool {
@@ -75,7 +100,7 @@ func (q *checker) isSlip(d dispute) bool {
 	case d.kind == KindFunction && d.site.inPLT():
 		return alike(func(dispute) bool { return true }) < minStubShare*float64(q.result.Samples)
 	}
-	return false
+	return d.mayBeStray() && q.straysAreRare(d.tool)
 }
 
 func (q *checker) conclude() {

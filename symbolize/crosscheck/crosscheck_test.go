@@ -194,6 +194,33 @@ func TestRareSlipsDoNotDecideTheVerdict(t *testing.T) {
 	}
 }
 
+func TestAStrayNameIsListedButDecidesNothing(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		strays, samples int64
+		fault           fault
+		listed          bool
+		want            Verdict
+	}{
+		"one in thousands":            {1, 3000, unexplained, false, Agree},
+		"one in hundreds":             {1, 500, unsizedSymbol, false, Agree},
+		"one in fifty":                {1, 50, unexplained, false, Disagree},
+		"many rare ones":              {10, 3000, unexplained, false, Disagree},
+		"an address in another file":  {1, 3000, differentFile, false, Disagree},
+		"a share that happens to fit": {1, 3000, differentFile, true, Agree},
+	} {
+		q := &checker{profile: &profile.Profile{}, heard: true, result: Result{Samples: c.samples}}
+		for i := range c.strays {
+			s := &site{Location: &profile.Location{}, samples: 1}
+			q.sites, q.disputes = append(q.sites, s), append(q.disputes, dispute{tool: perfName, kind: KindFunction, site: s,
+				claimed: fmt.Sprint("f", i), actual: "g", samples: 1, guess: guess{fault: c.fault}, listed: c.listed})
+		}
+		if q.conclude(); q.result.Verdict != c.want || len(q.result.Findings) != int(c.strays) {
+			t.Errorf("%s: %s", name, q.result.dump())
+		}
+	}
+}
+
 func TestFoldedCodeIsAMildFinding(t *testing.T) {
 	result := check(t, symcase.Named(t, "folded").Record(t), "")
 	if len(result.Findings) == 0 || !slices.ContainsFunc(result.Findings, func(f Finding) bool {

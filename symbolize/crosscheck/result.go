@@ -38,7 +38,7 @@ type Finding struct {
 	Tool string `json:"tool"`
 	Kind Kind   `json:"kind"`
 	// Disagreement is set for a wrong name or line, unless it is a rare one
-	// in a spot check or in a PLT. Other findings are milder.
+	// that shows no fault of a whole file. Other findings are milder.
 	Disagreement bool   `json:"disagreement"`
 	DSO          string `json:"dso"`
 	// Claimed and Actual are "[unknown]" where there is no name.
