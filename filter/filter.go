@@ -23,6 +23,7 @@ type Filter struct {
 	Comms []string
 	PIDs  []int
 	// Symbols are function names: mangled, demangled, or without their parameters.
+	// They may be globs, in which the star of a pointer stands for itself.
 	Symbols []string
 }
 
@@ -100,9 +101,9 @@ func (f Filter) KeepsTask(task *profile.Task) bool {
 // CodeKeeper returns a function that reports whether the filter keeps the code
 // of a function in a mapping. Either may be nil.
 func (f Filter) CodeKeeper() func(*profile.Mapping, *profile.Symbol) bool {
-	known := map[*profile.Symbol]bool{}
+	known, names := map[*profile.Symbol]bool{}, newNameSet(f.Symbols)
 	return func(m *profile.Mapping, symbol *profile.Symbol) bool {
-		return f.keepsMapping(m) && f.keepsSymbol(symbol, known)
+		return f.keepsMapping(m) && f.keepsSymbol(symbol, names, known)
 	}
 }
 
@@ -110,7 +111,7 @@ func (f Filter) keepsMapping(m *profile.Mapping) bool {
 	return len(f.DSOs) == 0 || slices.Contains(f.DSOs, m.DSO()) || m != nil && slices.Contains(f.DSOs, m.Path)
 }
 
-func (f Filter) keepsSymbol(symbol *profile.Symbol, known map[*profile.Symbol]bool) bool {
+func (f Filter) keepsSymbol(symbol *profile.Symbol, names nameSet, known map[*profile.Symbol]bool) bool {
 	if len(f.Symbols) == 0 {
 		return true
 	}
@@ -119,14 +120,8 @@ func (f Filter) keepsSymbol(symbol *profile.Symbol, known map[*profile.Symbol]bo
 	}
 	kept, ok := known[symbol]
 	if !ok {
-		kept = f.namesFunction(symbol.Name) || slices.ContainsFunc(symbol.Aliases, f.namesFunction)
+		kept = names.hold(symbol.Name) || slices.ContainsFunc(symbol.Aliases, names.hold)
 		known[symbol] = kept
 	}
 	return kept
-}
-
-func (f Filter) namesFunction(name string) bool {
-	identity := symname.Identity(name)
-	return slices.ContainsFunc([]string{name, identity, symname.Demangle(name), symname.Demangle(identity), symname.Bare(identity)},
-		func(spelling string) bool { return slices.Contains(f.Symbols, spelling) })
 }

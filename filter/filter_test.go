@@ -46,6 +46,7 @@ func TestKeep(t *testing.T) {
 		"demangled function":           {filter.Filter{Symbols: []string{"parse(int)"}}, []int64{1, 5}},
 		"function without parameters":  {filter.Filter{Symbols: []string{"parse"}}, []int64{1, 5}},
 		"another overload":             {filter.Filter{Symbols: []string{"parse(long)"}}, nil},
+		"glob":                         {filter.Filter{Symbols: []string{"mem*", "p?rse(*)"}}, []int64{1, 2, 5}},
 		"alias":                        {filter.Filter{Symbols: []string{"memmove"}}, []int64{2}},
 		"unnamed code":                 {filter.Filter{Symbols: []string{"[unknown]"}}, []int64{3, 4}},
 		"every condition has to match": {filter.Filter{DSOs: []string{"libc.so.6"}, PIDs: []int{10}}, []int64{3}},

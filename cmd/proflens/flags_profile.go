@@ -1,10 +1,14 @@
 package main
 
 import (
+	"encoding/csv"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/report/progress"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/symbolize"
@@ -30,7 +34,7 @@ func filterFlags(cmd *cobra.Command, filter *compare.Filter) {
 	flags.StringSliceVar(&filter.DSOs, "dsos", nil, "keep the samples in these `DSOS`, executables or libraries")
 	flags.StringSliceVar(&filter.Comms, "comms", nil, "keep the samples of these `COMMANDS`")
 	flags.IntSliceVar(&filter.PIDs, "pid", nil, "keep the samples of these `PIDS`")
-	flags.StringSliceVar(&filter.Symbols, "symbols", nil, "keep the samples in these `FUNCTIONS`")
+	flags.Var((*symbolList)(&filter.Symbols), "symbols", "keep the samples in these `FUNCTIONS`, names or globs")
 }
 
 func (o *profileOptions) reader(cmd *cobra.Command, symbolizer *symbolize.Symbolizer) *proflens.Reader {
@@ -40,4 +44,20 @@ func (o *profileOptions) reader(cmd *cobra.Command, symbolizer *symbolize.Symbol
 		Stdin:      cmd.InOrStdin(),
 		Progress:   progress.New(cmd.ErrOrStderr()),
 	}
+}
+
+// A symbolList is a flag of names between commas, which may have commas of their own.
+type symbolList []string
+
+func (l *symbolList) String() string { return strings.Join(*l, ",") }
+
+func (l *symbolList) Type() string { return "FUNCTIONS" }
+
+func (l *symbolList) Set(text string) (err error) {
+	names := symname.SplitList(text)
+	if strings.HasPrefix(text, `"`) || strings.Contains(text, `,"`) {
+		names, err = csv.NewReader(strings.NewReader(text)).Read() // quoted, as in the other lists
+	}
+	*l = append(*l, names...)
+	return err
 }

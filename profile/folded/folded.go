@@ -102,7 +102,9 @@ func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 			p.Events[i].Unit, p.Events[i].Weighted = "thousandths", true
 		}
 	}
-	sum(rows, scaled, options.LeafOnly).Fill(p)
+	var names tally.Names
+	sum(rows, &names, scaled, options.LeafOnly).Fill(p)
+	p.Mappings = names.Mappings
 	if step := commonFactor(p.Samples); step >= 1000 && step%1000 != 0 && len(p.Samples) > 1 || step >= 100_000 {
 		p.Warn(warn.CountsArePeriods.New(step))
 	}
@@ -156,9 +158,8 @@ func splitSecondCounts(rows []row) bool {
 	return true
 }
 
-func sum(rows []row, scaled, leafOnly bool) *tally.Tally {
+func sum(rows []row, names *tally.Names, scaled, leafOnly bool) *tally.Tally {
 	t, numbers := tally.New(false), map[string]int32{}
-	var names tally.Names
 	var stack []int32
 	for _, r := range rows {
 		if leafOnly {

@@ -48,6 +48,18 @@ func IsCold(name string) bool {
 	return strings.IndexByte(name, '.') >= 0 && strip(name, cold) != strip(name, 0)
 }
 
+// PartOrMember reports whether a name reads both as a part of a C function, such as
+// parse.cold, and as a member of a package or a class, such as strings.split.
+func PartOrMember(name string) (parent string, ambiguous bool) {
+	dot := strings.LastIndexByte(name, '.')
+	if dot <= 0 {
+		return "", false
+	}
+	parent = name[:dot]
+	kind, numbered := classify(name[dot+1:])
+	return parent, kind&part != 0 && !numbered && !isMangled(parent) && !strings.Contains(parent, "::") && Identity(name) == parent
+}
+
 // IsColdPartOf reports whether a symbol is the cold part of parent itself, and not of a clone.
 func IsColdPartOf(name, parent string) bool { return strings.HasPrefix(name, parent+".cold") }
 

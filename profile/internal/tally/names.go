@@ -34,9 +34,13 @@ func (n *Names) File(path string) *profile.Mapping {
 }
 
 // Location returns a location in the function of this name, which may be
-// empty or "[unknown]".
+// empty or a tool's placeholder for none.
 func (n *Names) Location(m *profile.Mapping, name string) profile.Location {
-	if name == "" || name == "[unknown]" {
+	file, unnamed := placeholder(name)
+	if m == nil {
+		m = n.File(file)
+	}
+	if unnamed {
 		return profile.Location{Mapping: m, Reason: "the text gives no name"}
 	}
 	key := symbolKey{name: name}
