@@ -94,8 +94,10 @@ func (s *tally) valueEstimate(row int, share estimate, anchorWeights []float64, 
 type changes struct {
 	pair
 	baseShares, testShares []estimate
-	// The anchors' weights are nil where the machine's speed cannot be told from the code's.
+	// The anchors' weights are nil where too few rows keep their proportions.
 	baseAnchors, testAnchors []float64
+	// common is nil where the sides' values cannot be compared.
+	common *CommonChange
 	// adjusted holds each row's p, adjusted for the false discovery rate.
 	adjusted []float64
 }
@@ -112,29 +114,54 @@ func (p pair) changes() *changes {
 			c.baseAnchors, c.testAnchors = base, test
 		}
 	}
+	if p.sameQuantity() {
+		c.common = c.commonChange()
+	}
 	c.adjust()
 	return c
 }
 
 func (c *changes) share(row int) change { return tTest(c.baseShares[row], c.testShares[row]) }
 
-// value is the change in a run's absolute value, at the base side's machine speed.
-func (c *changes) value(row int) change {
-	var level float64
-	if c.baseAnchors != nil {
-		level = mean(c.baseAnchors)
+// measured is the change in a run's absolute value.
+func (c *changes) measured(row int) change {
+	return tTest(c.base.valueEstimate(row, c.baseShares[row], nil, 0), c.test.valueEstimate(row, c.testShares[row], nil, 0))
+}
+
+// scaled is that change had the anchors not changed, or without anchors as measured.
+func (c *changes) scaled(row int) change {
+	if c.baseAnchors == nil {
+		return c.measured(row)
 	}
+	level := mean(c.baseAnchors)
 	return tTest(c.base.valueEstimate(row, c.baseShares[row], c.baseAnchors, level),
 		c.test.valueEstimate(row, c.testShares[row], c.testAnchors, level))
 }
 
-// p is small only if the share moved, and not just because others did.
+// value is the change in a run's absolute value, with an interval that holds under every reading that is open.
+func (c *changes) value(row int) (float64, *[2]float64) {
+	measured, scaled := c.measured(row), c.scaled(row)
+	switch {
+	case c.common.Cause == CauseCode:
+		return measured.Mean, measured.interval()
+	case c.common.Cause == CauseChance && !c.restsOnDrift(row):
+		return scaled.Mean, scaled.interval()
+	}
+	a, b := measured.interval(), scaled.interval()
+	return measured.Mean, &[2]float64{min(a[0], b[0]), max(a[1], b[1])}
+}
+
+// p is small only if the share moved, and not just because others did. Where
+// the code changed throughout, shares say little, and the time is tested alone.
 func (c *changes) p(row int) float64 {
+	if c.common.is(CauseCode) {
+		return c.measured(row).p()
+	}
 	share := c.share(row)
 	if c.baseAnchors == nil {
 		return share.p()
 	}
-	value := c.value(row)
+	value := c.scaled(row)
 	if value.Mean*share.Mean <= 0 {
 		return 1
 	}

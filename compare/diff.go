@@ -21,10 +21,12 @@ type DiffResult struct {
 	Measures Measures  `json:"measures"`
 	// Branches is nil unless both sides have branch stacks or call targets.
 	Branches *BranchResult `json:"branches"`
-	// Drift is test ÷ base for the value of the rows that did not change: the
-	// machine's speed, or a change common to them all. It is nil where too few
-	// rows are unchanged, and the rows' value changes are then as measured.
+	// Drift is test ÷ base for the value of the rows that kept their proportions:
+	// the machine's speed, or a change common to them all. It is nil where too
+	// few rows did, or where Common shows it to be the code's.
 	Drift *float64 `json:"drift"`
+	// Common is nil where the sides' absolute values cannot be compared.
+	Common *CommonChange `json:"common"`
 	// RowCount is the number of rows before Options.Limit.
 	RowCount int `json:"row_count"`
 	// Rows are ordered by the size of their change in share.
@@ -57,7 +59,7 @@ type DiffRow struct {
 	// BaseValue and TestValue are the mean values of a run, as measured.
 	BaseValue *float64 `json:"base_value"`
 	TestValue *float64 `json:"test_value"`
-	// ValueDelta is their difference once the drift is taken out.
+	// ValueDelta is their difference. Only a common change that is chance is taken out.
 	ValueDelta   *float64    `json:"value_delta"`
 	ValueDeltaCI *[2]float64 `json:"value_delta_ci"`
 	// P is the raw p-value, and Q the one adjusted for the false discovery rate.
@@ -65,6 +67,8 @@ type DiffRow struct {
 	Q *float64 `json:"q"`
 	// Significant is nil where the change cannot be tested.
 	Significant *bool `json:"significant"`
+	// Undecided is set where the share moved, but the time changed only if the machine drifted.
+	Undecided bool `json:"undecided,omitempty"`
 	// Explanation is a sentence, where inlining accounts for the change.
 	Explanation string `json:"explanation,omitempty"`
 }
@@ -94,8 +98,12 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 		moves = p.inlineMoves()
 	}
 	tested := p.changes()
-	if tested.baseAnchors != nil && p.sameQuantity() {
-		result.Drift = new(mean(tested.testAnchors) / mean(tested.baseAnchors))
+	result.Common = tested.common
+	if tested.baseAnchors != nil && tested.common != nil && !tested.common.is(CauseCode) {
+		result.Drift = &tested.common.Ratio
+	}
+	if tested.driftMatters() {
+		c.diagnostics.Add(warn.DriftOrChange.New(tested.common.Ratio))
 	}
 	if opts.Pictures {
 		result.Pictures = c.pictures(tested, moves)
@@ -158,7 +166,7 @@ func (c *changes) describe(numbers []int, moves *inlineMoves, opts Options) []Di
 	for i, n := range numbers {
 		row := c.row(n)
 		row.Label = c.label(n, opts)
-		if row.Significant == nil || *row.Significant {
+		if row.Significant == nil || *row.Significant || row.Undecided {
 			row.Explanation = moves.explain(n, opts)
 		}
 		rows[i] = row
@@ -179,12 +187,15 @@ func (c *changes) row(n int) DiffRow {
 	}
 	row.DeltaCI, row.P = c.share(n).interval(), new(c.p(n))
 	row.Q = new(max(c.adjusted[n], *row.P))
+	if c.undecided(n) {
+		row.Undecided, row.P, row.Q = true, new(1.0), new(1.0)
+	}
 	row.Significant = new(*row.Q <= falseDiscoveryRate)
 	if c.sameQuantity() {
-		value := c.value(n)
+		value, interval := c.value(n)
 		row.BaseValue = new(c.base.shares[n] * c.base.whole / float64(len(c.base.runs)))
 		row.TestValue = new(c.test.shares[n] * c.test.whole / float64(len(c.test.runs)))
-		row.ValueDelta, row.ValueDeltaCI = &value.Mean, value.interval()
+		row.ValueDelta, row.ValueDeltaCI = &value, interval
 	}
 	return row
 }

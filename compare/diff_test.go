@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
 	"github.com/proflens/proflens/profile"
@@ -41,6 +42,30 @@ func TestVerdictsOnSimulatedRuns(t *testing.T) {
 	}
 	if got := verdicts(t, 20, 1, times, shifted, 12000); got[Different] < 20 {
 		t.Errorf("a real distance of 0.19: %v", got)
+	}
+}
+
+// The hardest difference to see is the one that is spread over all rows as the noise is.
+func TestADistanceAtTheThresholdIsRarelySame(t *testing.T) {
+	random := rand.New(rand.NewPCG(13, 14))
+	for _, rows := range []int{4, 100, 400} {
+		recorded := func(sign int) Side {
+			var pairs []any
+			for i := range rows {
+				expected := 12000 / float64(rows) * (1 + float64(sign*(1-i%2*2))*DefaultThreshold)
+				pairs = append(pairs, fmt.Sprint("f", i), int(distuv.Poisson{Lambda: expected, Src: random}.Rand()))
+			}
+			return side(build(pairs...))
+		}
+		same := 0
+		for range 40 {
+			if mustDiff(t, recorded(1), recorded(-1), Options{Limit: 1}).Verdict == Same {
+				same++
+			}
+		}
+		if same > 2 {
+			t.Errorf("%d rows: same in %d pairs of 40", rows, same)
+		}
 	}
 }
 

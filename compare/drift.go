@@ -17,11 +17,12 @@ const (
 	anchorDeviations = 2.5
 )
 
-// anchors returns the rows that did not change, or nil if too few are left.
+// anchors returns the rows that kept their proportions, or nil if too few are left.
 //
 // When one function gets faster, the shares of all the others grow by one
 // factor. When the machine gets faster, all the times shrink by one factor. So
 // the rows whose shares keep the typical ratio are the reference for both.
+// Whether they are themselves unchanged is for commonChange to say.
 func (p pair) anchors(baseShares, testShares []estimate) []int {
 	var candidates []int
 	var ratios []float64

@@ -36,8 +36,13 @@ type entrySet struct {
 	relativeLines bool
 }
 
-func newEntrySet(by Grouping) *entrySet {
-	return &entrySet{by: by, numbers: map[entry]int32{}, identities: map[string]string{}, writers: map[int32]string{}}
+// newEntrySet takes the names that only seem to have a suffix; see wholeNames.
+func newEntrySet(by Grouping, whole ...string) *entrySet {
+	s := &entrySet{by: by, numbers: map[entry]int32{}, identities: map[string]string{}, writers: map[int32]string{}}
+	for _, name := range whole {
+		s.identities[name] = name
+	}
+	return s
 }
 
 func (s *entrySet) number(p entry, symbol *profile.Symbol) int32 {

@@ -62,6 +62,7 @@ const (
 // A measurement is all that a verdict is drawn from.
 type measurement struct {
 	distance, low, high float64
+	overshoot           float64
 	truncated, cutNames bool
 	noise
 }
@@ -69,6 +70,7 @@ type measurement struct {
 func (p pair) measure() measurement {
 	m := measurement{distance: p.distance(), truncated: p.truncated(), cutNames: len(p.matcher.beginnings) > 0, noise: p.noise()}
 	m.low, m.high = p.bounds()
+	m.overshoot = p.overshoot()
 	return m
 }
 
@@ -97,14 +99,17 @@ func (m measurement) margin() float64 {
 func (m measurement) bar(threshold float64) float64 {
 	if m.source == Unmeasured {
 		threshold = min(threshold*unmeasuredMargin, (1+threshold)/2)
+	} else {
+		// Noise alone can carry a smaller distance just past the threshold.
+		threshold += m.overshoot + m.spread
 	}
 	return max(threshold, m.margin()*m.floor)
 }
 
 // provesSame needs no correction for the floor: noise lengthens a distance on
-// average, so the true one is at most the spread above what was seen.
+// average, so the true one is at most the spread above what was seen, less the overshoot.
 func (m measurement) provesSame(distance, threshold float64) bool {
-	return distance+m.margin()*m.spread < threshold && m.floor < threshold
+	return distance-m.overshoot+m.margin()*m.spread < threshold && max(distance, m.floor) < threshold
 }
 
 const oneRunCaveat = "Runs of one program can differ too, which one run a side cannot show; record --repeat can."

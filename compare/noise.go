@@ -103,5 +103,29 @@ func (p pair) countingNoise() noise {
 	// What n draws never showed may still hold 3/n of the weight.
 	unseen := 3 / min(p.base.draws(), p.test.draws())
 	mean, sd := deviations/math.Sqrt(2*math.Pi), math.Sqrt(variance*(1-2/math.Pi)/2)
-	return noise{source: SampleCounts, floor: min(max(mean+z95*sd, unseen), 1), spread: max(z95*math.Sqrt(variance/2), unseen)}
+	// A distance is the difference in the share of one set of rows, which varies most at a half.
+	ofDistance := min(variance/2, p.base.countingVariance(0.5)+p.test.countingVariance(0.5))
+	return noise{source: SampleCounts, floor: min(max(mean+z95*sd, unseen), 1), spread: max(z95*math.Sqrt(ofDistance), unseen)}
+}
+
+// overshoot is a part of the distance that noise added, whatever the true distance is.
+//
+// Noise lengthens the differences that are truly near 0, and a row that is seen
+// within one standard error of 0 is evidence of such rows. With these constants,
+// the expected rest of any row's difference is at least the true one.
+func (p pair) overshoot() float64 {
+	const atZero, mostUnderstated = 0.75, 0.035
+	if p.weighted() {
+		return 0
+	}
+	var credit float64
+	for row := range p.rows {
+		base, test := p.base.shares[row], p.test.shares[row]
+		stdErr := math.Sqrt(p.base.countingVariance(base) + p.test.countingVariance(test))
+		if !p.rows[row].unknown {
+			credit += atZero * max(stdErr-math.Abs(test-base), 0) / 2
+		}
+	}
+	seen := p.distance()
+	return min(max(seen-(seen-credit)/(1-mostUnderstated), 0), seen)
 }

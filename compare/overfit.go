@@ -3,9 +3,11 @@ package compare
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -37,6 +39,10 @@ type OverfitResult struct {
 	Meaning []string `json:"meaning"`
 	// Missed are the rows that are hot in the field and cold in the benchmark.
 	Missed []FitRow `json:"missed"`
+	// MissedLines are such lines, in the functions that the benchmark does run.
+	MissedLines []FitRow `json:"missed_lines"`
+	// LeftOut are the files that are no part of the program, and were not judged.
+	LeftOut []FitRow `json:"left_out"`
 	// Overweighted are the rows to which the benchmark gives over twice their share.
 	Overweighted []FitRow `json:"overweighted"`
 	// Branches is nil unless both sides have branch stacks or call targets. The
@@ -59,12 +65,23 @@ type BenchmarkFit struct {
 	Benchmark SideSummary `json:"benchmark"`
 	Spacing
 	// FieldCoverage is the share of the field's named weight that lies in rows
-	// which the benchmark treats as hot. It is nil if the field has no names.
+	// which the benchmark treats as hot, less MissedPaths where those decide the
+	// verdict. It is nil if the field has no names.
 	FieldCoverage *float64 `json:"field_coverage"`
-	Verdict       Fit      `json:"verdict"`
+	// MissedPaths is the share of the field's weight, beyond chance, on lines that the
+	// benchmark leaves cold within its hot functions. It is nil where lines cannot be compared.
+	MissedPaths *float64 `json:"missed_paths"`
+	// MissedBranches is the share of the field's conditional branches that go a way
+	// which the benchmark all but never takes. It is nil without branch stacks.
+	MissedBranches *float64 `json:"missed_branches"`
+	Verdict        Fit      `json:"verdict"`
 	// Reason is one sentence on why the verdict is what it is.
 	Reason string `json:"reason"`
 	side   int
+	// remoteness ranks the benchmarks.
+	remoteness float64
+	// byPaths is set where the lines overruled the functions.
+	byPaths bool
 }
 
 // A FitRow is a row on which the field and the benchmark disagree.
@@ -76,49 +93,105 @@ type FitRow struct {
 }
 
 // Overfit judges whether profiles of benchmarks stand for the field's. Unless
-// opts.By says otherwise, it sees through inlining where every side allows it.
+// opts.By says otherwise, it sees through inlining where every side allows it,
+// and looks at the lines and branches within functions. Unless opts.DSOs says
+// otherwise, it leaves out the kernel and the system's libraries.
 // The default opts.Threshold is DefaultFitThreshold.
 func Overfit(field Side, benchmarks []Side, opts Options) (*OverfitResult, error) {
 	if len(benchmarks) == 0 {
 		return nil, errors.New("there is no benchmark to judge")
 	}
-	by := opts.By
+	sides := append([]Side{field}, benchmarks...)
 	opts.Threshold = cmp.Or(opts.Threshold, DefaultFitThreshold)
-	c, err := newComparison(append([]Side{field}, benchmarks...), opts)
+	all, err := newComparison(sides, opts)
 	if err != nil {
 		return nil, err
 	}
-	if by == "" {
-		by = ByInline
-		if !c.hasInlineFrames() {
-			by = ByFunction
-			c.diagnostics.Add(warn.ComparedByFunction.New())
+	foreign, doubtful := all.foreignFiles()
+	j := all.without(foreign).judgeFits(sides, opts.By, foreign)
+	if len(doubtful) > 0 {
+		neither := slices.Concat(foreign, doubtful)
+		j.doubt(all.without(neither).judgeFits(sides, opts.By, neither), doubtful)
+	}
+	result := j.result(sides)
+	result.LeftOut = all.fileRows(foreign, result.side)
+	return result, nil
+}
+
+// A judgement holds the fit of each benchmark, in the order given.
+type judgement struct {
+	*comparison
+	table *table
+	// paths is nil where lines cannot be compared.
+	paths *pathTable
+	fits  []BenchmarkFit
+}
+
+func (c *comparison) judgeFits(sides []Side, asked Grouping, foreign []string) *judgement {
+	by := cmp.Or(asked, ByInline)
+	if asked == "" && !c.hasInlineFrames() {
+		by = ByFunction
+		c.diagnostics.Add(warn.ComparedByFunction.New())
+	}
+	j := &judgement{comparison: c, table: c.tabulate(by)}
+	if asked == "" {
+		j.paths = j.table.paths()
+	}
+	for side := 1; side < len(sides); side++ {
+		p := j.table.pair(0, side)
+		fit := p.fit(c.opts.Threshold)
+		fit.side, fit.remoteness = side, p.distance()
+		if j.paths != nil && fit.FieldCoverage != nil {
+			j.paths.revise(&fit)
+		}
+		if asked == "" && fit.FieldCoverage != nil {
+			fit.reviseByBranches(c.ownDecisions(sides[0], foreign), c.ownDecisions(sides[side], foreign))
+		}
+		j.fits = append(j.fits, fit)
+		c.warnOfLimits(p)
+	}
+	return j
+}
+
+// doubt withdraws the verdicts that depend on whether some libraries are the program's own.
+func (j *judgement) doubt(without *judgement, libraries []string) {
+	for i, other := range without.fits {
+		if fit := &j.fits[i]; fit.Verdict != other.Verdict && fit.Verdict != FitInconclusive {
+			fit.Reason = fmt.Sprintf("The verdict is %s if the profile builds %s too, and %s if not. "+
+				"Name the program's own files with --dsos.",
+				fit.Verdict, words.List(libraries, 5), other.Verdict)
+			fit.Verdict = FitInconclusive
 		}
 	}
-	t := c.tabulate(by)
-	result := &OverfitResult{Field: t.sides[0].summary(), By: by, Threshold: opts.Threshold, LeastCoverage: leastCoverage}
-	for side := 1; side < len(t.sides); side++ {
-		fit := t.pair(0, side).fit(opts.Threshold)
-		fit.side = side
-		result.Ranking = append(result.Ranking, fit)
-		c.warnOfLimits(t.pair(0, side))
+}
+
+func (j *judgement) result(sides []Side) *OverfitResult {
+	t, opts := j.table, j.opts
+	result := &OverfitResult{
+		Field: t.sides[0].summary(), By: t.by, Threshold: opts.Threshold, LeastCoverage: leastCoverage,
+		Ranking: j.fits, MissedLines: []FitRow{},
 	}
-	slices.SortStableFunc(result.Ranking, func(a, b BenchmarkFit) int {
-		return cmp.Compare(t.pair(0, a.side).distance(), t.pair(0, b.side).distance())
-	})
+	slices.SortStableFunc(result.Ranking, func(a, b BenchmarkFit) int { return cmp.Compare(a.remoteness, b.remoteness) })
 	result.BenchmarkFit = result.Ranking[0]
 	closest := t.pair(0, result.side)
 	if opts.Pictures {
-		result.Pictures = c.pictures(closest.changes(), nil)
+		result.Pictures = j.pictures(closest.changes(), nil)
 	}
 	result.Meaning = slices.Clone(meanings[result.Verdict])
 	result.Missed, result.Overweighted = closest.fitRows(closest.missed(), opts), closest.fitRows(closest.overweighted(), opts)
-	result.Blends, result.Branches = closest.blends(), c.branches(field, benchmarks[result.side-1])
-	if len(benchmarks) > 1 {
+	if j.paths != nil && result.byPaths {
+		result.MissedLines = j.paths.missedRows(result.side, opts)
+	}
+	// Functions cannot show what a merge gains where only the paths differ.
+	if j.paths != nil && slices.ContainsFunc(j.fits, func(fit BenchmarkFit) bool { return fit.byPaths }) {
+		t = j.paths.table
+	}
+	result.Blends, result.Branches = t.pair(0, result.side).blends(), j.branches(sides[0], sides[result.side])
+	if len(j.fits) > 1 {
 		result.Mixture = t.closestMixture()
 	}
-	result.Diagnostics, result.Warnings = c.diagnostics, c.diagnostics.Messages()
-	return result, nil
+	result.Diagnostics, result.Warnings = j.diagnostics, j.diagnostics.Messages()
+	return result
 }
 
 var meanings = map[Fit][]string{

@@ -83,7 +83,7 @@ func (c *comparison) flame() *Flame {
 	}
 	sets, runs := make([]*entrySet, len(c.sides)), make([][]*stackRun, len(c.sides))
 	for i, side := range c.sides {
-		sets[i] = newEntrySet(t.by)
+		sets[i] = newEntrySet(t.by, t.whole...)
 		t.sides = append(t.sides, &tally{selectedSide: side})
 		for _, run := range side.runs {
 			runs[i] = append(runs[i], newStackRun(run, sets[i], flame.CallChains))

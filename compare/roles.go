@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -32,11 +33,11 @@ func assignRoles(sides []*selectedSide) []roles {
 		all[i] = roles{}
 		program := ""
 		for _, dso := range slices.Sorted(maps.Keys(weights[i])) {
-			stem, _, library := strings.Cut(dso, ".so")
+			stem, library := libraryStem(dso)
 			switch {
 			case strings.HasPrefix(dso, "["), !slices.ContainsFunc(weights, func(w map[string]int64) bool { return w[dso] == 0 }):
 			case library:
-				all[i][dso] = strings.TrimRight(stem, "-.0123456789") + ".so"
+				all[i][dso] = stem + ".so"
 			case weights[i][dso] > weights[i][program]:
 				program = dso
 			}
@@ -47,6 +48,17 @@ func assignRoles(sides []*selectedSide) []roles {
 		}
 	}
 	return all
+}
+
+var libraryName = regexp.MustCompile(`^(.*?)[-.0-9]*\.so($|[-._0-9])`)
+
+// libraryStem returns the "libz" of libz.so.1 and libz-1.2.so. A program called old.solver has none.
+func libraryStem(dso string) (stem string, isLibrary bool) {
+	match := libraryName.FindStringSubmatch(dso)
+	if match == nil {
+		return "", false
+	}
+	return match[1], true
 }
 
 func (s *selectedSide) weightByDSO() map[string]int64 {

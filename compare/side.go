@@ -135,6 +135,13 @@ func (c *comparison) branches(base, test Side) *BranchResult {
 	return result
 }
 
+func (c *comparison) runs() (all []*selection) {
+	for _, side := range c.sides {
+		all = append(all, side.runs...)
+	}
+	return all
+}
+
 func (c *comparison) hasInlineFrames() bool {
 	return !slices.ContainsFunc(c.sides, func(s *selectedSide) bool {
 		return slices.ContainsFunc(s.runs, func(run *selection) bool { return !run.hasInlineFrames() })

@@ -16,6 +16,8 @@ type table struct {
 	matcher  *matcher
 	numbers  map[rowKey]int32
 	hotLines map[int32][]HotLine
+	// whole is the result of wholeNames.
+	whole []string
 }
 
 // A row is one thing, such as a function, across all sides.
@@ -54,8 +56,9 @@ type runTally struct {
 func (c *comparison) tabulate(by Grouping) *table {
 	t := &table{by: by}
 	sets := make([]*entrySet, len(c.sides))
+	t.whole = wholeNames(c.runs()...)
 	for i, side := range c.sides {
-		sets[i] = newEntrySet(by)
+		sets[i] = newEntrySet(by, t.whole...)
 		t.sides = append(t.sides, &tally{selectedSide: side})
 		for _, run := range side.runs {
 			t.sides[i].runs = append(t.sides[i].runs, runTally{selection: run, rowOf: sets[i].leaves(run)})

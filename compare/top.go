@@ -77,7 +77,7 @@ func top(p *profile.Profile, opts Options, rank func(entryWeight) int64) (*TopRe
 	if err != nil {
 		return nil, err
 	}
-	set := newEntrySet(opts.By)
+	set := newEntrySet(opts.By, wholeNames(selected)...)
 	weights := selfWeights(selected, set)
 	chained := opts.By != ByComm && selected.hasCallChains()
 	if chained {

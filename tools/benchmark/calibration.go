@@ -15,7 +15,8 @@ import (
 
 func init() {
 	onRequest["calibrate-duktape"] = func(s *session) { s.calibrate(duktapeSubject()) }
-	onRequest["calibrate-json"] = func(s *session) { s.calibrate(jsonSubject()) }
+	onRequest["calibrate-json"] = func(s *session) { s.calibrate(cxxSubject("json", benchmarkShares)) }
+	onRequest["calibrate-paths"] = func(s *session) { s.calibrate(cxxSubject("paths", []float64{0, 0, 0.5, 0.95, 1})) }
 }
 
 // benchmarkShares are the benchmark's shares of the training time. The first
@@ -30,13 +31,14 @@ const (
 
 // A subject is a program with a field workload and a benchmark.
 type subject struct {
-	name  string
-	build func(output string, flags ...string) command
-	args  func(workload string, rounds int) []string
+	name   string
+	shares []float64
+	build  func(output string, flags ...string) command
+	args   func(workload string, rounds int) []string
 }
 
 func duktapeSubject() subject {
-	return subject{"duktape",
+	return subject{"duktape", benchmarkShares,
 		func(output string, flags ...string) command {
 			return command{args: append([]string{fixture.Workload("build"), output}, flags...)}
 		},
@@ -45,9 +47,9 @@ func duktapeSubject() subject {
 		}}
 }
 
-func jsonSubject() subject {
-	source := filepath.Join(fixture.Root(), "tools", "benchmark", "testdata", "json.cc")
-	return subject{"json",
+func cxxSubject(name string, shares []float64) subject {
+	source := filepath.Join(fixture.Root(), "tools", "benchmark", "testdata", name+".cc")
+	return subject{name, shares,
 		func(output string, flags ...string) command {
 			return tool("clang++",
 				append([]string{"-O2", "-gline-tables-only", "-fdebug-info-for-profiling", source, "-o", output}, flags...)...)
@@ -72,7 +74,7 @@ func (s *session) calibrate(program subject) {
 		return words.Shell(append([]string{binary}, program.args(workload, int(seconds/perRound[workload]+0.5))...)...)
 	}
 	bench := []string{"bench", "--runs", timedRuns, "--max-time", "10m", "--metric", "wall"}
-	for i, share := range benchmarkShares {
+	for i, share := range program.shares {
 		name := strconv.Itoa(i)
 		training := line(plain, "field", (1-share)*trainingSeconds) + "; " + line(plain, "benchmark", share*trainingSeconds)
 		s.unlessMade(s.path(name+".data"), s.ours("record", "-o", name+".data", "--", "sh", "-c", training))
@@ -81,7 +83,7 @@ func (s *session) calibrate(program subject) {
 		s.unlessMade(s.path(name), program.build(s.path(name), "-fprofile-sample-use="+name+".prof"))
 		bench = append(bench, line(s.path(name), "field", timedSeconds))
 	}
-	s.printCalibration(resultOf[scores.Result](s, append(bench, line(plain, "field", timedSeconds))...).Comparisons)
+	s.printCalibration(program.shares, resultOf[scores.Result](s, append(bench, line(plain, "field", timedSeconds))...).Comparisons)
 }
 
 // keepIn moves to a folder of $CALIBRATION_DIR, if that is set, so that a later run judges the same recordings.
@@ -97,14 +99,14 @@ func (s *session) unlessMade(product string, c command) {
 }
 
 // printCalibration takes each build's comparison with the first, and last the plain build's.
-func (s *session) printCalibration(losses []scores.Comparison) {
+func (s *session) printCalibration(shares []float64, losses []scores.Comparison) {
 	loss := func(c scores.Comparison) string {
 		return fmt.Sprintf("%+.1f%% (%+.1f to %+.1f)", 100*(*c.Ratio-1), 100*(c.RatioCI[0]-1), 100*(c.RatioCI[1]-1))
 	}
 	fmt.Println("| benchmark's share | loss in the field | distance | Jensen-Shannon | hot set overlap | rank correlation |" +
 		" field coverage | verdict | profile distance | LLVM similarity | profile coverage | profile verdict |")
 	fmt.Println("|--:|--:|--:|--:|--:|--:|--:|---|--:|--:|--:|---|")
-	for i := 1; i < len(benchmarkShares); i++ {
+	for i := 1; i < len(shares); i++ {
 		measure := func(extension string) (compare.Measures, compare.OverfitResult) {
 			field, mixture := "0"+extension, strconv.Itoa(i)+extension
 			return resultOf[compare.DiffResult](s, "diff", "--by", "inline", field, mixture).Measures,
@@ -113,7 +115,7 @@ func (s *session) printCalibration(losses []scores.Comparison) {
 		m, fit := measure(".data")
 		profileMeasures, profileFit := measure(".prof")
 		fmt.Printf("| %.0f%% | %s | %.2f | %.2f | %.2f | %.2f | %.2f | %s | %.2f | %.2f | %.2f | %s |\n",
-			100*benchmarkShares[i], loss(losses[i-1]),
+			100*shares[i], loss(losses[i-1]),
 			*fit.Distance, *m.JensenShannon, *m.HotSetOverlap, *m.RankCorrelation, *fit.FieldCoverage, fit.Verdict,
 			*profileFit.Distance, *profileMeasures.LLVMSimilarity, *profileFit.FieldCoverage, profileFit.Verdict)
 	}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -99,10 +100,16 @@ func diffTable(result *compare.DiffResult) *render.Table {
 	if slices.ContainsFunc(columns.rows, func(r row) bool { return r.ValueDelta != nil }) {
 		inUnit := func(value float64) render.Cell { return amount(value, result.Base.Unit) }
 		columns.add("per run", func(r row) render.Cell { return render.Optional(r.ValueDelta, inUnit).Signed() })
-		columns.add("±", func(r row) render.Cell { return halfWidth(r.ValueDeltaCI, inUnit) })
+		columns.add("±", func(r row) render.Cell {
+			return render.Optional(r.ValueDeltaCI,
+				func(i [2]float64) render.Cell { return inUnit(max(i[1]-*r.ValueDelta, *r.ValueDelta-i[0])) })
+		})
 	}
 	columns.addUnlessBlank("real", func(r row) string {
-		if r.Significant != nil && *r.Significant {
+		switch {
+		case r.Undecided:
+			return "?"
+		case r.Significant != nil && *r.Significant:
 			return "yes"
 		}
 		return ""
@@ -132,7 +139,7 @@ func toned(cell render.Cell, row compare.DiffRow) render.Cell {
 	switch {
 	case row.Significant == nil || !*row.Significant:
 		return cell
-	case cell.Value > 0:
+	case *cmp.Or(row.ValueDelta, &cell.Value) > 0:
 		return cell.In(render.Bad)
 	}
 	return cell.In(render.Good)
@@ -150,14 +157,31 @@ func diffNotes(result *compare.DiffResult) render.List {
 	if result.Base.Runs < 2 || result.Test.Runs < 2 {
 		notes[0] += " One recording cannot show how runs vary, so 10% of each share is assumed; record --repeat measures it."
 	}
-	if result.Drift != nil {
-		notes = append(notes, fmt.Sprintf("The rows that did not change measured %s in test. "+
-			"That is the machine's drift, or a change common to them all; it is taken out of 'per run'.",
-			render.Change(*result.Drift-1).Text))
-	} else if slices.ContainsFunc(result.Rows, func(r compare.DiffRow) bool { return r.ValueDelta != nil }) {
-		notes = append(notes, "Too few rows are unchanged to show the machine's drift, so 'per run' is as measured.")
+	if result.Common != nil {
+		notes = append(notes, commonNote(result.Common))
+	}
+	if slices.ContainsFunc(result.Rows, func(r compare.DiffRow) bool { return r.Undecided }) {
+		notes = append(notes, "? marks a row whose share moved, but whose time changed only if the machine drifted.")
 	}
 	return notes
+}
+
+func commonNote(common *compare.CommonChange) string {
+	note := fmt.Sprintf("The rows together measured %s in test. ", render.Change(common.Ratio-1).Text)
+	if common.OfReference {
+		note = fmt.Sprintf("The rows that kept their proportions measured %s in test. ", render.Change(common.Ratio-1).Text)
+	}
+	switch {
+	case common.Cause == compare.CauseCode:
+		return note + "The runs were interleaved, so that is no drift: 'per run' is as measured, and 'real' is about it."
+	case common.Cause == compare.CauseUnknown && common.Interleaved:
+		return note + "The runs are too few, or vary too much, to tell that from the machine's drift; 'per run' is as measured."
+	case common.Cause == compare.CauseUnknown:
+		return note + "Only interleaved runs can tell the machine's drift from a change common to them all; 'per run' is as measured."
+	case common.OfReference:
+		return note + "That is within the noise, and is taken out of 'per run'."
+	}
+	return note + "That is within the noise; 'per run' is as measured."
 }
 
 func measureFacts(m compare.Measures) render.Facts {

@@ -27,7 +27,9 @@ func Overfit(result *compare.OverfitResult) render.Report {
 			doc.Add(render.Paragraph(mixtureText(result.Mixture)))
 		}
 		doc.Add(unlessEmpty(fitTable("Hot in the field, cold in the benchmark", result.Missed, result.By))...)
+		doc.Add(unlessEmpty(fitTable("Paths that the benchmark does not take", result.MissedLines, compare.ByLine))...)
 		doc.Add(unlessEmpty(fitTable("Overweighted by the benchmark", result.Overweighted, result.By))...)
+		doc.Add(unlessEmpty(fitTable("Not judged: no part of the program", result.LeftOut, compare.ByDSO))...)
 		if result.Pictures != nil {
 			doc.Add(pairFigures(result.Pictures, result.By, "field", "benchmark")...)
 			doc.Add(render.OnlyHTML(fitTable("", everyFit(result.Pictures.Rows), result.By)))
@@ -102,6 +104,7 @@ func overfitCSV(result *compare.OverfitResult) *render.Table {
 		}
 	}
 	add(result.Missed, "missed")
+	add(result.MissedLines, "missed line")
 	add(result.Overweighted, "overweighted")
 	return table
 }
