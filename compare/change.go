@@ -144,7 +144,7 @@ func (c *changes) value(row int) (float64, *[2]float64) {
 	switch {
 	case c.common.Cause == CauseCode:
 		return measured.Mean, measured.interval()
-	case c.common.Cause == CauseChance && !c.restsOnDrift(row):
+	case c.common.Cause == CauseChance && (!c.restsOnDrift(row) || scaled.p() > 1-confidenceLevel):
 		return scaled.Mean, scaled.interval()
 	}
 	a, b := measured.interval(), scaled.interval()
