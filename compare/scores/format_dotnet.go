@@ -3,6 +3,7 @@ package scores
 import (
 	"cmp"
 	"math"
+	"slices"
 	"sort"
 	"strings"
 
@@ -49,6 +50,12 @@ func (s *source) addAllocated(benchmark, unit string, value float64) error {
 }
 
 var dotNetColumns = columns{"Method", "Mean", "Error"}
+
+// isDotNetTable asks for more than the columns, which anybody's table may have.
+func isDotNetTable(lines []string) bool {
+	isOwn := func(line string) bool { return strings.Contains(line, "StdDev") || strings.Contains(line, " NA ") }
+	return dotNetColumns.in(lines) && slices.ContainsFunc(lines, isOwn)
+}
 
 func (s *source) readDotNetTable(lines []string) error {
 	seen := namesakes{}

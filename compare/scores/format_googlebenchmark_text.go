@@ -54,6 +54,9 @@ func (s *source) readGoogleCSV(lines []string) error {
 		for _, name := range r.names {
 			isTime := !failed && isOneOf(name, "real_time", "cpu_time")
 			if isTime || isNumber(r.text(name)) && !isOneOf(name, "name", "label", "error_message", "skip_message") {
+				if isTime || isOneOf(name, "iterations", "bytes_per_second", "items_per_second") {
+					name = strings.ToLower(name)
+				}
 				row[name] = r.number(name)
 			}
 		}

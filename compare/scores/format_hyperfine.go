@@ -3,6 +3,7 @@ package scores
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/warn"
@@ -53,7 +54,9 @@ var (
 )
 
 func isHyperfineTable(lines []string) bool {
-	return hyperfineCSV.in(lines) || hyperfineMarkdown.in(lines)
+	return hyperfineCSV.in(lines) || slices.ContainsFunc(lines, func(line string) bool {
+		return strings.Contains(line, "Mean [") && hyperfineMarkdown.header(line) != 0
+	})
 }
 
 func (s *source) readHyperfineTable(lines []string) error {

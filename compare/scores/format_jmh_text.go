@@ -49,7 +49,7 @@ func (s *source) readJMHCSV(lines []string) error {
 			row.margin = r.number(score + " Error")
 		}
 		for i, heading := range r.names {
-			if name, ok := strings.CutPrefix(heading, "Param: "); ok && r.Cell(i) != "" {
+			if kind, name, _ := strings.Cut(heading, ": "); isOneOf(kind, "Param") && r.Cell(i) != "" {
 				row.Params[name] = r.Cell(i)
 			}
 		}

@@ -72,7 +72,7 @@ var formats = []format{
 	textFormat("catch2-xml", "Catch2's --reporter xml", isCatch2XML, (*source).readCatch2XML),
 	textFormat("catch2-text", "Catch2's console", anyMatch(catch2Header), (*source).readCatch2Text),
 	jsonFormat("dotnet-json", "BenchmarkDotNet's --exporters json", listsWith("Benchmarks", "Method"), (*source).addDotNet),
-	textFormat("dotnet-table", "BenchmarkDotNet's console, Markdown or CSV", dotNetColumns.in, (*source).readDotNetTable),
+	textFormat("dotnet-table", "BenchmarkDotNet's console, Markdown or CSV", isDotNetTable, (*source).readDotNetTable),
 	jsonFormat("hyperfine-json", "hyperfine --export-json FILE", listsWith("results", "command"), (*source).addHyperfine),
 	textFormat("hyperfine-text", "hyperfine's console", anyMatch(hyperfineTime), (*source).readHyperfineText),
 	textFormat("hyperfine-table", "hyperfine --export-csv, -markdown or -orgmode", isHyperfineTable, (*source).readHyperfineTable),

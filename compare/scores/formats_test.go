@@ -57,6 +57,7 @@ var signed = map[string][][2]string{
 		"\nx;avgt;1;10;80,400000;1,512000;ns/op;64\n", "x n=64/avgt/f1 ns/op[]10×80.4±1"}},
 	"jmh-text": {{jmhText + "Class.run   a b  avgt   10  8,400 ? 1,512  ns/op\nC.r:gc.time  N/A  avgt   10  3,000  ms\n" +
 		"C.r:gc.x  1  avgt  10  ≈ 10⁻⁴  B/op\n", "Class.run in=a b/avgt/f1 ns/op[]10×8.4±1; C.r/avgt gc.time/f1 ms[3]"}},
+	"table":            {{"Command,Mean,Min,Max\na,2,1,3\n", "/Mean/a [2]"}},
 	"criterion-sample": {{`{"iters":[2,4],"times":[10,24]}`, "/time/f1 ns[5 6]"}},
 	"criterion-estimates": {{`{"mean":{"point_estimate":9,"standard_error":0.2},"std_dev":{"point_estimate":2},"median_abs_dev":{}}`,
 		"/time/f1 ns[]100×9±2"}},
@@ -84,6 +85,7 @@ var signed = map[string][][2]string{
 	"hyperfine-text": {{"Benchmark 1: a\n  Time (mean ± σ):  1.500 s ±  0.100 s    [User: 1 s]\n  Range (min … max): 1 s … 2 s    10 runs\n",
 		"command/wall/a s[]10×1.5±0.1"}},
 	"hyperfine-table": {
+		{"COMMAND,MEAN,STDDEV,MEDIAN,USER,SYSTEM\na,2,1,2,1,1\nTotal,2,1,2,1,1\n", "command/wall/a s[2]"},
 		{"command,mean,stddev,median,user,system,min,max\na,2,1,2,1,1,1,3\n", "command/wall/a s[2]"},
 		{"| Command | Mean [ms] | Min [ms] | Max [ms] |\n|:--|\n| `a \\| b` | 9.6 ± 3.8 | 6.4 | 13.7 |\n", "command/wall/a | b ms[9.6]"},
 	},

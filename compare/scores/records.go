@@ -12,7 +12,8 @@ type columns []string
 
 // header returns the separator of a line that has all the names, or 0.
 func (c columns) header(line string) rune {
-	if len(line) > 1<<16 || slices.ContainsFunc(c, func(name string) bool { return !strings.Contains(line, name) }) {
+	lower := strings.ToLower(line)
+	if len(line) > 1<<16 || slices.ContainsFunc(c, func(name string) bool { return !containsFold(lower, name) }) {
 		return 0
 	}
 	for _, delimiter := range "|\t;," {
@@ -24,6 +25,8 @@ func (c columns) header(line string) rune {
 	return 0
 }
 
+func containsFold(lower, name string) bool { return strings.Contains(lower, strings.ToLower(name)) }
+
 func (c columns) heads(r row) bool {
 	return !slices.ContainsFunc(c, func(name string) bool { return !slices.ContainsFunc(r.Cells, isHeading(name)) })
 }
@@ -31,8 +34,10 @@ func (c columns) heads(r row) bool {
 // isHeading passes over a unit, and the mark of SPEC's estimates.
 func isHeading(name string) func(string) bool {
 	return func(cell string) bool {
-		cell = strings.TrimPrefix(cell, "Est. ")
-		return cell == name || strings.HasPrefix(cell, name+" [") || strings.HasPrefix(cell, name+" (")
+		if end := strings.IndexAny(cell, "[(（"); end > 0 {
+			cell = strings.TrimSpace(cell[:end])
+		}
+		return isOneOf(cell, name, "Est. "+name)
 	}
 }
 
@@ -44,9 +49,9 @@ func (c columns) in(lines []string) bool {
 type record struct {
 	row
 	names []string
-	// first is set for the row that follows a header.
-	first    bool
-	notation *notation
+	// first is set for the row that follows a header, and last for the file's last.
+	first, last bool
+	notation    *notation
 	// err is the first number that could not be read.
 	err error
 }
@@ -68,9 +73,10 @@ func (s *source) readRecords(lines []string, c columns, read func(*record) error
 		}
 	}
 	for _, r.row = range rows {
+		r.last = r.Line == rows[len(rows)-1].Line
 		if c.heads(r.row) {
 			r.names, r.first = r.Cells, true
-		} else if r.Count(isFilled) > 1 { // the others are titles and remarks
+		} else if r.Count(isFilled) > 1 && !r.isTotal() { // the others are titles and remarks
 			if err := read(&r); err != nil || r.err != nil {
 				return atLine(r.Line, cmp.Or(r.err, err))
 			}
@@ -86,6 +92,9 @@ func atLine(number int, err error) error {
 	}
 	return fmt.Errorf("line %d: %w", number, err)
 }
+
+// isTotal knows the row that a spreadsheet adds below the tool's own.
+func (r *record) isTotal() bool { return r.last && isOneOf(r.Cell(0), "total", "totals", "sum") }
 
 func (r *record) column(name string) int { return slices.IndexFunc(r.names, isHeading(name)) }
 

@@ -74,7 +74,7 @@ func isUnit(text string) bool {
 
 // splitUnit takes the unit off a name such as "time (ms)" or "time_ms".
 func splitUnit(text string) (name, unit string) {
-	text = withoutStatement(text)
+	text = withoutStatement(strings.ReplaceAll(strings.ReplaceAll(text, "（", "("), "）", ")"))
 	for _, brackets := range []string{"()", "[]"} {
 		if open := strings.LastIndexByte(text, brackets[0]); open >= 0 && text[len(text)-1] == brackets[1] {
 			unit = strings.TrimSpace(text[open+1 : len(text)-1])
