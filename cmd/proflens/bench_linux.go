@@ -36,10 +36,14 @@ alike, and compares every command with the first. A round runs each command once
 and a block is two rounds. The number of rounds is planned from the warm-up.
 A configuration is one choice of --param values; without --param there is one.
 
+With --slice the commands run at once on one CPU, in turns of a few milliseconds,
+and their CPU time decides. On a noisy machine that shows far smaller gaps.
+
 A failed run exits 2. Outputs that differ, or a regression, exit 1. Ctrl-C reports
 the finished blocks and exits 130.`,
 		Example: `  proflens bench './old input' './new input'
   proflens bench --same-output --fail-on-regression 2% -o summary.md ./old ./new
+  proflens bench --slice --layouts 8 ./old-{layout} ./new-{layout}
   proflens bench --param size=1,2,4 --format csv './old {size}' './new {size}'`,
 		Args: argsBetween(1, -1),
 		RunE: f.run,
@@ -94,14 +98,15 @@ func (f *benchFlags) run(cmd *cobra.Command, lines []string) error {
 		return err
 	}
 	switch err := f.verdict.conclude(cmd, result.Result, view.Bench(result, f.verdict.rows)); {
-	case err != nil:
+	case err != nil && !errors.Is(err, exitBadInput):
 		return err
 	case len(result.Mismatches) > 0:
 		return exitFinding
 	case result.Interrupted:
 		return exitStatus(128 + syscall.SIGINT)
+	default:
+		return err
 	}
-	return nil
 }
 
 func (f *benchFlags) parse(cmd *cobra.Command, lines []string) (err error) {

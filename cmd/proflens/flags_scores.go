@@ -32,7 +32,7 @@ func addVerdictFlags(cmd *cobra.Command, rows view.Rows) *verdictFlags {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.compare.Metrics, "metric", nil, "compare only the metric `NAME` (repeatable)")
 	flags.StringArrayVar(&f.better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")
-	flags.Var(&f.threshold, "fail-on-regression", "exit 1 if a change's whole interval is worse than `PERCENT`, such as 2%")
+	flags.Var(&f.threshold, "fail-on-regression", "exit 1 if a change's whole interval is worse than `PERCENT`, such as 2%; 2 if some went unchecked")
 	return f
 }
 
@@ -60,7 +60,7 @@ func parseBetter(texts []string, unnamed string) (map[string]scores.Direction, e
 	return better, nil
 }
 
-// conclude writes the report, and fails on a regression.
+// conclude writes the report, and fails on a regression, or where one could not be ruled out.
 func (f *verdictFlags) conclude(cmd *cobra.Command, result *scores.Result, report render.Report) error {
 	var err error
 	if f.format == formatCrosperf {
@@ -68,8 +68,13 @@ func (f *verdictFlags) conclude(cmd *cobra.Command, result *scores.Result, repor
 	} else {
 		err = f.emit(cmd, report)
 	}
-	if err == nil && result.Regressed() {
+	switch {
+	case err != nil:
+		return err
+	case result.Regressed():
 		return exitFinding
+	case len(result.Unchecked) > 0:
+		return exitBadInput
 	}
-	return err
+	return nil
 }

@@ -113,7 +113,7 @@ func betweenLayouts(pairs []blockPair) *Layouts {
 // the other found slow, and the ends must differ whichever side's time sorts the blocks.
 func byLoad(pairs []blockPair) *ByLoad {
 	const (
-		fewest = 4    // blocks at each end
+		fewest = 3    // blocks at each end
 		level  = 0.01 // stricter than alpha, since nobody asked this question
 	)
 	third := len(pairs) / 3

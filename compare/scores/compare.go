@@ -43,6 +43,9 @@ func Compare(data *Data, options Options) (*Result, error) {
 	if len(result.Labels) > 1 && len(result.Comparisons) == 0 {
 		result.Diagnostics.Add(warn.NoScoresCompared.New(result.Labels[0]))
 	}
+	if result.Threshold != nil {
+		result.gate(*result.Threshold)
+	}
 	result.Warnings = result.Diagnostics.Messages()
 	return result, nil
 }

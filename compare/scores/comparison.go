@@ -127,8 +127,6 @@ func (c *Comparison) test(b, t observations) {
 		// rule out a ratio of 1 that the test allows.
 		if c.RatioCI != nil && difference.P >= alpha {
 			c.RatioCI = &stats.Interval{min(c.RatioCI[0], 1), max(c.RatioCI[1], 1)}
-		} else if c.RatioCI != nil && c.RatioCI.Contains(1) {
-			c.note("p is below 0.05 but the interval, an approximation, allows no change; more runs would settle it")
 		}
 		return
 	case difference.Mean == 0:

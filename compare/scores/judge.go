@@ -5,7 +5,6 @@ import (
 
 	"github.com/proflens/proflens/compare/stats"
 	"github.com/proflens/proflens/internal/stream/words"
-	"github.com/proflens/proflens/internal/warn"
 )
 
 // judge corrects the p-values and gives the verdicts. Secondary metrics are a
@@ -27,10 +26,8 @@ func (r *Result) judge() {
 		}
 		for i, c := range family {
 			c.decide(ps[i])
+			c.reconcile(len(family))
 		}
-	}
-	if r.Threshold != nil {
-		r.flagRegressions(*r.Threshold)
 	}
 }
 
@@ -52,32 +49,22 @@ func (c *Comparison) decide(adjusted float64) {
 	}
 }
 
-func (r *Result) flagRegressions(threshold float64) {
-	var unchecked, unconfirmed []string
-	for i := range r.Comparisons {
-		c := &r.Comparisons[i]
-		name := c.Benchmark + " (" + c.Metric + ")"
-		switch {
-		case c.Secondary, c.Difference != nil && *c.Difference == 0 && c.Verdict == NoDifference:
-		case c.RatioCI == nil:
-			unchecked = append(unchecked, name)
-		case c.Better == Lower && c.RatioCI[0] > 1+threshold, c.Better == Higher && c.RatioCI[1] < 1-threshold:
-			c.Regression = c.Verdict == Worsened
-			if !c.Regression {
-				unconfirmed = append(unconfirmed, name)
-			}
-		}
+// reconcile says why the interval and the verdict disagree, if they do.
+func (c *Comparison) reconcile(family int) {
+	if c.RatioCI == nil || c.RatioCI.Contains(1) != c.Significant {
+		return
 	}
-	if len(r.Comparisons) == 0 {
-		r.Diagnostics.Add(warn.NoRegressionCheck.New())
+	switch {
+	case !c.Significant && *c.P < alpha:
+		c.Caveat = "significant alone, but not among " + words.Count(family, "comparison")
+	case c.Method == MannWhitney:
+		c.Caveat = "p compares the ranks, and the interval the means"
+	case c.Significant:
+		c.Caveat = "the interval is an approximation, and allows no change"
+	default:
+		c.Caveat = "the values do not vary, and are too few"
 	}
-	if len(unchecked) > 0 {
-		r.Diagnostics.Add(warn.RegressionUnchecked.New(words.List(unchecked, 3)))
-	}
-	if len(unconfirmed) > 0 {
-		r.Diagnostics.Add(warn.RegressionUnconfirmed.New(
-			words.List(unconfirmed, 3), alpha))
-	}
+	c.note("the interval and the verdict differ (" + c.Caveat + ")")
 }
 
 func geoMeans(comparisons []Comparison) []GeoMean {

@@ -22,6 +22,9 @@ type Result struct {
 	Threshold *float64 `json:"regression_threshold"`
 	// Inputs says how each file was read.
 	Inputs []InputFormat `json:"inputs,omitempty"`
+	// Unchecked says, if there is a threshold, what failed or could not be checked against it.
+	// A gate passes only if this is empty and nothing has regressed.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// Sweep is the raw runs, for the sources that have them.
 	*Sweep
 	Warnings    []string        `json:"-"`
@@ -95,6 +98,8 @@ type Comparison struct {
 	PAdjusted   *float64 `json:"p_adjusted"`
 	Significant bool     `json:"significant"`
 	Verdict     Verdict  `json:"verdict"`
+	// Caveat says why the verdict is not what the interval suggests, and is otherwise empty.
+	Caveat string `json:"caveat,omitempty"`
 	// Detectable is the smallest true change, as a fraction of the base, that
 	// this many values would show four times in five.
 	Detectable *float64 `json:"detectable"`

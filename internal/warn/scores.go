@@ -37,7 +37,6 @@ var (
 	UnitAssumed        = warning("unit-assumed", "only one of %s and %s gives a unit for %s; both are taken to be in %s")
 	DirectionOverruled = warning("direction-overruled",
 		"the input says that %s is better for values in %s; going by the unit, %s is taken as better (--better overrides it)")
-	NoRegressionCheck     = warning("regression-unchecked", "--fail-on-regression had no comparison to check")
 	RegressionUnchecked   = warning("regression-unchecked", "--fail-on-regression could not check %s, for want of an interval")
 	RegressionUnconfirmed = warning("regression-unconfirmed",
 		"the interval of %s lies beyond the threshold, but its corrected p is not below %g, so it does not fail")

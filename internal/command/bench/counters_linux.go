@@ -51,14 +51,17 @@ func counterSets(lists []string) ([]counterSet, error) {
 		}
 		set := counterSet{name: list}
 		for _, event := range events {
-			set.counters = append(set.counters, probe(event))
+			set.counters = append(set.counters, probe(pmu.Host, event, openOnThread))
 		}
 		sets = append(sets, set)
 	}
 	return sets, nil
 }
 
-func probe(event pmu.Event) *counter {
+func openOnThread(event *pmu.Event) (int, error) { return event.Open(0, -1) }
+
+// probe finds out whether, and on which kinds of core, an event can be counted.
+func probe(machine pmu.Machine, event pmu.Event, open func(*pmu.Event) (int, error)) *counter {
 	c := &counter{Metric: scores.Metric{Name: event.Name, Better: scores.Lower, Secondary: true}}
 	is := func(config uint64) bool {
 		return event.Attr.Type == unix.PERF_TYPE_SOFTWARE && event.Attr.Config == config
@@ -73,14 +76,23 @@ func probe(event pmu.Event) *counter {
 	if is(unix.PERF_COUNT_SW_TASK_CLOCK) || is(unix.PERF_COUNT_SW_CPU_CLOCK) {
 		c.Unit = "ns"
 	}
-	// Opened on our own thread, such an event counts only in a child that has
-	// executed its program, and in all that descend from it.
-	event.Attr.Bits |= unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec
-	event.Attr.Read_format = unix.PERF_FORMAT_TOTAL_TIME_ENABLED | unix.PERF_FORMAT_TOTAL_TIME_RUNNING
-	c.events = pmu.Host.OnEachCore(event)
-	err := c.open()
-	c.close()
-	noKernel := c.events[0].Attr.Bits&unix.PerfBitExcludeKernel != 0
+	var err error
+	for _, own := range machine.OnEachCore(event) {
+		// Opened on our own thread, such an event counts only in a child that has
+		// executed its program, and in all that descend from it.
+		own.Attr.Bits |= unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec
+		own.Attr.Read_format = unix.PERF_FORMAT_TOTAL_TIME_ENABLED | unix.PERF_FORMAT_TOTAL_TIME_RUNNING
+		if file, refusal := open(&own); refusal != nil {
+			err = refusal
+		} else {
+			c.events = append(c.events, own)
+			_ = unix.Close(file)
+		}
+	}
+	if len(c.events) > 0 { // the time on a kind of core that lacks it is extrapolated, and marked so
+		err = nil
+	}
+	noKernel := err == nil && c.events[0].Attr.Bits&unix.PerfBitExcludeKernel != 0
 	switch {
 	case err != nil && is(unix.PERF_COUNT_SW_PAGE_FAULTS):
 		c.fromUsage = func(p *process) int64 { return p.usage.Minflt + p.usage.Majflt }
@@ -101,7 +113,7 @@ func probe(event pmu.Event) *counter {
 
 func (c *counter) open() error {
 	for i := range c.events {
-		file, err := c.events[i].Open(0, -1)
+		file, err := openOnThread(&c.events[i])
 		if err != nil {
 			return err
 		}

@@ -79,6 +79,9 @@ func (t *trial) wholeRun(ctx context.Context, command, layout int, set counterSe
 	if err != nil {
 		return nil, err
 	}
+	if t.Slice > 0 {
+		e.process.census = &census{}
+	}
 	if err := e.count(ctx); err != nil {
 		return nil, err
 	}
@@ -89,6 +92,7 @@ func (t *trial) wholeRun(ctx context.Context, command, layout int, set counterSe
 	if err := t.conclude(e); err != nil {
 		return nil, err
 	}
+	t.usage[command].add(e.process)
 	return e, t.refuseFailure(e, "")
 }
 

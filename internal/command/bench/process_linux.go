@@ -25,6 +25,8 @@ type process struct {
 	traced bool
 	// started, if set, is called once the process runs. It takes over the timeout, and calls expire when that is up.
 	started func(expire func())
+	// census, if set, is taken while it runs.
+	census *census
 
 	pid   int
 	wall  time.Duration
@@ -70,6 +72,9 @@ func (p *process) run(ctx context.Context) error {
 	spare := context.AfterFunc(limited, func() { proc.KillTree(p.pid); close(killed) })
 	if p.started != nil {
 		p.started(cancel)
+	}
+	if p.census != nil {
+		defer p.census.take(p.pid)()
 	}
 	status, err := p.wait()
 	p.wall = time.Since(start) - p.held

@@ -70,6 +70,11 @@ func (r *runner) run(ctx context.Context) error {
 	if err := r.chooseMetrics(); err != nil {
 		return err
 	}
+	for i, command := range r.Commands {
+		if r.Layouts > 0 && !command.hasLayouts() {
+			r.diagnostics.Add(warn.OneLayout.New(warn.Subject(r.labels[i])))
+		}
+	}
 	if r.CPUs != "" {
 		if err := pin(r.CPUs); err != nil {
 			return err

@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/proflens/proflens/compare/scores"
 )
@@ -36,7 +35,10 @@ func (t *trial) slicedRound(ctx context.Context, round int, set counterSet) ([]s
 		runs = append(runs, e.run)
 	}
 	for _, e := range executions {
-		if err := t.refuseFailure(e, " while the commands ran at once, though not alone"); err != nil {
+		if err := t.refuseFailure(e, " (with the other commands running beside it, because of --slice)"); err != nil {
+			return nil, err
+		}
+		if err := t.checkInterference(ctx, e); err != nil {
 			return nil, err
 		}
 	}
@@ -48,17 +50,4 @@ func (t *trial) slicedRound(ctx context.Context, round int, set counterSet) ([]s
 func (t *trial) weight(command int) float64 {
 	const most = 1000
 	return min(most, float64(max(t.pace[command], t.Slice))/float64(max(slices.Min(t.pace), t.Slice)))
-}
-
-// runAlone runs each command whole and unpinned, before any takes turns.
-func (t *trial) runAlone(ctx context.Context) error {
-	t.pace = make([]time.Duration, len(t.Commands))
-	for command := range t.Commands {
-		e, err := t.wholeRun(ctx, command, t.layoutOf(0), counterSet{})
-		if err != nil {
-			return err
-		}
-		t.pace[command] = e.process.cpu()
-	}
-	return nil
 }

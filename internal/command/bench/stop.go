@@ -54,6 +54,15 @@ type estimate struct {
 	layouts  bool
 }
 
+// layoutFloor is the half-width that no number of rounds gets below.
+func (e estimate) layoutFloor() float64 {
+	if e.layoutSD == 0 {
+		return 0
+	}
+	n := float64(e.units)
+	return min(e.halfWidth, stats.TQuantile(0.975, n-1)*e.layoutSD/math.Sqrt(n))
+}
+
 // estimates describes each side against the base, or the base if it is alone.
 func estimates(sweep scores.Sweep, metric string, sequential bool, options scores.Options) []estimate {
 	sweep.Metrics = []scores.Metric{{Name: metric, Sequential: sequential}}
@@ -140,7 +149,7 @@ func outlook(sides []estimate) (now, longer *float64) {
 		quantile := stats.TQuantile(0.975, n-1)
 		later := e.halfWidth / 2 * stats.TQuantile(0.975, 4*n-1) / quantile
 		if e.layouts {
-			floor := min(e.halfWidth, quantile*e.layoutSD/math.Sqrt(n))
+			floor := e.layoutFloor()
 			later = math.Sqrt(floor*floor + (e.halfWidth*e.halfWidth-floor*floor)/4)
 		}
 		widest, widestLater = max(widest, e.halfWidth), max(widestLater, later)

@@ -22,12 +22,16 @@ type trial struct {
 	helpers []int
 	// pace is the CPU time that each command has lately taken, when they take turns.
 	pace []time.Duration
+	// alone has a checksum of what each command printed when it ran alone, until that has changed.
+	alone map[int]uint32
+	usage []usage
 }
 
 func (t *trial) run(ctx context.Context) error {
 	defer t.cleanUp()
 	// A traced process would stop for the tracer at every turn.
 	t.tracing, t.references = tracing{useful: !t.NoPtrace && t.Slice == 0}, map[string]reference{}
+	t.usage = make([]usage, len(t.Commands))
 	if err := t.setUp(ctx); err != nil {
 		return err
 	}
@@ -127,17 +131,31 @@ func (t *trial) measure(ctx context.Context, each time.Duration) error {
 			reason = rule.check(done/2, time.Since(start), func() []estimate { return look(true) })
 		}
 	}
-	stop := Stop{Benchmark: t.name, Reason: cmp.Or(reason, Planned), Rounds: done, Metric: t.deciding()}
-	metric := &t.sweep.Metrics[slices.IndexFunc(t.sweep.Metrics, func(m scores.Metric) bool { return m.Name == stop.Metric })]
-	metric.Sequential = metric.Sequential || reason != ""
-	stop.Precision, stop.Longer = outlook(look(metric.Sequential))
-	t.result.Stops = append(t.result.Stops, stop)
+	t.explainStop(reason, done, look)
 	if wanted := max(t.Runs, t.MinRounds); done < wanted && t.MaxTime > 0 && reason == "" {
 		t.diagnostics.Add(warn.RoundsCut.New(warn.Subject(t.name), words.Count(done, "round"), wanted))
 	} else if done < 4 && t.Runs == 0 && t.MaxRounds == 0 {
 		t.diagnostics.Add(warn.FewRounds.New(warn.Subject(t.name), words.Count(done, "round")))
 	}
 	return nil
+}
+
+// explainStop records why the timing ended, and what would sharpen its result.
+func (t *trial) explainStop(reason Reason, rounds int, look func(sequential bool) []estimate) {
+	stop := Stop{Benchmark: t.name, Reason: cmp.Or(reason, Planned), Rounds: rounds, Metric: t.deciding()}
+	if i := slices.IndexFunc(t.sweep.Metrics, func(m scores.Metric) bool { return m.Name == stop.Metric }); reason != "" {
+		t.sweep.Metrics[i].Sequential = true
+	}
+	sides := look(reason != "")
+	stop.Precision, stop.Longer = outlook(sides)
+	t.result.Stops = append(t.result.Stops, stop)
+	if ran := rounds * t.Layouts / t.pass(); ran < t.Layouts {
+		t.diagnostics.Add(warn.LayoutsCut.New(warn.Subject(t.name), max(1, ran), t.Layouts))
+	}
+	if reason == "" && t.Precision > 0 && (stop.Precision == nil || *stop.Precision > t.Precision) {
+		t.diagnostics.Add(warn.PrecisionMissed.New(warn.Subject(t.name), words.Percent(t.Precision)))
+	}
+	t.adviseSlices(sides)
 }
 
 // block runs one or two rounds with each counter set.

@@ -17,17 +17,24 @@ func KillTree(pid int) {
 	for i := 0; i < len(family); i++ {
 		_ = unix.Kill(family[i], unix.SIGSTOP) // so that it neither forks nor orphans a child meanwhile
 		for _, tid := range Threads(family[i]) {
-			children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", family[i], tid))
-			for field := range strings.FieldsSeq(string(children)) {
-				if child, err := strconv.Atoi(field); err == nil {
-					family = append(family, child)
-				}
-			}
+			family = append(family, Children(tid)...)
 		}
 	}
 	for _, member := range append(family, -pid) {
 		_ = unix.Kill(member, unix.SIGKILL) // it may be gone already
 	}
+}
+
+// Children lists the processes that a thread has started.
+func Children(tid int) []int {
+	var children []int
+	list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", tid))
+	for field := range strings.FieldsSeq(string(list)) {
+		if child, err := strconv.Atoi(field); err == nil {
+			children = append(children, child)
+		}
+	}
+	return children
 }
 
 // Forward passes signals to a child, and kills its tree when ctx ends, until stop is called.

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 
+	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
@@ -23,7 +24,10 @@ func Bench(result *bench.Result, rows Rows) render.Report {
 		} else if len(result.Compared) > 0 {
 			doc.Add(render.Paragraph("The same in every run, byte for byte: " + words.List(result.Compared, 5) + "."))
 		}
-		doc.Add(scoresDocument(result.Result, rows).Blocks...)
+		if result.Slice > 0 {
+			doc.Add(render.Paragraph(fmt.Sprintf("The commands shared one CPU in turns of %g ms, so their CPU time decides.", 1e3*result.Slice)))
+		}
+		doc.Add(scoresDocument(result.Result, rows, stopNotes(result.Stops)...).Blocks...)
 		if len(result.Recordings) > 0 {
 			var list render.List
 			for _, r := range result.Recordings {
@@ -33,4 +37,20 @@ func Bench(result *bench.Result, rows Rows) render.Report {
 		}
 		return doc
 	}}
+}
+
+// stopNotes say why the timing ended and what more would buy, if the configurations are few.
+func stopNotes(stops []bench.Stop) (notes []string) {
+	reasons := map[bench.Reason]string{
+		bench.Planned: "as planned", bench.Precise: "when the precision was reached", bench.Decided: "when the gap was beyond doubt",
+	}
+	for _, stop := range stops {
+		if stop.Precision == nil || *stop.Precision == 0 || len(stops) > 6 {
+			continue
+		}
+		notes = append(notes, fmt.Sprintf("Timing ended %s, after %s, with %s known to ±%s. Four times as many would give about ±%s.",
+			reasons[stop.Reason], words.Count(stop.Rounds, "round"), subjectText(scores.Subject{Benchmark: stop.Benchmark, Metric: stop.Metric}),
+			words.Percent(*stop.Precision), words.Percent(*stop.Longer)))
+	}
+	return notes
 }

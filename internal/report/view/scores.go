@@ -18,7 +18,7 @@ func Scores(result *scores.Result, rows Rows) render.Report {
 	}}
 }
 
-func scoresDocument(result *scores.Result, rows Rows) render.Document {
+func scoresDocument(result *scores.Result, rows Rows, moreNotes ...string) render.Document {
 	var doc render.Document
 	doc.Add(scoreRows(result, rows))
 	findings := scoreFindings(result)
@@ -34,7 +34,7 @@ func scoresDocument(result *scores.Result, rows Rows) render.Document {
 	if len(findings) > 0 {
 		doc.Add(render.NotHTML(findings))
 	}
-	if notes := scoreNotes(result); len(notes) > 0 {
+	if notes := append(scoreNotes(result), moreNotes...); len(notes) > 0 {
 		doc.Add(render.Heading("Notes"), notes)
 	}
 	return doc
@@ -148,19 +148,42 @@ func geoMeanTable(means []scores.GeoMean) *render.Table {
 // scoreFindings puts the main comparisons into sentences, if they are few, and
 // always those that fail.
 func scoreFindings(result *scores.Result) render.List {
-	var all, regressions render.List
+	var all, regressions, spreads render.List
 	for _, c := range result.Comparisons {
 		if !c.Secondary {
-			all = append(all, finding(&c))
+			all, spreads = append(all, finding(&c)), append(spreads, spreadFindings(&c)...)
 		}
 		if c.Regression {
 			regressions = append(regressions, fmt.Sprintf("Regression beyond %s: %s", words.Percent(*result.Threshold), finding(&c)))
 		}
 	}
 	if len(regressions) > 0 || len(all) > 6 {
-		return regressions
+		all = regressions
 	}
-	return all
+	if len(result.Unchecked) > 0 {
+		all = append(all, "The gate does not pass: "+words.List(result.Unchecked, 10)+".")
+	}
+	return append(all, spreads...)
+}
+
+// spreadFindings says what one mean hides: how the change varies with the machine's load and with the link.
+func spreadFindings(c *scores.Comparison) (list render.List) {
+	change := func(ratio float64) string { return render.Change(ratio - 1).Text }
+	subject := subjectText(c.Subject) + ": the change of " + c.Test.Label
+	if load := c.ByLoad; load != nil {
+		list = append(list, fmt.Sprintf("%s depends on the machine's state: %s %s when it was quiet, and %s %s when it was busy and ran %s slower.",
+			subject, change(load.Quiet), changeInterval(&load.QuietCI).Text, change(load.Busy), changeInterval(&load.BusyCI).Text,
+			words.Percent(load.Slowdown-1)))
+	}
+	if layouts := c.Layouts; layouts != nil && layouts.Count > 1 {
+		share := "Each ran in one block only, so how much of that is noise is unknown"
+		if layouts.SD != nil {
+			share = "With the noise taken out, the link alone moves it with an SD of " + words.Percent(*layouts.SD)
+		}
+		list = append(list, fmt.Sprintf("%s runs from %s to %s over %d layouts, which the interval allows for. %s.",
+			subject, change(layouts.Range[0]), change(layouts.Range[1]), layouts.Count, share))
+	}
+	return list
 }
 
 func finding(c *scores.Comparison) string {
@@ -173,6 +196,10 @@ func finding(c *scores.Comparison) string {
 			sentence += fmt.Sprintf(" (a speedup of %+.1f%%)", 100**c.Speedup)
 		}
 	case scores.NoDifference:
+		if c.Caveat != "" {
+			return sentence + fmt.Sprintf("the change of %s from %s to %s is unconfirmed (%s).",
+				render.Change(*c.Ratio-1).Text, c.Base.Label, c.Test.Label, c.Caveat)
+		}
 		sentence += fmt.Sprintf("no difference found between %s and %s", c.Base.Label, c.Test.Label)
 		if c.Detectable != nil {
 			sentence += "; the smallest change that this many runs could have shown is about " + words.Percent(*c.Detectable)

@@ -96,6 +96,11 @@ func pCell(p *float64) render.Cell {
 
 func verdictCell(c *scores.Comparison) render.Cell {
 	cell := render.Text(string(c.Verdict))
+	if c.Caveat != "" && c.Verdict == scores.NoDifference {
+		return render.Text("unconfirmed (" + c.Caveat + ")")
+	} else if c.Caveat != "" {
+		cell.Text += " (" + c.Caveat + ")"
+	}
 	switch {
 	case c.Verdict == scores.Improved:
 		return cell.In(render.Good)

@@ -119,7 +119,9 @@ func methodNotes(result *scores.Result) render.List {
 		}
 		tested[c.Secondary]++
 		method := names[c.Method]
-		if c.Base.Blocks > 0 && c.Base.Blocks < c.Base.N {
+		if c.Layouts != nil {
+			method += " on the means of layouts"
+		} else if c.Base.Blocks > 0 && c.Base.Blocks < c.Base.N {
 			method += " on the means of blocks"
 		}
 		methods = words.AppendNew(methods, method)

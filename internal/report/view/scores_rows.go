@@ -61,12 +61,12 @@ func comparisonRows(result *scores.Result) *render.Table {
 		return table
 	}
 	table.Columns = strings.Fields(`benchmark metric unit better base_label base_n base_mean base_sd test_label test_n test_mean test_sd
-		ratio ratio_low ratio_high speedup p p_adjusted detectable verdict`)
+		ratio ratio_low ratio_high speedup p p_adjusted detectable verdict caveat`)
 	for _, c := range result.Comparisons {
 		low, high := ends((*[2]float64)(c.RatioCI))
 		row := slices.Concat(subject(c.Subject), sideCells(c.Base), sideCells(c.Test),
 			exactCells(c.Ratio, low, high, c.Speedup, c.P, c.PAdjusted, c.Detectable))
-		table.Add(append(row, render.Text(string(c.Verdict)))...)
+		table.Add(append(row, render.Text(string(c.Verdict)), render.Text(c.Caveat))...)
 	}
 	return table
 }
@@ -127,7 +127,11 @@ func metricCell(metric scores.Metric, runs []scores.Run) render.Cell {
 }
 
 func runRows(sweep *scores.Sweep) *render.Table {
-	table := sweepTable(sweep, "counter_set", "block", "status")
+	columns := []string{"counter_set", "block", "status"}
+	if slices.ContainsFunc(sweep.Runs, func(run scores.Run) bool { return run.Layout > 0 }) {
+		columns = append(columns, "layout")
+	}
+	table := sweepTable(sweep, columns...)
 	for _, run := range sweep.Runs {
 		status, block := "ok", render.Cell{}
 		if run.Failure != "" {
@@ -136,7 +140,8 @@ func runRows(sweep *scores.Sweep) *render.Table {
 		if run.Block > 0 {
 			block = render.Int(run.Block)
 		}
-		table.Add(sweepRow(sweep, []scores.Run{run}, render.Text(run.CounterSet), block, render.Text(status))...)
+		cells := []render.Cell{render.Text(run.CounterSet), block, render.Text(status), render.Int(run.Layout)}
+		table.Add(sweepRow(sweep, []scores.Run{run}, cells[:len(columns)]...)...)
 	}
 	return table
 }
