@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/stat/combin"
 )
@@ -107,5 +108,7 @@ func exactRankTest(ties []int, n, m, observed int) (p float64, ok bool) {
 			above += s.chance
 		}
 	}
-	return min(1, 2*min(below, above)), true
+	// The logarithms leave an error that could put a p of exactly 0.05 below that.
+	p, _ = strconv.ParseFloat(strconv.FormatFloat(2*min(below, above), 'e', 11, 64), 64)
+	return min(1, p), true
 }

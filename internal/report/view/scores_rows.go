@@ -61,12 +61,15 @@ func comparisonRows(result *scores.Result) *render.Table {
 		return table
 	}
 	table.Columns = strings.Fields(`benchmark metric unit better base_label base_n base_mean base_sd test_label test_n test_mean test_sd
-		ratio ratio_low ratio_high speedup p p_adjusted detectable verdict caveat`)
+		ratio ratio_low ratio_high speedup p p_adjusted detectable verdict`)
+	if slices.ContainsFunc(result.Comparisons, func(c scores.Comparison) bool { return c.Caveat != "" }) {
+		table.Columns = append(table.Columns, "caveat")
+	}
 	for _, c := range result.Comparisons {
 		low, high := ends((*[2]float64)(c.RatioCI))
 		row := slices.Concat(subject(c.Subject), sideCells(c.Base), sideCells(c.Test),
 			exactCells(c.Ratio, low, high, c.Speedup, c.P, c.PAdjusted, c.Detectable))
-		table.Add(append(row, render.Text(string(c.Verdict)), render.Text(c.Caveat))...)
+		table.Add(append(row, render.Text(string(c.Verdict)), render.Text(c.Caveat))[:len(table.Columns)]...)
 	}
 	return table
 }
