@@ -32,7 +32,8 @@ func addVerdictFlags(cmd *cobra.Command, rows view.Rows) *verdictFlags {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.compare.Metrics, "metric", nil, "compare only the metric `NAME` (repeatable)")
 	flags.StringArrayVar(&f.better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")
-	flags.Var(&f.threshold, "fail-on-regression", "exit 1 if a change's whole interval is worse than `PERCENT`, such as 2%; 2 if some went unchecked")
+	flags.Var(&f.threshold, "fail-on-regression",
+		"exit 1 if a change's whole interval is worse than `PERCENT`, such as 2%; 2 if some went unchecked")
 	return f
 }
 

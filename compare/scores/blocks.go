@@ -77,7 +77,8 @@ func blockPairs(base, test []*Run, metric string) []blockPair {
 	}
 	var pairs []blockPair
 	for key, values := range blocks.all {
-		if pair := (blockPair{key.layout, stats.Summarize(values[0]).Mean, stats.Summarize(values[1]).Mean}); min(pair.base, pair.test) > 0 {
+		if pair := (blockPair{key.layout, stats.Summarize(values[0]).Mean, stats.Summarize(values[1]).Mean}); min(pair.base,
+			pair.test) > 0 {
 			pairs = append(pairs, pair)
 		}
 	}

@@ -102,7 +102,8 @@ func (s *session) duels(trials, seconds int, length float64, percent int) []duel
 		widths, lengths = append(widths, halfWidth(d.ours)), append(lengths, *d.ours.Base.Mean)
 	}
 	note("trials", fmt.Sprintf("%d of %d s for each tool, on a workload of %.2f s, +%d%%", trials, seconds, median(lengths), percent))
-	figure("the interval is narrower than hyperfine's", fmt.Sprintf("%.1f× (median; ours is ±%.2f%%)", median(narrower), 100*median(widths)),
+	figure("the interval is narrower than hyperfine's",
+		fmt.Sprintf("%.1f× (median; ours is ±%.2f%%)", median(narrower), 100*median(widths)),
 		"≥ 5×", median(narrower) >= 5)
 	return all
 }

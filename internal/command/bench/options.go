@@ -54,9 +54,9 @@ type Options struct {
 	Output func(label string, stdout io.Reader, failure string)
 }
 
-// The length of a turn.
+// The length of a turn. Shorter ones follow the machine more closely, and longer ones lose less of the caches.
 const (
-	DefaultSlice       = 4 * time.Millisecond
+	DefaultSlice       = 10 * time.Millisecond
 	minSlice, maxSlice = time.Millisecond, 10 * time.Second
 )
 
@@ -135,7 +135,7 @@ func (o *Options) validate() error {
 	case o.Slice > 0 && o.Score != "":
 		return errors.New("--score cannot go with --slice: a program's own clock runs on during the others' turns; drop one of them")
 	case o.Slice > 0 && len(o.SameFiles) > 0:
-		return errors.New("--same-file cannot go with --slice: the commands would write the file at once; use --same-output, or drop --slice")
+		return errors.New("--same-file cannot go with --slice: the commands would write the file at once; try --same-output")
 	}
 	return cmp.Or(o.Budget.validate(), o.validateLayouts())
 }

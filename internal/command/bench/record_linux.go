@@ -75,7 +75,8 @@ func (t *trial) recordOnce(ctx context.Context, index, round int, into *Recordin
 	if t.Layouts > 0 {
 		point = t.withLayout(round%t.Layouts + 1)
 	}
-	if err := errors.Join(t.runHelper(ctx, "--prepare", point.fill(command.Prepare)), os.MkdirAll(into.Dir, 0o755), empty(stderr)); err != nil {
+	prepared := t.runHelper(ctx, "--prepare", point.fill(command.Prepare))
+	if err := errors.Join(prepared, os.MkdirAll(into.Dir, 0o755), empty(stderr)); err != nil {
 		return err
 	}
 	limited := ctx

@@ -35,7 +35,8 @@ type runner struct {
 // returns the finished blocks, marked as interrupted, and no error.
 func Run(ctx context.Context, options Options) (*Result, error) {
 	r := &runner{Options: options, labels: labels(options.Commands)}
-	r.result = Result{Compared: []string{}, Mismatches: []Mismatch{}, Recordings: []Recording{}, Stops: []Stop{}, Slice: options.Slice.Seconds()}
+	r.result = Result{Compared: []string{}, Mismatches: []Mismatch{},
+		Recordings: []Recording{}, Stops: []Stop{}, Slice: options.Slice.Seconds()}
 	done := make(chan error)
 	go func() {
 		// Children inherit counters and affinity from this thread, and only it may

@@ -167,14 +167,16 @@ func TestNoProcessOutlivesSlices(t *testing.T) {
 func TestSlicesSayWhenCPUTimeIsTheWrongQuestion(t *testing.T) {
 	burn, dir := buildBurn(t), t.TempDir()
 	quiet := func(args string) string { return burn + " " + args + " >/dev/null" }
+	// The third run waits for the fourth, which prints a line.
+	meeting := "cd " + dir + "; echo >>log; [ $(wc -l <log) != 3 ] || until [ -e seen ]; do :; done; " +
+		"[ $(wc -l <log) != 4 ] || { >seen; echo; }"
 	for script, want := range map[string]string{
 		quiet("60 1"):                         "",
 		burn + " 30 1":                        "", // its output varies by itself
 		"sleep 0.3":                           "slice-waits",
 		quiet("100 4"):                        "slice-parallel",
 		"setsid -w " + quiet("150 1") + "; :": "slice-strays",
-		// With two at once, the first to arrive waits for the second.
-		"cd " + dir + "; echo >>log; [ $(wc -l <log) != 3 ] || until [ -e seen ]; do :; done; [ $(wc -l <log) != 4 ] || { >seen; echo; }": "slice-output-changes",
+		meeting:                               "slice-output-changes",
 	} {
 		got := codes(mustRun(t, 1, Options{Slice: DefaultSlice}, shell("a", script), shell("b", script)))
 		got = slices.Compact(slices.DeleteFunc(got, func(code string) bool { return !strings.HasPrefix(code, "slice-") }))
@@ -229,7 +231,8 @@ func TestEachLayoutIsSetUpAndRunAndIsOneObservation(t *testing.T) {
 	for _, runs := range []int{3, 12} {
 		result := mustRun(t, runs, options, shell("a", "cat "+dir+"/{layout}"), shell("b", "echo 100"))
 		c := result.Comparisons[slices.IndexFunc(result.Comparisons, func(c scores.Comparison) bool { return c.Metric == "score" })]
-		if *c.Base.Mean != 102 || c.Base.Blocks != 3 || c.Layouts.Count != 3 || c.Significant || !slices.Contains(codes(result), "one-layout") {
+		if *c.Base.Mean != 102 || c.Base.Blocks != 3 || c.Layouts.Count != 3 || c.Significant ||
+			!slices.Contains(codes(result), "one-layout") {
 			t.Errorf("%d runs: %+v, %v", runs, c, codes(result))
 		}
 	}

@@ -25,7 +25,8 @@ func Bench(result *bench.Result, rows Rows) render.Report {
 			doc.Add(render.Paragraph("The same in every run, byte for byte: " + words.List(result.Compared, 5) + "."))
 		}
 		if result.Slice > 0 {
-			doc.Add(render.Paragraph(fmt.Sprintf("The commands shared one CPU in turns of %g ms, so their CPU time decides.", 1e3*result.Slice)))
+			doc.Add(render.Paragraph(fmt.Sprintf("The commands shared one CPU in turns of %g ms, so their CPU time decides. "+
+				"A gap that comes from cache misses can differ in whole runs.", 1e3*result.Slice)))
 		}
 		doc.Add(scoresDocument(result.Result, rows, stopNotes(result.Stops)...).Blocks...)
 		if len(result.Recordings) > 0 {
@@ -49,7 +50,8 @@ func stopNotes(stops []bench.Stop) (notes []string) {
 			continue
 		}
 		notes = append(notes, fmt.Sprintf("Timing ended %s, after %s, with %s known to ±%s. Four times as many would give about ±%s.",
-			reasons[stop.Reason], words.Count(stop.Rounds, "round"), subjectText(scores.Subject{Benchmark: stop.Benchmark, Metric: stop.Metric}),
+			reasons[stop.Reason], words.Count(stop.Rounds, "round"),
+			subjectText(scores.Subject{Benchmark: stop.Benchmark, Metric: stop.Metric}),
 			words.Percent(*stop.Precision), words.Percent(*stop.Longer)))
 	}
 	return notes

@@ -171,9 +171,10 @@ func spreadFindings(c *scores.Comparison) (list render.List) {
 	change := func(ratio float64) string { return render.Change(ratio - 1).Text }
 	subject := subjectText(c.Subject) + ": the change of " + c.Test.Label
 	if load := c.ByLoad; load != nil {
-		list = append(list, fmt.Sprintf("%s depends on the machine's state: %s %s when it was quiet, and %s %s when it was busy and ran %s slower.",
-			subject, change(load.Quiet), changeInterval(&load.QuietCI).Text, change(load.Busy), changeInterval(&load.BusyCI).Text,
-			words.Percent(load.Slowdown-1)))
+		list = append(list,
+			fmt.Sprintf("%s depends on the machine's state: %s %s when it was quiet, and %s %s when it was busy and ran %s slower.",
+				subject, change(load.Quiet), changeInterval(&load.QuietCI).Text, change(load.Busy), changeInterval(&load.BusyCI).Text,
+				words.Percent(load.Slowdown-1)))
 	}
 	if layouts := c.Layouts; layouts != nil && layouts.Count > 1 {
 		share := "Each ran in one block only, so how much of that is noise is unknown"
