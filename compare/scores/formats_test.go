@@ -28,10 +28,12 @@ var signed = map[string][][2]string{
 		{`{"Machine":{},"Run":{},"Tests":[{"Name":"nts.a.b.exec","Data":[1,2]},{"Name":"nts.c.compile.status","Data":[1]}]}`,
 			"a.b/execution_time/f1 s[1 2]; c//f1 []!"},
 	},
-	"spec-csv": {{"\"Full Results Table\"\n" + specCSV + "505.mcf_r,400,16,S,,,NR\n557.xz_r,3,,VE,,,\n\"Selected Results Table\"\n" + specCSV +
+	"spec-csv": {{"\"Full Results Table\"\n" + specCSV + "505.mcf_r,400,16,S,,,NR\n557.xz_r,3,,VE,,,\n\"Selected Results Table\"\n" +
+		specCSV +
 		"505.mcf_r,400,16,S,,,NR\n", "505.mcf_r/base ratio/f1 [16]; 505.mcf_r/base time/f1 s[400]; 557.xz_r//f1 []!"}},
 	"spec-text": {{specHead + "505.mcf_r             4        400      16.2   *       4        380         --  S\n" +
-		"541.leela_r           4       4978            VE\n557.xz_r                                      NR\n=====\n505.mcf_r 4 400 16.2 *\n",
+		"541.leela_r           4       4978            VE\n557.xz_r                                      NR\n" +
+		"=====\n505.mcf_r 4 400 16.2 *\n",
 		"505.mcf_r/base ratio/f1 [16.2]; 505.mcf_r/base time/f1 s[400]; 505.mcf_r/peak time/f1 s[380]; 541.leela_r//f1 []!"}},
 	"spec-raw": {{"spec.cpu2017.results.557_xz_r.peak.000.reported_time: 3.5\nspec.cpu2017.results.557_xz_r.peak.000.valid: S\n",
 		"557.xz_r/peak time/f1 s[3.5]"}},
@@ -44,7 +46,8 @@ var signed = map[string][][2]string{
 	"pytest-csv": {{"name,mean,stddev,iqr,rounds,iterations\na,2,1,1,5,100\n", "a/time/f1 s[]5×2±1"}},
 	"gbench-json": {{`{"benchmarks":[{"name":"x","family_index":0,"real_time":1},{"name":"x","family_index":1,"real_time":9}]}`,
 		"x/real_time/f1 ns[1]; x #2/real_time/f1 ns[9]"}},
-	"gbench-csv": {{"Running ./a\nname,iterations,real_time,cpu_time,time_unit\nx,9,1,1,ms\nx,9,3,3,ms\nx_mean,2,2,2,ms\nx_stddev,2,1,1,ms\n" +
+	"gbench-csv": {{"Running ./a\nname,iterations,real_time,cpu_time,time_unit\n" +
+		"x,9,1,1,ms\nx,9,3,3,ms\nx_mean,2,2,2,ms\nx_stddev,2,1,1,ms\n" +
 		"x_max,2,3,3,ms\nx_BigO,,7,7,N\n", "x/real_time/f1 ms[1 3]; x/cpu_time/f1 ms[1 3]"}},
 	"gbench-text": {
 		{gbench + "f<a, b>  2 us  1 us  70 bytes_per_second=1k/s\ng  ERROR OCCURRED: 'no'\n",
@@ -61,7 +64,8 @@ var signed = map[string][][2]string{
 	"criterion-sample": {{`{"iters":[2,4],"times":[10,24]}`, "/time/f1 ns[5 6]"}},
 	"criterion-estimates": {{`{"mean":{"point_estimate":9,"standard_error":0.2},"std_dev":{"point_estimate":2},"median_abs_dev":{}}`,
 		"/time/f1 ns[]100×9±2"}},
-	"criterion-json": {{"Compiling a\n" + `{"reason":"benchmark-complete","id":"a","unit":"ns","iteration_count":[2],"measured_values":[10]}`,
+	"criterion-json": {{"Compiling a\n" +
+		`{"reason":"benchmark-complete","id":"a","unit":"ns","iteration_count":[2],"measured_values":[10]}`,
 		"a/time/f1 ns[5]"}},
 	"criterion-csv": {{"group,function,value,sample_measured_value,unit,iteration_count\ng,f,,10,ns,2\n", "g/f/time/f1 ns[5]"}},
 	"criterion-text": {
@@ -78,9 +82,11 @@ var signed = map[string][][2]string{
 		"T/a/time/f1 ns[]9×5±1; T/b//f1 []!"}},
 	"catch2-text": {{catch2 + "a long\nname 12   10  3  1 ms\n  1.5 us  1 us  2 us\n  20 ns  1 ns  30 ns\n\nb  Benchmark failed (no)\n",
 		"Map/small/a long name 12/time/f1 ns[]10×1500±20; Map/small/b//f1 []!"}},
-	"dotnet-json": {{`{"Benchmarks":[{"Method":"a","FullName":"a","Statistics":{"OriginalValues":[1,2]}},{"FullName":"a","Statistics":null}]}`,
+	"dotnet-json": {{`{"Benchmarks":[{"Method":"a","FullName":"a","Statistics":{"OriginalValues":[1,2]}},` +
+		`{"FullName":"a","Statistics":null}]}`,
 		"a/time/f1 ns[1 2]; a #2//f1 []!"}},
-	"dotnet-table": {{"| Method | N | Mean | Error | StdDev | Allocated |\n|---|\n| **A** | 8 | 1,200.5 us | 10.69 us | 10.00 us | 2 KB |\n" +
+	"dotnet-table": {{"| Method | N | Mean | Error | StdDev | Allocated |\n|---|\n" +
+		"| **A** | 8 | 1,200.5 us | 10.69 us | 10.00 us | 2 KB |\n" +
 		"| B | 8 | NA | NA | NA | NA |\n", "A N=8/time/f1 us[]15×1200±10; A N=8/allocated/f1 KiB[2]; B N=8//f1 []!"}},
 	"hyperfine-text": {{"Benchmark 1: a\n  Time (mean ± σ):  1.500 s ±  0.100 s    [User: 1 s]\n  Range (min … max): 1 s … 2 s    10 runs\n",
 		"command/wall/a s[]10×1.5±0.1"}},

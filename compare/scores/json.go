@@ -88,12 +88,26 @@ func isFloat(value any) bool {
 	return ok
 }
 
+func hasWords(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return !isResult(value)
+	case []any:
+		return slices.ContainsFunc(value, hasWords)
+	}
+	return false
+}
+
 // readJSONItem tells the formats apart by their keys.
 func (s *source) readJSONItem(item json.RawMessage) error {
 	var o object
 	if item[0] != '{' || json.Unmarshal(item, &o) != nil {
 		var value any
 		_ = json.Unmarshal(item, &value) // what is no number is reported below
+		if s.Format == "" && hasWords(value) {
+			s.format = numbersFormat // so that no other format is tried
+			return unknownFormat("it is JSON with other values than numbers")
+		}
 		s.format = cmp.Or(s.format, numbersFormat)
 		return s.addJSON(seriesKey{defaultBenchmark, roleValue, ""}, "", value)
 	}

@@ -53,6 +53,8 @@ var samples = map[string][][2]string{
 		{"BENCHMARK,TIME_S\nx,1\n", "x/TIME_S/f1 s[1]"},
 		{"Changes in this release\n\nFixed bug 412\nFixed bug 437\n", "error: f1: no scores found"},
 		{"Copyright 1991\n", "error: f1: no scores found"},
+		{"hash(a) = 26\nhash(b) = 27\n", "error: f1: no scores found"},
+		{`[1, "two"]`, "error: f1: no scores found"},
 		{"10\n", "error: f1: no scores found"},
 		{"[gpg]\nkey local\n[agent]\nttl 900\nmax-ttl 3600\n", "error: f1: no scores found"},
 		{"a\tb\n1\t\n\t2\nFAIL\tNaN\n", "/value/a [1]!; /value/b [2]"},

@@ -75,7 +75,7 @@ func (o outline) doubtShape(data []row, known int) string {
 	labels := map[string]bool{}
 	odd := 0
 	for _, r := range data {
-		isPhrase := known == 0 && len(r.Cells)-r.Count(isResult) > maxNames
+		isPhrase := known == 0 && (len(r.Cells)-r.Count(isResult) > maxNames || r.Count(isOperator) > 0)
 		if texts, ok := shape(r); !ok || isPhrase || texts != usual && known == 0 || o.header != nil && len(r.Cells) > len(o.header) {
 			odd++
 		}
@@ -104,4 +104,8 @@ func isDataRow(r row) bool {
 func isSentence(cell string) bool {
 	name, _ := splitUnit(cell)
 	return textin.IsProse(name)
+}
+
+func isOperator(cell string) bool {
+	return strings.Contains(cell, "=") && strings.Trim(cell, "<=>:!") == ""
 }

@@ -36,7 +36,7 @@ func Detect(head []byte) bool {
 		if isComment(last) {
 			continue
 		}
-		if stack, _, ok := cutCount(last); !ok || strings.ContainsRune(last, 0) {
+		if stack, _, ok := cutCount(last); !ok || strings.ContainsRune(last, 0) || isPhrase(stack) {
 			others++
 		} else {
 			stacks++
@@ -47,6 +47,13 @@ func Detect(head []byte) bool {
 		return true // head ends within a deep stack
 	}
 	return nested > 0 && stacks >= others-1 || stacks > 0 && others == 0 || stacks > 2*others
+}
+
+// isPhrase tells "total: 5" and the columns of a table from a stack of one frame.
+func isPhrase(stack string) bool {
+	stack = strings.TrimSpace(stack)
+	isAligned := len(strings.Fields(stack)) > 3 && (strings.Contains(stack, "\t") || strings.Contains(stack, "  "))
+	return !strings.Contains(stack, ";") && (isAligned || strings.HasSuffix(stack, ":") || strings.HasSuffix(stack, " ="))
 }
 
 func isComment(line string) bool {

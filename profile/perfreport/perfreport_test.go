@@ -70,11 +70,12 @@ var listings = map[string]struct{ text, want string }{
 		"cycles: ||f=0/600000 ||g=0/400000 faults: ||f=0/100000 ||g=0/200000 {700000 700000}"},
 	"with a separator": {"# Overhead;Samples;Shared Object;Symbol\n 100.00%; 7 ;p ;[.] f", "overhead: |p|f=7/1000000"},
 	"another order":    {"# Samples  Symbol  Overhead  Command\n7  [.] f  100.00%  123", "overhead: 123||f=7/1000000"},
-	"latency first":    {"# Latency  Overhead  Symbol\n80.00%  10.00%  [.] f\n20.00%  90.00%  [.] g", "overhead: ||f=0/100000 ||g=0/900000"},
-	"cut headings":     {"# Overhead  Com  Shared Obj  Symbol\n100.00%  p  q  [.] f", "overhead: p|q|f=0/1000000"},
-	"two listings":     {"90.00% [.] f\n\n80.00% [.] f", "line 3: the rows so far add up to 170.00%"},
-	"no Self column":   {"# Children  Symbol\n90.00%  [.] f", "line 2: the listing has no Self column"},
-	"a hierarchy":      {"# Overhead  Command / Symbol\n90.00%  p", "line 1: a listing made with --hierarchy"},
+	"latency first": {"# Latency  Overhead  Symbol\n80.00%  10.00%  [.] f\n20.00%  90.00%  [.] g",
+		"overhead: ||f=0/100000 ||g=0/900000"},
+	"cut headings":   {"# Overhead  Com  Shared Obj  Symbol\n100.00%  p  q  [.] f", "overhead: p|q|f=0/1000000"},
+	"two listings":   {"90.00% [.] f\n\n80.00% [.] f", "line 3: the rows so far add up to 170.00%"},
+	"no Self column": {"# Children  Symbol\n90.00%  [.] f", "line 2: the listing has no Self column"},
+	"a hierarchy":    {"# Overhead  Command / Symbol\n90.00%  p", "line 1: a listing made with --hierarchy"},
 }
 
 func TestListings(t *testing.T) {
