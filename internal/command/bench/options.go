@@ -56,7 +56,7 @@ type Options struct {
 
 // The length of a turn. Shorter ones follow the machine more closely, and longer ones lose less of the caches.
 const (
-	DefaultSlice       = 10 * time.Millisecond
+	DefaultSlice       = 4 * time.Millisecond
 	minSlice, maxSlice = time.Millisecond, 10 * time.Second
 )
 
