@@ -16,14 +16,21 @@ import (
 	"github.com/proflens/proflens/profile/internal/timespan"
 )
 
-const maxDepth = 1 << 16
+const (
+	maxDepth  = 1 << 16
+	maxTitles = 50
+)
 
 // Detect reports whether a file that starts with head is perf script's output.
 func Detect(head []byte) bool {
 	r := newReader(profile.ReadOptions{LeafOnly: true}, nil)
 	_ = r.scan(bytes.NewReader(head)) // head may end anywhere
 	r.closeSample()
-	return r.samples > 0 && r.samples+r.frames > r.skipped || len(r.tracker.Mappings) > 0
+	others := r.skipped
+	if r.untimed { // any indented number passes for an address, so much text before it counts against it
+		others += max(0, r.titles-maxTitles)
+	}
+	return r.samples > 0 && r.samples+r.frames > others || len(r.tracker.Mappings) > 0
 }
 
 // Read reads perf script's output. Functions have the names that perf gave
@@ -49,6 +56,8 @@ type parser struct {
 	heading int
 	// samples and frames count what was understood, and skipped what was not.
 	samples, frames, skipped, firstSkipped int
+	// titles counts the lines before the first sample.
+	titles int
 }
 
 func (r *reader) scan(input io.Reader) error {
@@ -140,7 +149,9 @@ func (r *reader) closeSample() {
 	case len(s.frames)+len(s.branches) > 0, s.hasTime && (s.hasID || s.event != ""):
 		r.samples++
 		r.count(s)
-	case r.heading != 0 && r.samples > 0: // lines before the first sample are titles
+	case r.heading != 0 && r.samples == 0:
+		r.titles++
+	case r.heading != 0:
 		if r.skipped++; r.skipped == 1 {
 			r.firstSkipped = r.heading
 		}

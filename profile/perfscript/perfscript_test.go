@@ -87,6 +87,12 @@ func TestScripts(t *testing.T) {
 	}
 }
 
+func TestAListOfPatchesIsNoScript(t *testing.T) {
+	if perfscript.Detect([]byte(strings.Repeat("A line of text.\n", 60) + "  2001  first patch\n   987  second\n   988  third\n")) {
+		t.Error("it was taken for one")
+	}
+}
+
 func TestBranchesThatFellThroughAreLeftOut(t *testing.T) {
 	var taken []profile.Branch
 	_, err := perfscript.Read(strings.NewReader("p 7 1.5: c: 10 0x10/0x14/PN/-/-/4 0x10/0x14/MN/-/-/4 0x10/0x20/M/-/-/4"),
