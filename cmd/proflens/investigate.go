@@ -61,7 +61,7 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	flags.BoolVarP(&o.CallChains, "call-chains", "g", false, "record call chains; the builds need frame pointers")
 	flags.StringVar(&o.IgnoreOutput, "ignore-output", "", "let the builds' outputs differ in what matches `REGEX`")
 	flags.StringVar(&o.Compile, "compile", "", "a shell `COMMAND` that builds {out} with {profile}; a gap is then bisected and repaired")
-	flags.IntVarP(&o.Jobs, "jobs", "j", 1, "while bisecting, run `N` builds at once")
+	flags.IntVarP(&o.Jobs, "jobs", "j", 1, "run `N` builds at once, but none while timing")
 	sliceFlag(cmd, &o.Slice)
 	flags.IntVar(&o.Layouts, "layouts", 0, "time `N` links of each build, filling {layout} with 1…N")
 	var threshold percent

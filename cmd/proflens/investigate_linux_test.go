@@ -12,6 +12,7 @@ import (
 
 type investigationJSON struct {
 	Conclusion, Gap, Verdict string
+	Builds                   []struct{ Binary string }
 	Crosschecks              []struct{ Verdict string }
 	Diffs                    []struct {
 		ByFunction struct {

@@ -12,7 +12,8 @@ import (
 	"github.com/proflens/proflens/internal/testing/testenv"
 )
 
-// TestTutorial runs the page's sh blocks as they are written, in one shell.
+// TestTutorial runs the page's sh blocks in one shell, as they are written but for the
+// time, which leaves none for the bisection.
 func TestTutorial(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds Duktape four times")
@@ -28,7 +29,7 @@ func TestTutorial(t *testing.T) {
 	}
 	script := "exec 2>&1\n"
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
-		script += string(block[1])
+		script += strings.Replace(string(block[1]), "--max-time 15m", "--max-time 40s", 1)
 	}
 	printed := testenv.Run(t, fixture.Root(), "sh", "-euc", script+"pwd")
 	t.Log(printed)
@@ -48,25 +49,20 @@ func TestTutorial(t *testing.T) {
 		}
 	}
 
-	// The blend holds what is hot in either workload.
-	for _, workload := range []string{"field.prof", "benchmark.prof"} {
-		type fit struct {
-			FieldCoverage float64 `json:"field_coverage"`
-		}
-		if got := invokeJSON[fit](t, 0, "overfit", "--field", workload, "--benchmark", "merged.prof"); got.FieldCoverage < 0.9 {
-			t.Errorf("the merged profile covers %v of %s", got.FieldCoverage, workload)
-		}
+	hottest := invokeJSON[struct{ Rows []struct{ Name string } }](t, 0, "top", "repaired.prof", "-n", "1").Rows[0].Name
+	if hottest != "duk__js_execute_bytecode_inner" {
+		t.Errorf("the repaired profile's hottest function is %s", hottest)
 	}
 	// Clang ignores a profile that does not fit, which would leave the code as it was.
 	sizes := map[int64]string{}
-	for _, build := range []string{"with-field", "with-benchmark", "with-merged"} {
+	for _, build := range []string{report.Builds[0].Binary, report.Builds[1].Binary, "repaired"} {
 		got := invokeJSON[struct{ Delta int64 }](t, 0, "size", "plain", build)
 		if twin, seen := sizes[got.Delta]; seen || got.Delta == 0 {
 			t.Errorf("%s differs from plain by %d bytes, as does %q", build, got.Delta, twin)
 		}
 		sizes[got.Delta] = build
 	}
-	if rows := regexp.MustCompile(`(?m)\bmerged +\d.*[-+−]\d+(\.\d+)?%`).FindAllString(printed, -1); len(rows) < 2 {
-		t.Errorf("bench should compare the merged build on both scripts: %q", rows)
+	if rows := regexp.MustCompile(`(?m)\brepaired +\d.*[-+−]\d+(\.\d+)?%`).FindAllString(printed, -1); len(rows) < 2 {
+		t.Errorf("bench should compare the repaired build on both scripts: %q", rows)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/proflens/proflens/internal/cause"
 	"github.com/proflens/proflens/internal/command/bisect"
 	"github.com/proflens/proflens/internal/command/compile"
@@ -50,15 +52,21 @@ func (v *investigation) compileBuilds(ctx context.Context) error {
 	if len(v.Builds) > 0 {
 		return nil
 	}
-	for _, profile := range v.Profiles {
-		v.progress("building " + profile.Name)
-		path, err := v.compileLayouts(ctx, profile)
-		if err != nil {
-			return fmt.Errorf("building with the %s profile: %w", profile.Name, err)
-		}
-		v.Builds = append(v.Builds, Named{profile.Name, path})
+	v.progress("building")
+	v.Builds = make([]Named, len(v.Profiles))
+	jobs, ctx := errgroup.WithContext(ctx)
+	jobs.SetLimit(max(v.Jobs, 1))
+	for i, profile := range v.Profiles {
+		jobs.Go(func() error {
+			path, err := v.compileLayouts(ctx, profile)
+			if err != nil {
+				return fmt.Errorf("building with the %s profile: %w", profile.Name, err)
+			}
+			v.Builds[i] = Named{profile.Name, path}
+			return nil
+		})
 	}
-	return nil
+	return jobs.Wait()
 }
 
 // compileLayouts returns the build's path. Several layouts get links whose names differ only in their numbers.
