@@ -63,7 +63,7 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	flags.StringVar(&o.Compile, "compile", "", "a shell `COMMAND` that builds {out} with {profile}; a gap is then bisected and repaired")
 	flags.IntVarP(&o.Jobs, "jobs", "j", 1, "run `N` builds at once, but none while timing")
 	sliceFlag(cmd, &o.Slice)
-	flags.IntVar(&o.Layouts, "layouts", 0, "time `N` links of each build, filling {layout} with 1…N")
+	flags.IntVar(&o.Layouts, "layouts", 0, "time `N` links of each build, filling {layout} with 1 to N")
 	var threshold percent
 	flags.Var(&threshold, "threshold", "call builds the same if any gap is below `PERCENT` (default 2%)")
 	var failOn judge.Verdict

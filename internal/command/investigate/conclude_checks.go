@@ -45,7 +45,7 @@ func inliningSentence(f *judge.Finding) string {
 func timeSentence(f *judge.Finding, rival judge.Rival) string {
 	switch {
 	case f.Time == nil && f.Score.Metric == "cpu" && rival == judge.RivalOffCPU:
-		return "The gap is in CPU time. Elapsed time was not measured."
+		return "The gap is in CPU time, in slices. They hide waiting, and understate a gap that comes from the caches."
 	case f.Time == nil:
 		return "The score was not split into user, kernel and off-CPU time."
 	}

@@ -1,6 +1,7 @@
 package investigate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/proflens/proflens/compare/scores"
@@ -56,6 +57,10 @@ func (t *timing) isFinished(p *plan) bool {
 
 func (t *timing) add(sweep *scores.Sweep) {
 	before := t.blocks()
+	for i, metric := range sweep.Metrics {
+		stoppedEarly := func(m scores.Metric) bool { return m.Name == metric.Name && m.Sequential }
+		sweep.Metrics[i].Sequential = metric.Sequential || slices.ContainsFunc(t.Metrics, stoppedEarly)
+	}
 	t.Metrics, t.Params = sweep.Metrics, sweep.Params
 	for _, run := range sweep.Runs {
 		run.Block += before
