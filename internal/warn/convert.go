@@ -11,7 +11,8 @@ var (
 	RanWithoutBlockMap = warning("code-not-in-profile",
 		"%s of what ran in the binary has no basic-block address map, and gets no layout; build all of it with -fbasic-block-address-map")
 	RanInNamesakes = warning("code-not-in-profile",
-		"%s of what ran in the binary is in static functions that share a name, and is left out; build with -funique-internal-linkage-names")
+		"%s of what ran in the binary is in static functions that share a name, and is left out; "+
+			"build with -funique-internal-linkage-names")
 	RanWithoutHashes = warning("code-not-in-profile",
 		"%s of what ran in the binary is in functions that BOLT did not rewrite, whose hashes are unknown, and is not in the profile; "+
 			"--to bolt covers them")

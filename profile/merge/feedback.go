@@ -75,6 +75,7 @@ func (b *blend) add(i int, s *source) error {
 	if err := feedback.Comparable(&b.merged, f); err != nil {
 		return fmt.Errorf("cannot be merged with %s: %w", b.inputs[0].Path, err)
 	}
+	b.result.Diagnostics.Add(warn.About(b.inputs[i].Path, s.diagnostics...)...)
 	total, folded := b.prepare(f)
 	b.folded += folded
 	if err := b.setSize(i, total, totalOf(f)); err != nil || b.inputs[i].Weight == 0 {

@@ -11,6 +11,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/inflate"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/bolt"
@@ -24,6 +25,7 @@ type source struct {
 	format      Format
 	feedback    *profile.Feedback
 	gcovVersion int
+	diagnostics diagnostic.List
 	pprof       *pprof.Profile
 	bolt        *bolt.Lines
 }
@@ -76,7 +78,7 @@ func parse(r io.Reader) (*source, error) {
 	case llvm.Detect(head):
 		var form string
 		s.format = LLVMBinary
-		s.feedback, form, err = llvm.ReadFeedback(content)
+		s.feedback, form, s.diagnostics, err = llvm.ReadWithDiagnostics(content)
 		if form == llvm.FormatText {
 			s.format = LLVMText
 		}

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,8 +19,9 @@ func init() {
 	suites["convert-bolt"] = convertForBOLT
 }
 
-func convertSuite(s *session) {
-	duktape := must(fixture.Duktape())
+func convertSuite(s *session) { s.raceProfgen(must(fixture.Duktape())) }
+
+func (s *session) raceProfgen(duktape string) {
 	recording := s.branchRecording(duktape, 1_000_000)
 	ours := s.ours("convert", recording, "--binary", duktape, "--to", "llvm", "-o", "ours.prof")
 	peer := tool("llvm-profgen", "--perfdata", recording, "--binary", duktape, "--format", "text", "--output", "theirs.prof")
@@ -65,18 +68,19 @@ func boltEdges(path string) (counts map[string]float64, total float64) {
 }
 
 // branchRecording records field.js for long enough to hold some number of branches.
-func (s *session) branchRecording(duktape string, least int64) string {
+func (s *session) branchRecording(duktape string, least int64, flags ...string) string {
+	recording := filepath.Base(filepath.Dir(duktape)) + ".data"
 	for rounds := int64(50); ; {
-		s.output(s.ours("record", "-b", "--overhead", "50", "-o", "branches.data",
-			"--", duktape, fixture.Workload("field.js"), fmt.Sprint(rounds)))
+		s.output(s.ours(slices.Concat([]string{"record", "-b", "--overhead", "50", "-o", recording}, flags,
+			[]string{"--", duktape, fixture.Workload("field.js"), fmt.Sprint(rounds)})...))
 		var info struct {
 			Branches int64 `json:"branch_entries"`
 		}
-		check(json.Unmarshal([]byte(s.output(s.ours("info", "--format", "json", "branches.data"))), &info))
+		check(json.Unmarshal([]byte(s.output(s.ours("info", "--format", "json", recording))), &info))
 		switch {
 		case info.Branches >= least:
 			note("Duktape on field.js", words.Count(info.Branches, "branch"))
-			return "branches.data"
+			return recording
 		case info.Branches == 0:
 			check(fmt.Errorf("%d rounds of field.js gave no branches", rounds))
 		}

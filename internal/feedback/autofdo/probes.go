@@ -115,6 +115,8 @@ func (b *probePositions) finish(f *profile.Feedback) (diagnostics diagnostic.Lis
 		diagnostics.Add(warn.RanInNamesakes.New(words.Percent(share)))
 	}
 	f.Probes = true
-	feedback.WalkAll(f, func(function *profile.Function) { llvmDialect{}.complete(function, 0) })
+	for _, function := range f.Functions {
+		llvmDialect{}.complete(function, 0)
+	}
 	return diagnostics, nil
 }

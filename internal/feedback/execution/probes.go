@@ -1,7 +1,7 @@
 package execution
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/proflens/proflens/internal/binary/pseudoprobe"
@@ -18,7 +18,7 @@ func (b *Binary) ProbeDescriptors() (map[uint64]pseudoprobe.Descriptor, error) {
 		return nil, err
 	}
 	if len(data) == 0 {
-		return nil, errors.New("its pseudo-probes lack their section " + pseudoprobe.DescriptorSection + "; give the binary as it was linked")
+		return nil, fmt.Errorf("its pseudo-probes lack the section %s; give the binary as it was linked", pseudoprobe.DescriptorSection)
 	}
 	return pseudoprobe.ReadDescriptors(data)
 }

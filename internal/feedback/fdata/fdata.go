@@ -65,7 +65,8 @@ func (o *original) edges() []edge {
 			continue
 		}
 		for last, count := range fallThroughs(f) {
-			fallThrough(o.source(execution.Instruction{Function: f, Index: last}), o.target(execution.Instruction{Function: f, Index: last + 1}), count)
+			from, to := execution.Instruction{Function: f, Index: last}, execution.Instruction{Function: f, Index: last + 1}
+			fallThrough(o.source(from), o.target(to), count)
 		}
 	}
 	delete(edges, [2]bolt.Place{})

@@ -40,7 +40,8 @@ func WriteYAML(w io.Writer, e *execution.Execution) (diagnostics diagnostic.List
 	functions := o.byBlocks()
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "---\nheader:\n  profile-version: 1\n  binary-name: %s\n  binary-build-id: %s\n  profile-flags: [ lbr ]\n"+
-		"  profile-origin: proflens\n  dfs-order: false\n  hash-func: xxh3\nfunctions:\n", quoted(e.Binary.Name), quoted(e.Binary.File.BuildID))
+		"  profile-origin: proflens\n  dfs-order: false\n  hash-func: xxh3\nfunctions:\n",
+		quoted(e.Binary.Name), quoted(e.Binary.File.BuildID))
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		functions[name].write(out, name)
 	}
@@ -67,7 +68,8 @@ func (o *original) byBlocks() map[string]*functionCounts {
 	functions := map[string]*functionCounts{}
 	for _, f := range o.Functions {
 		if fragment := o.fragments[f.Start]; fragment != nil && len(fragment.Blocks) > 0 && o.names[fragment.Address] != "" {
-			functions[o.names[fragment.Address]] = &functionCounts{Function: fragment.Function, blocks: make([]blockCounts, len(fragment.Blocks))}
+			blocks := make([]blockCounts, len(fragment.Blocks))
+			functions[o.names[fragment.Address]] = &functionCounts{Function: fragment.Function, blocks: blocks}
 		}
 	}
 	for i, name := range slices.Sorted(maps.Keys(functions)) {

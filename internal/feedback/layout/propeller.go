@@ -39,7 +39,8 @@ func Clusters(e *execution.Execution) (file []byte, diagnostics diagnostic.List,
 		}
 	}
 	if len(written) == 0 {
-		return nil, nil, fmt.Errorf("%s: no function that ran has a basic-block address map and a name of its own; %s", e.Binary.Name, mapCure)
+		return nil, nil, fmt.Errorf("%s: no function that ran has a basic-block address map and a name of its own; %s",
+			e.Binary.Name, mapCure)
 	}
 	if share := e.Share(func(f *execution.Function) bool { return graphs[f] == nil }); share >= 0.01 {
 		diagnostics.Add(warn.RanWithoutBlockMap.New(words.Percent(share)))

@@ -13,9 +13,6 @@ type checksums map[string][]uint64
 
 // readChecksums also notes the names, which cover the functions that were inlined everywhere.
 func (s *source) readChecksums(binary *execution.Binary) error {
-	if !binary.HasProbes() {
-		return fmt.Errorf("the profile counts pseudo-probes, and %s has none; give a build with -fpseudo-probe-for-profiling", binary.Name)
-	}
 	descriptors, err := binary.ProbeDescriptors()
 	if err != nil {
 		return fmt.Errorf("%s: %w", binary.Name, err)

@@ -55,13 +55,11 @@ func readSource(binary *execution.Binary, p *profile.Profile, f *profile.Feedbac
 		}
 	}
 	switch {
-	case f.Probes:
+	case f.Probes && binary.HasProbes():
 		return s, s.readChecksums(binary)
 	case p.Has(profile.BOLTNames):
 		s.compareOffsets(binary, p)
 		return s, nil
-	case p.Feedback != nil && binary.HasProbes():
-		return nil, fmt.Errorf("the profile counts source lines, and %s was built with pseudo-probes; give a build without them", binary.Name)
 	}
 	if data := binary.DWARF(); data != nil {
 		s.knowsInlined = true
@@ -77,6 +75,8 @@ func readSource(binary *execution.Binary, p *profile.Profile, f *profile.Feedbac
 	var why string
 	err := binary.PrepareDecoding()
 	switch {
+	case f.Probes:
+		why = "the profile counts pseudo-probes, and " + binary.Name + " was not built with -fpseudo-probe-for-profiling"
 	case !compareLines:
 		why = "the profile has none"
 	case !s.knowsInlined:
