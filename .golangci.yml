@@ -29,13 +29,12 @@ linters:
             - *tests
             - "**/diagnostic/*.go"
             - "**/internal/{warn,stream,perf,binary,record}/**"
-            - "!**/internal/binary/{module,dwarf,pclntab,sourcetext}/**"
+            - "!**/internal/binary/{module,dwarf,sourcetext}/**"
           deny:
             - {pkg: github.com/proflens/proflens/profile, desc: *why}
             - {pkg: github.com/proflens/proflens/internal/feedback, desc: *why}
             - {pkg: github.com/proflens/proflens/internal/binary/module, desc: *why}
             - {pkg: github.com/proflens/proflens/internal/binary/dwarf, desc: *why}
-            - {pkg: github.com/proflens/proflens/internal/binary/pclntab, desc: *why}
             - {pkg: github.com/proflens/proflens/internal/binary/sourcetext, desc: *why}
         below-symbolize:
           files: [*tests, "**/diagnostic/*.go", "**/internal/{warn,stream,perf,binary,record}/**", "**/profile/**", "**/internal/feedback/*.go"]

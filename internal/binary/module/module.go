@@ -233,7 +233,9 @@ func (m *Module) Frames(address uint64, symbol *profile.Symbol) []profile.Frame 
 		frames = data.Frames(address, name)
 	}
 	if frames == nil && m.golang() != nil {
-		frames = m.golang().Frames(address)
+		for _, f := range m.golang().Frames(address) {
+			frames = append(frames, profile.Frame{Function: f.Function, File: f.File, Line: f.Line, StartLine: f.StartLine})
+		}
 	}
 	if last := len(frames) - 1; last >= 0 && frames[last].Function == "" {
 		frames[last].Function = name

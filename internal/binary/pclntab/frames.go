@@ -1,14 +1,11 @@
 package pclntab
 
-import (
-	"sort"
-
-	"github.com/proflens/proflens/profile"
-)
+import "sort"
 
 // The 32-bit fields of runtime._func.
 const (
 	fieldName       = 1
+	fieldStack      = 4
 	fieldFiles      = 5
 	fieldLines      = 6
 	fieldTableCount = 7
@@ -32,6 +29,22 @@ func (t *Table) entry(i int) uint64 { return t.text + uint64(t.uint32At(t.functi
 
 func (t *Table) function(i int) function {
 	return function{t, t.entry(i), t.entry(i + 1), from(t.functions, uint64(t.uint32At(t.functions, 8*uint64(i)+4)))}
+}
+
+func (t *Table) functionAt(address uint64) (function, bool) {
+	i := sort.Search(t.count, func(i int) bool { return t.entry(i+1) > address })
+	if i == t.count || address < t.entry(i) {
+		return function{}, false
+	}
+	return t.function(i), true
+}
+
+// flagsField is the field that holds a function's kind, its flags and the count of its data.
+func (t *Table) flagsField() uint64 {
+	if t.hasStartLines {
+		return fieldStartLine + 1
+	}
+	return fieldStartLine
 }
 
 func (f function) field(i uint64) uint32 { return f.uint32At(f.record, 4*i) }
@@ -61,11 +74,7 @@ func (f function) valueAt(table uint32, offset uint64) int32 {
 // inlining returns the table of indexes into the tree of inlined calls, and the
 // tree's address.
 func (f function) inlining() (indexes uint32, tree uint64) {
-	flags := uint64(fieldStartLine)
-	if f.hasStartLines {
-		flags++
-	}
-	tables := uint64(f.field(fieldTableCount))
+	flags, tables := f.flagsField(), uint64(f.field(fieldTableCount))
 	if data := from(f.record, 4*flags+3); tables <= tableInlineIndex || len(data) == 0 || data[0] <= dataInlineTree {
 		return 0, 0
 	}
@@ -85,21 +94,26 @@ func (f function) call(tree uint64, index int32) (name string, startLine int, si
 
 const maxInlineDepth = 200
 
+// A Frame is a position in a source function, which may have been inlined.
+type Frame struct {
+	Function, File  string
+	Line, StartLine int
+}
+
 // Frames returns the source positions of an address, innermost first, or nil.
-func (t *Table) Frames(address uint64) []profile.Frame {
-	i := sort.Search(t.count, func(i int) bool { return t.entry(i+1) > address })
-	if i == t.count || address < t.entry(i) {
+func (t *Table) Frames(address uint64) []Frame {
+	f, ok := t.functionAt(address)
+	if !ok {
 		return nil
 	}
-	f := t.function(i)
 	indexes, tree := f.inlining()
-	var frames []profile.Frame
+	var frames []Frame
 	for offset := address - f.start; len(frames) < maxInlineDepth; {
 		file, line := f.valueAt(f.field(fieldFiles), offset), f.valueAt(f.field(fieldLines), offset)
 		if file < 0 || line < 0 {
 			break
 		}
-		frame := profile.Frame{File: text(t.files, t.uint32At(t.units, 4*(uint64(f.field(fieldUnit))+uint64(file)))), Line: int(line)}
+		frame := Frame{File: text(t.files, t.uint32At(t.units, 4*(uint64(f.field(fieldUnit))+uint64(file)))), Line: int(line)}
 		index := f.valueAt(indexes, offset)
 		if index < 0 {
 			frame.Function = text(t.names, f.field(fieldName))
