@@ -45,6 +45,11 @@ type Progress interface {
 func (r *Reader) Read(path string) (*profile.Profile, error) { return r.read(path, r.Options) }
 
 func (r *Reader) read(path string, options profile.ReadOptions) (*profile.Profile, error) {
+	if options.Unwinder == nil {
+		symbolizer, release := borrow(r.Symbolizer)
+		defer release()
+		options.Unwinder = symbolizer.Unwinder
+	}
 	if r.Progress != nil {
 		defer r.Progress.Clear()
 		options.Progress = func(done, total int64) { r.Progress.Update("reading "+filepath.Base(path), done, total) }
@@ -66,6 +71,9 @@ func (r *Reader) Open(path string, detail symbolize.Detail) (*profile.Profile, e
 	defer release()
 	options := r.Options
 	options.Sampled = symbolizer.Prepare
+	if options.Unwinder == nil {
+		options.Unwinder = symbolizer.Unwinder
+	}
 	p, err := r.read(path, options)
 	if err != nil {
 		return nil, err

@@ -28,6 +28,8 @@ type entrySet struct {
 	entries []entry
 	// symbols holds, for each entry, a function that it lies in, or nil.
 	symbols []*profile.Symbol
+	// nameless holds the entries that are functions without a name.
+	nameless map[entry]*profile.NamelessFunction
 	// writers holds the source function of each line, or "" if it has several.
 	writers    map[int32]string
 	numbers    map[entry]int32
@@ -38,7 +40,8 @@ type entrySet struct {
 
 // newEntrySet takes the names that only seem to have a suffix; see wholeNames.
 func newEntrySet(by Grouping, whole ...string) *entrySet {
-	s := &entrySet{by: by, numbers: map[entry]int32{}, identities: map[string]string{}, writers: map[int32]string{}}
+	s := &entrySet{by: by, numbers: map[entry]int32{}, identities: map[string]string{}, writers: map[int32]string{},
+		nameless: map[entry]*profile.NamelessFunction{}}
 	for _, name := range whole {
 		s.identities[name] = name
 	}
@@ -89,7 +92,7 @@ type functionKey struct {
 
 // innermost is at(l, 0), without hashing a function's name for each of its addresses.
 func (s *entrySet) innermost(l *profile.Location, known map[functionKey]int32) int32 {
-	if s.by != ByFunction || len(l.Frames) > 0 {
+	if s.by != ByFunction || len(l.Frames) > 0 || l.Nameless != nil {
 		return s.at(l, 0)
 	}
 	key := functionKey{l.Mapping, l.Symbol}
@@ -132,6 +135,11 @@ func (s *entrySet) at(l *profile.Location, frame int) int32 {
 		if f := &l.Frames[i]; strings.HasSuffix(f.File, ".go") {
 			s.identities[f.Function] = f.Function
 		}
+	}
+	if f := l.Nameless; f != nil && s.by.namesFunctions() {
+		p.name = f.Label
+		s.identities[p.name], s.nameless[p] = p.name, f
+		return s.number(p, nil)
 	}
 	switch s.by {
 	case ByDSO:

@@ -27,6 +27,7 @@ type matcher struct {
 	folded map[string]string
 	// beginnings leads from a name to what a listing may have cut it to.
 	beginnings map[string]string
+	nameless   map[*profile.NamelessFunction]string
 	// manyRoles and manyUnits hold the ambiguous names.
 	manyRoles, manyUnits map[string]bool
 }
@@ -35,6 +36,7 @@ func newMatcher(by Grouping, sides []*selectedSide, sets []*entrySet) *matcher {
 	m := &matcher{
 		by: by, sets: sets, roles: assignRoles(sides), respell: commonSpelling(sides, sets),
 		folded: map[string]string{}, manyRoles: map[string]bool{}, manyUnits: map[string]bool{}, beginnings: map[string]string{},
+		nameless: namelessKeys(sets),
 	}
 	m.findCutNames(sides)
 	if by.namesFunctions() {
@@ -92,7 +94,10 @@ func (m *matcher) hasNamesake(symbol *profile.Symbol) bool {
 
 func (m *matcher) fullKey(side int, p entry) rowKey {
 	key := rowKey{name: p.name, role: m.roles[side].of(p.dso), unit: p.unit}
+	nameless := m.sets[side].nameless[p]
 	switch {
+	case nameless != nil:
+		key.name = m.nameless[nameless]
 	case m.beginnings[p.name] != "":
 		key.name = m.beginnings[p.name]
 	case m.by == ByDSO || m.by == ByComm:

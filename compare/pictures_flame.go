@@ -14,6 +14,8 @@ type Flame struct {
 	// CallChains and InlineFrames say what the stacks are made of. Each is used
 	// only if every side has it.
 	CallChains, InlineFrames bool
+	// Stacks has an entry for each side. The broken ones hang under profile.BrokenStack.
+	Stacks []Stacks
 }
 
 // A FlameNode is a function, reached by one path.
@@ -32,9 +34,9 @@ func (s *selection) hasCallChains() bool {
 // A stackRun is a run with the entries of each location, innermost first.
 type stackRun struct {
 	*selection
-	entries [][]int32
-	unknown int32
-	chains  bool
+	entries         [][]int32
+	unknown, broken int32
+	chains          bool
 }
 
 func newStackRun(run *selection, set *entrySet, chains bool) *stackRun {
@@ -42,6 +44,9 @@ func newStackRun(run *selection, set *entrySet, chains bool) *stackRun {
 	for _, sample := range run.samples {
 		if len(sample.Stack) == 0 {
 			s.unknown = set.number(entry{}, nil)
+		}
+		if chains && sample.Broken != "" {
+			s.broken = set.number(brokenRoot, nil)
 		}
 		for _, location := range s.stack(sample) {
 			if s.entries[location] == nil {
@@ -64,6 +69,9 @@ func (s *stackRun) walk(sample *profile.Sample, visit func(entry int32, inlined 
 	if len(sample.Stack) == 0 {
 		visit(s.unknown, false)
 	}
+	if s.chains && sample.Broken != "" {
+		visit(s.broken, false)
+	}
 	for _, location := range slices.Backward(s.stack(sample)) {
 		for i, entry := range slices.Backward(s.entries[location]) {
 			visit(entry, i < len(s.entries[location])-1)
@@ -84,6 +92,7 @@ func (c *comparison) flame() *Flame {
 	sets, runs := make([]*entrySet, len(c.sides)), make([][]*stackRun, len(c.sides))
 	for i, side := range c.sides {
 		sets[i] = newEntrySet(t.by, t.whole...)
+		flame.Stacks = append(flame.Stacks, stacksOf(side.runs...))
 		t.sides = append(t.sides, &tally{selectedSide: side})
 		for _, run := range side.runs {
 			runs[i] = append(runs[i], newStackRun(run, sets[i], flame.CallChains))

@@ -87,6 +87,9 @@ func (t *table) match(sides []*selectedSide, sets []*entrySet) {
 func (t *table) add(key rowKey, side int, n int32) int32 {
 	set := t.matcher.sets[side]
 	p := set.entries[n]
+	if key.name == "" && set.nameless[p] != nil {
+		p.name = ""
+	}
 	number, ok := t.numbers[key]
 	if !ok {
 		number = int32(len(t.rows))

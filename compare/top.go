@@ -20,6 +20,7 @@ type TopResult struct {
 	Total   int64  `json:"total"`
 	// OmittedShare is the weight that a truncated listing left out.
 	OmittedShare float64 `json:"omitted_share"`
+	Stacks
 	// RowCount is the number of rows before Options.Limit.
 	RowCount int      `json:"row_count"`
 	Rows     []TopRow `json:"rows"`
@@ -94,7 +95,7 @@ func top(p *profile.Profile, opts Options, rank func(entryWeight) int64) (*TopRe
 		Event: selected.event.Name, Unit: selected.event.Unit, By: opts.By,
 		Samples: selected.counted(selected.count), Total: selected.total + selected.omitted.Value,
 		OmittedShare: fraction(float64(selected.omitted.Value), selected.whole()),
-		RowCount:     len(weights), Rows: []TopRow{},
+		RowCount:     len(weights), Rows: []TopRow{}, Stacks: stacksOf(selected),
 		Diagnostics: append(warn.Of(p.Warnings, p.Diagnostics), selected.caveats(opts.By)...),
 	}
 	result.Warnings = result.Diagnostics.Messages()

@@ -17,6 +17,8 @@ type Location struct {
 	LinkAddress uint64
 	// Symbol is the function that holds the address, or nil if none can be trusted.
 	Symbol *Symbol
+	// Nameless is that function, if it has no symbol but known bounds.
+	Nameless *NamelessFunction
 	// Frames are the source positions, innermost first. The last one lies in Symbol.
 	Frames     []Frame
 	Confidence Confidence

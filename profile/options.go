@@ -18,6 +18,9 @@ type ReadOptions struct {
 	// Sampled, if set, may be called when a mapping gets its first sample, so
 	// that work on its file can start early. The mapping may yet change.
 	Sampled func(*Mapping)
+	// Unwinder, if set, is called once for a recording that holds copies of
+	// stacks. The profile has its host so far, and gains the rest as it is read.
+	Unwinder func(*Profile) Unwinder
 	// Progress, if set, is called now and then with the bytes read so far and
 	// the size of the input, which is 0 if unknown.
 	Progress func(done, total int64)

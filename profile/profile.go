@@ -93,6 +93,9 @@ type Event struct {
 	// BranchFilter names the kinds of branch that the event's stacks are limited
 	// to, as perf's -j does. It is empty if they hold any branch.
 	BranchFilter string
+	// JudgedStacks is set when Sample.Broken tells, for each of the event's
+	// samples, whether its stack is complete.
+	JudgedStacks bool
 	// Omitted is what the input left out of this event, or nil if it is whole.
 	Omitted *Omitted
 }
@@ -117,6 +120,9 @@ type Sample struct {
 	Block int
 	// Stack indexes Profile.Locations: the sampled instruction, then its callers.
 	Stack []int32
+	// Broken says why Stack does not reach the start of its thread. It is empty
+	// if it does, and unless Event.JudgedStacks is set.
+	Broken string
 	// Count is the number of records, and Value the sum of their periods.
 	Count, Value int64
 }

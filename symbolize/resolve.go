@@ -39,6 +39,8 @@ type resolution struct {
 	profile   *profile.Profile
 	recording *module.Recording
 	detail    Detail
+	// event is the one that reports show by default, or -1.
+	event int
 	// weights holds each location's share of the samples that ended there.
 	weights []float64
 	// modules lists the keys of sites in the order in which they were met.
@@ -52,13 +54,15 @@ type resolution struct {
 // and the Reason for any that is not exact. It adds to the profile's warnings
 // which binaries are missing or untrusted, and how much of the profile they hold.
 //
+// It also judges, by their names, whether the chains of frame pointers are complete.
+//
 // With [Lines], it resolves again the locations that an earlier call left without
 // frames. They lose their names if the binary can no longer be found.
 func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 	r := &resolution{
-		profile: p, recording: s.finder().For(p), detail: detail, weights: leafShares(p),
-		sites: map[*module.Module][]site{},
+		profile: p, recording: s.finder().For(p), detail: detail, sites: map[*module.Module][]site{},
 	}
+	r.event, r.weights = leafShares(p)
 	r.locate()
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -73,7 +77,8 @@ func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 		})
 	}
 	_ = workers.Wait() // a failure is in its locations
-	p.Warn(slices.Concat(r.diagnostics(), s.finder().Diagnostics())...)
+	r.judgeChains()
+	p.Warn(slices.Concat(r.diagnostics(), r.brokenStacks(), s.finder().Diagnostics())...)
 }
 
 // locate finds each location's module and link-time address.
@@ -86,7 +91,7 @@ func (r *resolution) locate() {
 		}
 		match := matches[l.Mapping]
 		if match == nil {
-			match = r.find(l.Mapping)
+			match = findIn(r.recording, l.Mapping)
 			matches[l.Mapping] = match
 		}
 		r.tried = append(r.tried, int32(i))
@@ -125,13 +130,6 @@ func (r *resolution) wants(l *profile.Location) bool {
 	return l.Reason == "" || l.Mapping != nil && l.Mapping.End != 0
 }
 
-func (r *resolution) find(m *profile.Mapping) (match *module.Match) {
-	if err := elffile.Guard(func() error { match = r.recording.Find(m); return nil }); err != nil {
-		return &module.Match{Err: err}
-	}
-	return match
-}
-
 // name resolves the sites of one module. Each Reason holds, so far, what the
 // module was inferred from.
 func (r *resolution) name(m *module.Module) error {
@@ -144,6 +142,7 @@ func (r *resolution) name(m *module.Module) error {
 		switch {
 		case symbol == nil:
 			withdraw(l, unnamed)
+			l.Nameless = m.Nameless(site.address, r.detail == Lines)
 		case l.Reason == "" && inferred == "":
 			l.Confidence = profile.Exact
 		case inferred != "":
@@ -179,26 +178,26 @@ func whyUnnamed(m *module.Module) string {
 }
 
 func withdraw(l *profile.Location, reason string) {
-	l.Symbol, l.Frames, l.Confidence, l.Reason = nil, nil, profile.Unknown, reason
+	l.Symbol, l.Nameless, l.Frames, l.Confidence, l.Reason = nil, nil, nil, profile.Unknown, reason
 }
 
 // leafShares weighs the event that reports show by default.
-func leafShares(p *profile.Profile) []float64 {
+func leafShares(p *profile.Profile) (event int, shares []float64) {
 	totals := make([]float64, len(p.Events))
 	for i := range p.Samples {
 		if s := &p.Samples[i]; s.Event < len(totals) {
 			totals[s.Event] += float64(s.Value)
 		}
 	}
-	event := slices.IndexFunc(p.Events, func(e profile.Event) bool { return e.Preferred })
+	event = slices.IndexFunc(p.Events, func(e profile.Event) bool { return e.Preferred })
 	if event < 0 || totals[event] <= 0 {
 		event = slices.IndexFunc(totals, func(total float64) bool { return total > 0 })
 	}
-	shares := make([]float64, len(p.Locations))
+	shares = make([]float64, len(p.Locations))
 	for i := range p.Samples {
 		if s := &p.Samples[i]; s.Event == event && len(s.Stack) > 0 {
 			shares[s.Stack[0]] += float64(s.Value) / totals[event]
 		}
 	}
-	return shares
+	return event, shares
 }

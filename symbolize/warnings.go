@@ -68,7 +68,11 @@ func (r *resolution) diagnostics() (list diagnostic.List) {
 // shortfalls returns the largest first.
 func (r *resolution) shortfalls() []*shortfall {
 	var all []*shortfall
-	byReason := map[string]*shortfall{}
+	type listedFile struct {
+		*shortfall
+		*profile.Mapping
+	}
+	byReason, listed := map[string]*shortfall{}, map[listedFile]bool{}
 	for _, i := range r.tried {
 		l := &r.profile.Locations[i]
 		// Walking frame pointers turns up return addresses that point nowhere.
@@ -81,8 +85,8 @@ func (r *resolution) shortfalls() []*shortfall {
 			byReason[l.Reason], all = s, append(all, s)
 		}
 		s.share += r.weights[i]
-		if !slices.Contains(s.dsos, l.Mapping.DSO()) {
-			s.dsos = append(s.dsos, l.Mapping.DSO())
+		if pair := (listedFile{s, l.Mapping}); !listed[pair] {
+			listed[pair], s.dsos = true, append(s.dsos, l.Mapping.DSO())
 		}
 	}
 	all = slices.DeleteFunc(all, func(s *shortfall) bool { return s.inferred && s.share < notable })
@@ -90,6 +94,7 @@ func (r *resolution) shortfalls() []*shortfall {
 		// Rounding errors must not make the whole look like a part.
 		s.share = float64(float32(s.share))
 		slices.Sort(s.dsos)
+		s.dsos = slices.Compact(s.dsos)
 	}
 	slices.SortFunc(all, func(a, b *shortfall) int {
 		return cmp.Or(cmp.Compare(b.share, a.share), cmp.Compare(a.reason, b.reason))

@@ -19,11 +19,10 @@ func init() { commands = append(commands, newRecordCommand) }
 // recordFlags are the recorder's options, and what the command does around it.
 type recordFlags struct {
 	record.Options
-	summary   *output
-	overhead  percent
-	callGraph string
-	repeat    int
-	quiet     bool
+	summary  *output
+	overhead percent
+	repeat   int
+	quiet    bool
 }
 
 func newRecordCommand() *cobra.Command {
@@ -51,8 +50,10 @@ stderr. With -p or -a, a command only sets how long the recording lasts.`,
 	flags.IntVarP(&f.Frequency, "freq", "F", 0,
 		fmt.Sprintf("take `HZ` samples per second of CPU time (default %d)", record.DefaultFrequency))
 	flags.Uint64VarP(&f.Period, "count", "c", 0, "take a sample every `N` events")
-	flags.BoolVarP(&f.CallChains, "call-chains", "g", false, "record call chains, by frame pointers")
-	choiceFlag(cmd, &f.callGraph, "call-graph", "perf's longer way to say -g", "fp")
+	flags.BoolVarP(&f.CallChains, "call-chains", "g", false, "record call chains, in the way that each function needs")
+	flags.Var(callGraph{&f.Options}, "call-graph", "record call chains by one `METHOD`: fp, dwarf, or dwarf,BYTES for deep stacks")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("call-graph", cobra.FixedCompletions([]string{"fp", "dwarf"}, cobra.ShellCompDirectiveNoFileComp))
 	flags.IntSliceVarP(&f.PIDs, "pid", "p", nil, "record the running processes with these `PIDS`")
 	flags.BoolVarP(&f.AllCPUs, "all-cpus", "a", false, "record everything on every CPU")
 	flags.BoolVarP(&f.Branches, "branch-any", "b", false, "record stacks of taken branches")
@@ -77,7 +78,6 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 	if f.overhead.fraction != nil {
 		f.Overhead = *f.overhead.fraction
 	}
-	f.CallChains = f.CallChains || f.callGraph != ""
 	f.Stdin, f.Stdout, f.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

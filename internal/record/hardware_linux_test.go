@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
-	"pgregory.net/rapid"
 
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
@@ -22,7 +21,7 @@ import (
 
 func planned(t *testing.T, machine pmu.Machine, options Options) []pmu.Event {
 	t.Helper()
-	r := &run{Options: options, machine: machine}
+	r := &run{Options: options, machine: machine, callGraph: options.chooseCallGraph()}
 	filter, err := r.branchFilter()
 	if err != nil {
 		t.Fatal(err)
@@ -54,7 +53,7 @@ func TestAttributesAreThoseThatPerfAsksFor(t *testing.T) {
 	cases := map[string]Options{
 		"-b -e cpu/event=0xc4,umask=0x20/pp -F 4000":            {Branches: true},
 		"-j any,u -e br_inst_retired.near_taken:upp -c 1000003": {BranchFilter: "any,u", Period: 1000003},
-		"-b -g -e cycles:u -F 999":                              {Branches: true, CallChains: true, Events: cycles, Frequency: 999},
+		"-b -g -e cycles:u -F 999":                              {Branches: true, CallGraph: FramePointers, Events: cycles, Frequency: 999},
 	}
 	for _, filter := range []string{"any,u", "any_call,k", "any_ret,ind_call", "cond,ind_jmp,call", "any,save_type",
 		"in_tx,no_tx,abort_tx,stack"} {
@@ -89,7 +88,7 @@ func TestAttributesAreThoseOfRealRecordings(t *testing.T) {
 		"quipper-branch_stack_spec":        {pmutest.AMD(t, false), Options{Period: 50}},
 		"autofdo-propeller_sample_1":       {pmutest.Intel(t, 85), Options{Events: []string{"cycles:u"}}},
 		"quipper-branch-4.14":              {pmutest.Intel(t, 78), Options{Events: []string{"cycles:P"}}},
-		"quipper-callgraph_and_branch-3.8": {pmutest.Intel(t, 42), Options{Events: []string{"cycles"}, AllCPUs: true, CallChains: true}},
+		"quipper-callgraph_and_branch-3.8": {pmutest.Intel(t, 42), Options{Events: []string{"cycles"}, AllCPUs: true, CallGraph: FramePointers}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want, _ := readCorpus(t, name)
@@ -149,7 +148,7 @@ func (r *ring) produce(record []byte) bool {
 }
 
 // replay passes records through a small ring into a new file.
-func replay(t *testing.T, attr perfevent.Attr, records []byte) (*recording, string) {
+func replay(t *testing.T, attr perfevent.Attr, records []byte, lends bool) (*recording, string) {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), "perf.data"))
 	if err != nil {
@@ -161,7 +160,7 @@ func replay(t *testing.T, attr perfevent.Attr, records []byte) (*recording, stri
 	if err != nil {
 		t.Fatal(err)
 	}
-	buffer := &ring{memory: make([]byte, os.Getpagesize()+8192)}
+	buffer := &ring{memory: make([]byte, os.Getpagesize()+8192), lends: lends}
 	buffer.control().Data_head, buffer.control().Data_tail = 1<<64-4096, 1<<64-4096 // the counters wrap too
 	reader := &reader{rings: []*ring{buffer}, recording: newRecording(writer, events, "")}
 	for record, rest := cutRecord(records); record != nil; record, rest = cutRecord(rest) {
@@ -177,14 +176,14 @@ func replay(t *testing.T, attr perfevent.Attr, records []byte) (*recording, stri
 }
 
 func TestRealRecordsPassThroughTheRing(t *testing.T) {
-	for _, name := range []string{
+	for i, name := range []string{
 		"autofdo-test-lbr", "autofdo-propeller_sample_1", "quipper-branch-4.14", "quipper-branch_stack_spec",
 		"quipper-callgraph_and_branch-3.8", "quipper-throttle-3.8",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			attr, records := readCorpus(t, name)
-			recording, path := replay(t, attr, records)
+			recording, path := replay(t, attr, records, i%2 == 0)
 			original := testenv.Shared(t, "corpus", "perfdata", name+".data")
 			want, err := load.File(original, profile.ReadOptions{})
 			if err != nil {
@@ -207,26 +206,6 @@ func TestRealRecordsPassThroughTheRing(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestSpansAgreeWithAPageTable(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		spaces := newAddressSpaces()
-		var pages [32]*mappedFile
-		for range rapid.IntRange(1, 12).Draw(t, "mappings") {
-			start := rapid.Uint64Range(0, 31).Draw(t, "start")
-			added := span{start, rapid.Uint64Range(start+1, 32).Draw(t, "end"), new(mappedFile)}
-			spaces.insert(1, added)
-			for page := added.start; page < added.end; page++ {
-				pages[page] = added.file
-			}
-		}
-		for page, want := range pages {
-			if spaces.byPID[1].find(uint64(page)).file != want {
-				t.Fatalf("page %d in %v", page, spaces.byPID[1])
-			}
-		}
-	})
 }
 
 func FuzzParseMapping(f *testing.F) {

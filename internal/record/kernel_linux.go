@@ -77,10 +77,19 @@ func (r *run) tryEvents(lists []string) (s *session, err error) {
 	if err == nil {
 		s, err = r.openSession(events)
 	}
-	if err != nil {
-		r.result.Diagnostics = warnings
+	if err == nil {
+		return s, nil
 	}
-	return s, err
+	r.result.Diagnostics = warnings
+	if r.callGraph == DWARF && r.CallGraph == "" {
+		r.callGraph = FramePointers
+		if s, _ := r.tryEvents(lists); s != nil {
+			r.result.Diagnostics.Add(warn.ChainsByFramePointers.New(err))
+			return s, nil
+		}
+		r.callGraph = DWARF
+	}
+	return nil, err
 }
 
 // describeRunning writes what the kernel reports only when it changes.

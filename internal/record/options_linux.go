@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 
+	"github.com/proflens/proflens/internal/binary/unwind"
 	"github.com/proflens/proflens/internal/perf/pmu"
 )
 
@@ -17,6 +19,16 @@ const (
 	Auto     BranchSource = "auto"
 	Hardware BranchSource = "hardware"
 	Software BranchSource = "software"
+)
+
+// A CallGraph is a way to find a thread's callers.
+type CallGraph string
+
+// The ways. DWARF goes by each function's unwind tables, and by its frame
+// pointer where it has none, or where the copy of the stack has ended.
+const (
+	FramePointers CallGraph = "fp"
+	DWARF         CallGraph = "dwarf"
 )
 
 // DefaultFrequency is perf's, in hertz.
@@ -47,10 +59,14 @@ type Options struct {
 	CommandLine []string
 
 	// Events are lists in perf's syntax. The default is cycles.
-	Events     []string
-	Frequency  int
-	Period     uint64
+	Events    []string
+	Frequency int
+	Period    uint64
+	// CallChains chooses a CallGraph: DWARF wherever this machine allows it.
 	CallChains bool
+	CallGraph  CallGraph
+	// StackSize is how many bytes of each stack the kernel copies for DWARF, or 0 to choose.
+	StackSize int
 	// BufferPages is the size of each CPU's buffer of samples.
 	BufferPages int
 
@@ -76,11 +92,28 @@ func (o *Options) check() error {
 		return errors.New("--overhead is a percentage above 0 and below 100")
 	case o.BufferPages < 0 || o.BufferPages > maxBufferPages || o.BufferPages&(o.BufferPages-1) != 0:
 		return fmt.Errorf("--mmap-pages must be a power of two, at most %d", maxBufferPages)
+	case o.StackSize < 0 || o.StackSize > maxStackSize:
+		return fmt.Errorf("the kernel copies at most %d bytes of a stack", maxStackSize)
+	case o.CallGraph == DWARF && hostArch() == nil:
+		return errors.New("only x86-64 and arm64 can be unwound; give --call-graph fp")
 	case o.AllCPUs && o.BranchSource == Software:
 		return errors.New("the software sampler follows single programs; give a command or -p PID in place of -a")
 	}
 	return nil
 }
+
+// chooseCallGraph returns "" for no call chains.
+func (o *Options) chooseCallGraph() CallGraph {
+	switch {
+	case o.CallGraph != "" || !o.CallChains:
+		return o.CallGraph
+	case hostArch() == nil:
+		return FramePointers
+	}
+	return DWARF
+}
+
+func hostArch() *unwind.Arch { return unwind.ArchOf(runtime.GOARCH) }
 
 // attaches reports whether the target is already running.
 func (o *Options) attaches() bool { return o.AllCPUs || len(o.PIDs) > 0 }

@@ -19,6 +19,8 @@ const (
 	trackingBits = unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
 	// originFields end every record, not only samples.
 	originFields = unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_CPU | unix.PERF_SAMPLE_IDENTIFIER
+	// stateFields are what an unwinder starts from. They are not stored.
+	stateFields = unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
 	// shortestTick is the kernel's floor on a clock event's period, in nanoseconds.
 	shortestTick = 10_000
 )
@@ -46,8 +48,12 @@ func (r *run) plan(lists []string) ([]pmu.Event, error) {
 		if len(events) > 1 || len(r.PIDs) > 0 {
 			attr.Sample_type |= unix.PERF_SAMPLE_IDENTIFIER
 		}
-		if r.CallChains {
+		if r.callGraph != "" {
 			attr.Sample_type |= unix.PERF_SAMPLE_CALLCHAIN
+		}
+		if r.callGraph == DWARF {
+			attr.Sample_type |= stateFields
+			attr.Sample_regs_user = hostArch().PerfMask
 		}
 		if r.filter != 0 {
 			attr.Sample_type |= unix.PERF_SAMPLE_BRANCH_STACK
@@ -152,7 +158,7 @@ func trackerFor(sampling *unix.PerfEventAttr) unix.PerfEventAttr {
 // storedAttr is an attribute as the file describes it.
 func storedAttr(attr *unix.PerfEventAttr) perfevent.Attr {
 	return perfevent.Attr{
-		Type: attr.Type, Config: attr.Config, Period: attr.Sample, SampleType: attr.Sample_type,
+		Type: attr.Type, Config: attr.Config, Period: attr.Sample, SampleType: attr.Sample_type &^ stateFields,
 		Flags: attr.Bits, BranchSampleType: attr.Branch_sample_type, ClockID: attr.Clockid,
 	}
 }

@@ -64,10 +64,11 @@ func (r *recording) addMappings(mappings []perfevent.Mmap, time uint64) {
 	}
 	// Code that touches a binary's text may be part of it, moved onto huge pages.
 	for _, mmap := range mappings {
-		spans, end := r.spaces.byPID[mmap.PID], mmap.Start+mmap.Length
-		for _, neighbour := range []span{spans.find(end), spans.find(mmap.Start - 1)} {
-			if neighbour.file != nil && spans.find(mmap.Start).file == nil {
-				r.spaces.insert(mmap.PID, span{mmap.Start, end, neighbour.file})
+		code, placed := r.spaces.of(mmap.PID), rangeOf(&mmap)
+		for _, beside := range []uint64{placed.End, placed.Start - 1} {
+			_, own := code.find(placed.Start)
+			if _, neighbour := code.find(beside); neighbour.file != nil && own.file == nil {
+				code.insert(placed, neighbour)
 			}
 		}
 	}

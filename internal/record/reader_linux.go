@@ -16,7 +16,6 @@ type reader struct {
 	sources map[uint64]source
 	chosen  map[int32]map[stream]uint64
 
-	bytes   []byte
 	records []originRecord
 }
 
@@ -38,19 +37,23 @@ func (r *reader) dropDoubles(sources []source) {
 // readRound drains every ring. The tracking rings come last, so that no sample
 // is read without the mapping that it lies in.
 func (r *reader) readRound() {
-	r.bytes, r.records = r.bytes[:0], r.records[:0]
+	r.records = r.records[:0]
 	for _, ring := range r.rings {
-		r.bytes = ring.drain(r.bytes)
-	}
-	for record, rest := cutRecord(r.bytes); record != nil; record, rest = cutRecord(rest) {
-		origin, _ := r.recording.eventOf(record).format.Origin(record) // the kernel's records are whole
-		r.records = append(r.records, originRecord{origin, record})
+		for _, run := range ring.take() {
+			for record, rest := cutRecord(run); record != nil; record, rest = cutRecord(rest) {
+				origin, _ := r.recording.eventOf(record).format.Origin(record) // the kernel's records are whole
+				r.records = append(r.records, originRecord{origin, record})
+			}
+		}
 	}
 	slices.SortStableFunc(r.records, func(a, b originRecord) int { return cmp.Compare(a.Time, b.Time) })
 	for _, record := range r.records {
 		if !r.isDouble(record) {
-			r.recording.add(record.bytes)
+			r.recording.addSampled(record.bytes)
 		}
+	}
+	for _, ring := range r.rings {
+		ring.giveBack()
 	}
 	r.recording.endRound()
 }

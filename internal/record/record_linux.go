@@ -19,6 +19,8 @@ type run struct {
 	Options
 	machine pmu.Machine
 	filter  uint64
+	// callGraph is the one in use, or "".
+	callGraph CallGraph
 	// command is nil if there is none. It gets what is sent on signals.
 	command *exec.Cmd
 	signals chan os.Signal
@@ -61,7 +63,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 }
 
 func newRun(options Options) (*run, error) {
-	r := &run{Options: options, machine: pmu.Host, signals: make(chan os.Signal, 4)}
+	r := &run{Options: options, machine: pmu.Host, callGraph: options.chooseCallGraph(), signals: make(chan os.Signal, 4)}
 	err := r.check()
 	if err == nil {
 		r.filter, err = r.branchFilter()
@@ -115,7 +117,8 @@ func (r *run) begin(events []perffile.Event, source BranchSource) error {
 	if source != "" {
 		r.result.BranchSource = &source
 	}
-	description := perffile.Description{Events: events, Host: describeHost(r.machine), Command: r.CommandLine, BranchSource: string(source)}
+	description := perffile.Description{Events: events, Host: describeHost(r.machine), Command: r.CommandLine, BranchSource: string(source),
+		Unwound: r.callGraph == DWARF}
 	writer, err := perffile.NewWriter(r.output.file, description)
 	if err == nil {
 		err = r.output.publish()
@@ -124,5 +127,8 @@ func (r *run) begin(events []perffile.Event, source BranchSource) error {
 		return cannotWrite(r.Output, err)
 	}
 	r.recording = newRecording(writer, events, r.cacheDir())
+	if description.Unwound {
+		r.recording.unwinder = newUnwinder(hostArch())
+	}
 	return nil
 }

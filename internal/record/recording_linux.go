@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/record/sampler"
@@ -27,6 +28,8 @@ type recording struct {
 	spaces   addressSpaces
 	binaries *binaries
 	kernel   kernelImage
+	// unwinder is nil unless the call chains are made here.
+	unwinder *unwinder
 
 	lost, throttled, branchEntries uint64
 
@@ -65,6 +68,14 @@ func (r *recording) eventOf(record []byte) *recordedEvent {
 	return r.events[0]
 }
 
+// addSampled adds one of the kernel's records.
+func (r *recording) addSampled(record []byte) {
+	if r.unwinder != nil && perfevent.LittleEndian.Header(record).Type == perfevent.TypeSample {
+		record = r.unwinder.replaceState(r.eventOf(record), record, r.spaces)
+	}
+	r.add(record)
+}
+
 // add takes one record, and does not keep it.
 func (r *recording) add(record []byte) {
 	_, r.err = r.writer.Write(record)
@@ -79,9 +90,11 @@ func (r *recording) add(record []byte) {
 		r.addSample(event, record)
 	case perfevent.TypeMmap2:
 		if mmap, err := event.format.DecodeMmap(record); err == nil && mmap.PID > 0 {
-			if file := r.binaries.mapped(&mmap); file != nil {
-				r.spaces.insert(mmap.PID, span{mmap.Start, mmap.Start + mmap.Length, file})
-			}
+			r.spaces.of(mmap.PID).insert(rangeOf(&mmap), placement{r.binaries.mapped(&mmap), mmap.Start - mmap.Offset})
+		}
+	case perfevent.TypeComm:
+		if comm, err := event.format.DecodeComm(record); err == nil && comm.Exec {
+			delete(r.spaces.byPID, comm.PID)
 		}
 	case perfevent.TypeFork, perfevent.TypeExit:
 		if task, err := event.format.DecodeTask(record); err == nil && task.PID == task.TID {
@@ -109,16 +122,20 @@ func (r *recording) addSample(event *recordedEvent, record []byte) {
 	event.Samples++
 	r.branchEntries += uint64(len(sample.Branches) / perfevent.BranchSize)
 
-	spans, last := r.spaces.byPID[sample.PID], span{}
+	if r.unwinder != nil {
+		r.unwinder.count(sample.Callchain)
+	}
+
+	code, last := r.spaces.of(sample.PID), span.Range{}
 	touch := func(address uint64) {
 		switch {
-		case address >= last.start && address < last.end, address >= perfevent.FirstContext:
+		case address >= last.Start && address < last.End, address >= perfevent.FirstContext:
 		case address >= 1<<63:
 			r.kernel.touch(address)
 		default:
-			last = spans.find(address)
-			if last.file != nil {
-				r.binaries.keep(last.file)
+			var placed placement
+			if last, placed = code.find(address); placed.file != nil {
+				r.binaries.keep(placed.file)
 			}
 		}
 	}
@@ -158,6 +175,9 @@ func (r *recording) settleLost(total uint64) {
 }
 
 func (r *recording) close() (warnings diagnostic.List, err error) {
+	if r.unwinder != nil {
+		r.unwinder.close()
+	}
 	warnings = r.kernel.keep(r.writer, r.binaries.dir)
 	err = r.writer.Close()
 	return append(warnings, r.binaries.close()...), err

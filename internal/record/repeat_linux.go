@@ -100,6 +100,7 @@ func (r *Result) add(run Result) {
 	r.Throttled += run.Throttled
 	r.BranchEntries += run.BranchEntries
 	r.Seconds += run.Seconds
+	r.addEnds(run.ends)
 	if run.Software != nil {
 		r.Software = cmp.Or(r.Software, &soft.Stats{BurstEnds: []soft.BurstEnd{}})
 		r.Software.Add(run.Software)

@@ -11,6 +11,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/buildcache"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/perf/pmu"
+	"github.com/proflens/proflens/internal/perf/stackends"
 	"github.com/proflens/proflens/internal/record/soft"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
@@ -30,7 +31,11 @@ type Result struct {
 	Throttled     uint64        `json:"throttled"`
 	BranchSource  *BranchSource `json:"branch_source"`
 	BranchEntries uint64        `json:"branch_entries"`
-	Seconds       float64       `json:"seconds"`
+	// CompleteStacks is the share of the call chains that reach the start of their
+	// thread. It is nil unless they were unwound.
+	CompleteStacks *float64          `json:"complete_stacks"`
+	BrokenStacks   []stackends.Break `json:"broken_stacks,omitempty"`
+	Seconds        float64           `json:"seconds"`
 	// ExitStatus is the command's, as a shell gives it: 128 plus a fatal signal.
 	ExitStatus int `json:"exit_status"`
 	// Interrupted is set if a signal ended the recording.
@@ -40,6 +45,8 @@ type Result struct {
 	// Runs holds the single recordings that Repeat adds up.
 	Runs        []Result        `json:"runs,omitempty"`
 	Diagnostics diagnostic.List `json:"-"`
+
+	ends stackends.Tally
 }
 
 // An EventCount is the number of one event's samples.
@@ -73,8 +80,22 @@ func (r *run) finish() error {
 		result.Samples += event.Samples
 	}
 	result.Lost, result.Throttled, result.BranchEntries = recording.lost, recording.throttled, recording.branchEntries
+	if recording.unwinder != nil {
+		result.addEnds(recording.unwinder.ends)
+		result.Diagnostics.Add(result.ends.Diagnostics()...)
+	}
 	r.warnOfGaps()
 	return nil
+}
+
+func (r *Result) addEnds(ends stackends.Tally) {
+	if r.ends == nil {
+		r.ends = stackends.Tally{}
+	}
+	for reason, count := range ends {
+		r.ends[reason] += count
+	}
+	r.CompleteStacks, r.BrokenStacks = r.ends.Shares()
 }
 
 func (r *run) warnOfGaps() {

@@ -18,6 +18,11 @@ type ring struct {
 	fd int
 	// memory is a control page, and then the data, whose size is a power of two.
 	memory []byte
+	// lends is set if the records are too large to copy. Those up to lent are then in use.
+	lends bool
+	lent  uint64
+	// copied holds the records that are not read in place.
+	copied []byte
 }
 
 var errLockedMemory = errors.New("the locked-memory limit leaves no room for the sample buffers; " +
@@ -54,16 +59,35 @@ func (r *ring) control() *unix.PerfEventMmapPage {
 	return (*unix.PerfEventMmapPage)(unsafe.Pointer(&r.memory[0]))
 }
 
-// drain appends the waiting records to b, and gives their room back.
-func (r *ring) drain(b []byte) []byte {
-	control, data := r.control(), r.memory[os.Getpagesize():]
+func (r *ring) data() []byte { return r.memory[os.Getpagesize():] }
+
+// take returns the waiting records, in runs of whole ones. They are valid until giveBack.
+func (r *ring) take() [3][]byte {
+	control, data := r.control(), r.data()
 	head, size := atomic.LoadUint64(&control.Data_head), uint64(len(data))
 	start, length := control.Data_tail%size, min(head-control.Data_tail, size)
 	beforeWrap := min(length, size-start)
-	b = append(append(b, data[start:start+beforeWrap]...), data[:length-beforeWrap]...)
-	atomic.StoreUint64(&control.Data_tail, head)
-	return b
+	first, second := data[start:start+beforeWrap], data[:length-beforeWrap]
+	r.lent = head
+	if !r.lends {
+		r.copied = append(append(r.copied[:0], first...), second...)
+		r.giveBack()
+		return [3][]byte{r.copied}
+	}
+	split := first
+	for record, rest := cutRecord(split); record != nil; record, rest = cutRecord(rest) {
+		split = rest
+	}
+	if len(split) < perfevent.HeaderSize { // records are aligned, so no header wraps
+		return [3][]byte{first, second}
+	}
+	wrapped := min(max(int(perfevent.LittleEndian.Header(split).Size)-len(split), 0), len(second))
+	r.copied = append(append(r.copied[:0], split...), second[:wrapped]...)
+	return [3][]byte{first[:len(first)-len(split)], r.copied, second[wrapped:]}
 }
+
+// giveBack lets the kernel write over what was taken.
+func (r *ring) giveBack() { atomic.StoreUint64(&r.control().Data_tail, r.lent) }
 
 // cutRecord splits the first record from b. It returns nil at the end.
 func cutRecord(b []byte) (record, rest []byte) {

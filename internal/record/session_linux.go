@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/bits"
 	"os"
 	"slices"
 	"unsafe"
@@ -22,6 +23,12 @@ const (
 	maxBufferPages    = 1 << 18
 	// fewestPages still hold several samples with call chains and branches.
 	fewestPages = 2
+	// A sample with a stack takes all its room in a ring, though the kernel writes
+	// only what there is. So these rings are large, within a sum for the machine.
+	stackBufferSize, stackBuffersSize = 16 << 20, 512 << 20
+	// A ring that holds fewestStacks of them gives the reader 16 ms at 4 kHz.
+	fewestStacks                                 = 64
+	minStackSize, defaultStackSize, maxStackSize = 8 << 10, 32 << 10, 65528
 	// attachRounds bounds the chase after a process that keeps making threads.
 	attachRounds = 8
 )
@@ -50,7 +57,14 @@ type source struct {
 func (r *run) openSession(events []pmu.Event) (*session, error) {
 	tracker := pmu.Event{Name: "the event that follows processes", Attr: trackerFor(&events[0].Attr)}
 	s := &session{events: append(events, tracker), cpus: r.machine.OnlineCPUs()}
-	err := s.openRings(r.BufferPages)
+	size := defaultBufferSize
+	if r.callGraph == DWARF {
+		size = max(size, min(stackBufferSize, stackBuffersSize>>bits.Len(uint(max(len(s.cpus), 1)-1))))
+	}
+	err := s.openRings(r.BufferPages, size)
+	if err == nil && r.callGraph == DWARF {
+		err = s.copyStacks(r.StackSize)
+	}
 	if err == nil {
 		s.useNewerFeatures()
 		switch {
@@ -70,21 +84,37 @@ func (r *run) openSession(events []pmu.Event) (*session, error) {
 }
 
 // openRings halves the default size until the locked-memory limit allows it.
-func (s *session) openRings(chosenPages int) error {
+func (s *session) openRings(chosenPages, defaultSize int) error {
 	if len(s.cpus) == 0 {
 		return errors.New("cannot list the CPUs; mount /sys or /proc")
 	}
 	pageSize := os.Getpagesize()
-	for pages := cmp.Or(chosenPages, defaultBufferSize/pageSize); ; pages /= 2 {
-		err := s.addRings(pages, pages*pageSize/4)
+	for pages := cmp.Or(chosenPages, defaultSize/pageSize); ; pages /= 2 {
+		err := s.addRings(pages, min(pages*pageSize/4, max(defaultSize/8, defaultBufferSize)))
 		if err == nil {
-			err = s.addRings(max(pages/4, min(pages, trackingSize/pageSize)), 1)
+			err = s.addRings(max(pages/(4*defaultSize/defaultBufferSize), min(pages, trackingSize/pageSize)), 1)
 		}
 		if !errors.Is(err, errLockedMemory) || chosenPages != 0 || pages <= fewestPages {
 			return err
 		}
 		s.close()
 	}
+}
+
+// copyStacks asks for as much of each stack as the rings have room for.
+func (s *session) copyStacks(chosenSize int) error {
+	room := len(s.rings[0].data())
+	size := (cmp.Or(chosenSize, min(max(room/fewestStacks, minStackSize), defaultStackSize)) + 7) &^ 7
+	if room < 4*size {
+		return fmt.Errorf("a buffer of %d bytes is too small for stacks of %d; raise --mmap-pages or ulimit -l", room, size)
+	}
+	for i := range s.events[1:] {
+		s.events[i].Attr.Sample_stack_user = uint32(size)
+	}
+	for _, ring := range s.rings[:len(s.cpus)] {
+		ring.lends = true
+	}
+	return nil
 }
 
 func (s *session) addRings(pages, wakeAfter int) error {
@@ -102,9 +132,9 @@ func (s *session) addRings(pages, wakeAfter int) error {
 // records (6.0), where the kernel has them.
 func (s *session) useNewerFeatures() {
 	tracker := &s.events[len(s.events)-1].Attr
-	accepts := func(bits, readFormat uint64) bool {
+	accepts := func(flags, readFormat uint64) bool {
 		attr := *tracker
-		attr.Bits, attr.Read_format = attr.Bits|bits|unix.PerfBitDisabled, readFormat
+		attr.Bits, attr.Read_format = attr.Bits|flags|unix.PerfBitDisabled, readFormat
 		fd, err := pmu.Open(&attr, 0, -1, -1)
 		return err == nil && unix.Close(fd) == nil
 	}

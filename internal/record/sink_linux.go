@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/internal/binary/unwind"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/perf/proc"
@@ -34,6 +35,8 @@ type sink struct {
 	regions map[int][]region
 	names   map[int]timedName
 	sample  perfevent.Sample
+	// missed is when an unwinder last looked in /proc in vain.
+	missed uint64
 }
 
 // A region is a mapping that the file describes.
@@ -59,7 +62,7 @@ func (s *sink) Begin() error {
 		Flags: perfevent.FlagFreq | perfevent.FlagInherit | perfevent.FlagExcludeKernel | perfevent.FlagExcludeHV |
 			perfevent.FlagSampleIDAll | unix.PerfBitUseClockID | trackingBits,
 	}
-	if s.run.CallChains {
+	if s.run.callGraph != "" {
 		attr.SampleType |= perfevent.SampleCallchain
 	}
 	var source BranchSource
@@ -159,10 +162,33 @@ func (s *sink) Sample(seen *sampler.Sample) {
 		Origin: origin, Misc: perfevent.MiscUser, IP: seen.IP, Period: seen.Period, Branches: sample.Branches[:0],
 		Callchain: append(append(sample.Callchain[:0], perfevent.ContextUser, seen.IP), seen.Callers...),
 	}
+	if len(seen.Chain) > 0 {
+		sample.Callchain = append(sample.Callchain[:0], seen.Chain...)
+	} else if r.unwinder != nil {
+		sample.Callchain = append(sample.Callchain, uint64(unwind.OtherArch))
+	}
 	for _, branch := range seen.Branches {
 		sample.Branches = append(sample.Branches, perfevent.Branch{From: branch.From, To: branch.To})
 	}
 	r.addMade(r.format.AppendSample(r.scratch[:0], sample))
+}
+
+// unwind sets the chain of a sample whose thread still stands.
+func (s *sink) unwind(seen *sampler.Sample, state *unwind.State) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r, at := s.run.recording, sampler.Now()
+	walk := func() (end unwind.End) {
+		seen.Chain, end = r.unwinder.appendChain(seen.Chain[:0], r.spaces.of(int32(seen.PID)), state)
+		return end
+	}
+	// It may have met a library that was loaded since /proc was read, or in the place of another.
+	if (walk() == unwind.Complete || at-s.missed < nameLife) && s.describes(seen, at) {
+		return
+	}
+	if s.readMappings(seen.PID, seen.TID, at); walk() != unwind.Complete {
+		s.missed = at
+	}
 }
 
 // describes reports whether the file is up to date on all that a sample touches.

@@ -19,7 +19,7 @@ func (r *run) sampleInSoftware(ctx context.Context) error {
 		target.Command, target.Signals = r.command, r.signals
 	}
 	options := soft.Options{
-		Branches: r.filter != 0, Filter: r.filter, CallChains: r.CallChains, Frequency: r.Frequency, Overhead: r.Overhead,
+		Branches: r.filter != 0, Filter: r.filter, CallChains: r.callGraph != "", Frequency: r.Frequency, Overhead: r.Overhead,
 	}
 	switch {
 	case !samplesTime(r.Events):
@@ -30,6 +30,9 @@ func (r *run) sampleInSoftware(ctx context.Context) error {
 		options.Frequency = int(max(1, uint64(time.Second)/r.Period))
 	}
 	sink := newSink(r)
+	if r.callGraph == DWARF {
+		options.Unwind = sink.unwind
+	}
 	result, err := soft.Run(ctx, target, options, sink)
 	sink.stop()
 	if _, failed := errors.AsType[*fs.PathError](err); failed && target.Command != nil && target.Command.Process == nil {

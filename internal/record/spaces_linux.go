@@ -1,60 +1,63 @@
 package record
 
 import (
-	"slices"
-	"sort"
-
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 )
 
-// addressSpaces knows just enough to tell which binaries were sampled. Only a
-// new binary displaces an old one: code that was copied over a file's text
-// still needs that file, and keeping one binary too many does no harm.
+// addressSpaces knows just enough to tell which binaries were sampled, and to
+// unwind. Only a new binary displaces an old one: code that was copied over a
+// file's text still needs that file, and keeping one binary too many does no harm.
 type addressSpaces struct {
-	byPID map[int32]spans
+	byPID map[int32]*space
 	// ending holds the processes whose first thread has exited. The value is
 	// set once all have, so that their last samples get a round to arrive.
 	ending map[int32]bool
 }
 
-type span struct {
-	start, end uint64
-	file       *mappedFile
+// A space is the code of one process.
+type space struct {
+	binaries span.Map[placement]
+	// generated holds all other code.
+	generated span.Map[struct{}]
 }
 
-// spans are sorted, and never changed in place, because children share them.
-type spans []span
+// A placement is a binary, and the address at which its first byte would lie.
+type placement struct {
+	file *mappedFile
+	base uint64
+}
 
 func newAddressSpaces() addressSpaces {
-	return addressSpaces{byPID: map[int32]spans{}, ending: map[int32]bool{}}
+	return addressSpaces{byPID: map[int32]*space{}, ending: map[int32]bool{}}
 }
 
-// after returns the index of the first span that ends after an address.
-func (s spans) after(address uint64) int {
-	return sort.Search(len(s), func(i int) bool { return s[i].end > address })
+func (a addressSpaces) of(pid int32) *space {
+	if a.byPID[pid] == nil {
+		a.byPID[pid] = new(space)
+	}
+	return a.byPID[pid]
 }
 
-// find returns the zero span for an address in no binary.
-func (s spans) find(address uint64) span {
-	if i := s.after(address); i < len(s) && s[i].start <= address {
-		return s[i]
-	}
-	return span{}
+func rangeOf(m *perfevent.Mmap) span.Range {
+	return span.Range{Start: m.Start, End: m.Start + m.Length}
 }
 
-func (a addressSpaces) insert(pid int32, added span) {
-	old := a.byPID[pid]
-	first, last := old.after(added.start), old.after(added.end)
-	middle := spans{added}
-	if first < len(old) && old[first].start < added.start {
-		middle = spans{{old[first].start, added.start, old[first].file}, added}
-	}
-	if last < len(old) && old[last].start < added.end {
-		middle = append(middle, span{added.end, old[last].end, old[last].file})
-		last++
-	}
-	a.byPID[pid] = slices.Concat(old[:first], middle, old[last:])
+// find returns a nil file for an address in no binary.
+func (s *space) find(address uint64) (span.Range, placement) {
+	found, placed, _ := s.binaries.At(address)
+	return found, placed
 }
+
+func (s *space) insert(code span.Range, placed placement) {
+	if placed.file == nil {
+		s.generated.Set(code, struct{}{}, unchanged)
+	} else {
+		s.binaries.Set(code, placed, unchanged)
+	}
+}
+
+func unchanged[T any](old T, _ span.Range) T { return old }
 
 // change follows the birth or the exit of a process's first thread.
 func (a addressSpaces) change(kind perfevent.Type, task perfevent.Task) {
@@ -62,8 +65,9 @@ func (a addressSpaces) change(kind perfevent.Type, task perfevent.Task) {
 		a.ending[task.PID] = false
 		return
 	}
+	parent := a.of(task.ParentPID)
 	delete(a.ending, task.PID)
-	a.byPID[task.PID] = a.byPID[task.ParentPID]
+	a.byPID[task.PID] = &space{parent.binaries.Clone(), parent.generated.Clone()}
 }
 
 func (a addressSpaces) forgetEnded() {

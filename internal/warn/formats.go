@@ -42,8 +42,8 @@ var (
 	DeferredCallers = warning("deferred-callers",
 		"the user-space callers of %s were recorded separately (deferred), and are left out")
 	StacksNotUnwound = warning("stacks-not-unwound",
-		"the stack dumps of --call-graph dwarf are not unwound, so user-space callers are missing; for those, read the output of "+
-			"perf script")
+		"the copies of stacks were read without an unwinder, so user-space callers are missing; set ReadOptions.Unwinder")
+	BrokenStacks = warning("broken-stacks", "%s of the stacks are broken, so their outer callers are undercounted: %s")
 )
 
 // NamesCut is raised where the names of a listing are matched by their beginnings.

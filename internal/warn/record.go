@@ -16,6 +16,8 @@ var (
 	BranchesOnCycles = warning("branches-on-cycles",
 		"this CPU's taken-branch event is not known, so branch stacks were sampled on cycles, which favours slow code; "+
 			"name the event with -e")
+	ChainsByFramePointers = warning("frame-pointers-only",
+		"stacks cannot be copied here (%s), so call chains follow frame pointers, which optimized code lacks")
 	SetuidTraced = warning("setuid-traced", "%s is setuid, and ran without its privileges because it was traced; record as root")
 )
 

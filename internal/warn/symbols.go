@@ -17,6 +17,7 @@ var (
 	UnreadableSection  = warning("unreadable-section", "%v")
 	DebuginfodFailed   = warning("debuginfod-failed", "%v")
 	DamagedJITMap      = warning("damaged-jit-map", "%s: line %d is not \"START SIZE NAME\", and such lines are ignored")
+	DamagedJITDump     = warning("damaged-jit-map", "%s is cut short or damaged at offset %s, so later code has no name")
 	TooManyFiles       = warning("search-cut-short",
 		"%s holds too many files to search them all; name a smaller directory with --debug-dir")
 )

@@ -22,6 +22,9 @@ func Write(w io.Writer, p *profile.Profile, event int, spell func(string) string
 			continue
 		}
 		frames := make([]string, 0, len(sample.Stack))
+		if sample.Broken != "" {
+			frames = append(frames, profile.BrokenStack)
+		}
 		for _, i := range slices.Backward(sample.Stack) {
 			if names[i] == "" {
 				names[i] = functionsAt(&p.Locations[i], func(name string) string { return clean.Replace(spell(name)) })
@@ -47,6 +50,9 @@ func Write(w io.Writer, p *profile.Profile, event int, spell func(string) string
 // functionsAt names a location, outermost first. Without a name it gives the
 // file's in brackets, as flame graphs do.
 func functionsAt(l *profile.Location, spell func(string) string) string {
+	if l.Nameless != nil {
+		return spell(l.Nameless.Label)
+	}
 	if l.Symbol == nil {
 		return "[" + spell(strings.Trim(l.Mapping.DSO(), "[]")) + "]"
 	}

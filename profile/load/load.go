@@ -27,7 +27,7 @@ func File(path string, options profile.ReadOptions) (*profile.Profile, error) {
 		// perf record --kcore and --threads write a directory.
 		inner := filepath.Join(path, "data")
 		if info, err := os.Stat(inner); err == nil && info.Mode().IsRegular() {
-			return File(inner, options)
+			return directory(inner, options)
 		}
 		return nil, named(path, errors.New("this is a directory; name one of the profiles in it"))
 	}
@@ -37,17 +37,31 @@ func File(path string, options profile.ReadOptions) (*profile.Profile, error) {
 // Read reads a profile, which may be compressed with gzip, zstd or xz. Its
 // errors start with name.
 func Read(r io.Reader, name string, options profile.ReadOptions) (*profile.Profile, error) {
-	input := meter.New(r, options.Progress)
-	options.Progress = nil
-	p, err := read(input, options)
+	return dated(r, name, options, func(options profile.ReadOptions) (*profile.Profile, error) {
+		input := meter.New(r, options.Progress)
+		options.Progress = nil
+		return read(input, options)
+	})
+}
+
+// dated takes the time of a file for the end of a recording that does not state one.
+func dated(r io.Reader, name string, options profile.ReadOptions, read func(profile.ReadOptions) (*profile.Profile, error)) (
+	*profile.Profile, error) {
+	date := func(p *profile.Profile) {
+		if file, ok := r.(fs.File); ok && p.RecordedBy.IsZero() {
+			if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+				p.RecordedBy = info.ModTime()
+			}
+		}
+	}
+	if unwinder := options.Unwinder; unwinder != nil {
+		options.Unwinder = func(p *profile.Profile) profile.Unwinder { date(p); return unwinder(p) }
+	}
+	p, err := read(options)
 	if err != nil {
 		return nil, named(name, err)
 	}
-	if file, ok := r.(fs.File); ok && p.RecordedBy.IsZero() {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			p.RecordedBy = info.ModTime()
-		}
-	}
+	date(p)
 	return p, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"math"
+	"path"
 	"strings"
 	"time"
 
@@ -21,10 +22,20 @@ func fileKey(m *profile.Mapping) string {
 	return m.Path
 }
 
-// identifyFiles gives each mapping what the recording knows of its file.
-func (r *reader) identifyFiles() {
-	byPath := map[string]string{}
-	for _, entry := range r.file.BuildIDs {
+// A fileIndex holds what a recording says of its files.
+type fileIndex struct {
+	buildIDs map[string]string
+	notes    map[identity][]perffile.FileNote
+}
+
+type identity struct {
+	path, buildID string
+	file          profile.FileID
+}
+
+func newFileIndex(f *perffile.File) fileIndex {
+	x := fileIndex{map[string]string{}, map[identity][]perffile.FileNote{}}
+	for _, entry := range f.BuildIDs {
 		key := fileKey(&profile.Mapping{Path: entry.Path, Kernel: entry.Kernel})
 		if entry.Kernel && (!strings.HasPrefix(key, "[") || strings.HasPrefix(key, "[kernel")) {
 			key = kernelName // perf lists the kernel under the path of a vmlinux that it found
@@ -32,43 +43,52 @@ func (r *reader) identifyFiles() {
 		if strings.HasPrefix(key, "/tmp/perf-vdso.so-") {
 			key = "[vdso]"
 		}
-		byPath[key] = hex.EncodeToString(entry.ID)
+		x.buildIDs[key] = hex.EncodeToString(entry.ID)
 	}
-
-	type identity struct {
-		path, buildID string
-		file          profile.FileID
-	}
-	notes := map[identity][]perffile.FileNote{}
-	for _, note := range r.file.Notes {
+	for _, note := range f.Notes {
 		for _, key := range []identity{
 			{path: note.Path, buildID: note.BuildID},
 			{file: profile.FileID{Major: note.Major, Minor: note.Minor, Inode: note.Inode}},
 		} {
-			notes[key] = append(notes[key], note)
+			x.notes[key] = append(x.notes[key], note)
 		}
 	}
+	return x
+}
 
+// identifyFiles gives each mapping what the recording knows of its file.
+func (r *reader) identifyFiles() {
+	r.index = newFileIndex(&r.file)
 	first, last := r.tally.Span()
 	r.tracker.Identify(func(m *profile.Mapping) {
-		if made := cmp.Or(r.mappedAt[m], first); made < last && !r.tracker.Unordered {
+		if made := cmp.Or(r.mappedAt[m], first); made < last && !r.tracker.Unordered && !isInjected(m) {
 			m.Age = time.Duration(min(last-made, math.MaxInt64))
 		}
-		key := identity{path: m.Path, buildID: m.BuildID}
-		if m.File.Inode != 0 {
-			key = identity{file: m.File}
-			key.file.Generation = 0
-		}
-		noted := false
-		for _, note := range notes[key] {
-			if note.Since <= r.mappedAt[m] {
-				m.BuildID, m.BuildIDAtMap, m.Fingerprint, noted = note.BuildID, note.BuildID != "", note.Fingerprint, true
-			}
-		}
-		if m.BuildID == "" && !noted {
-			m.BuildID = byPath[fileKey(m)]
-		}
+		r.identify(m)
 	})
+}
+
+func (r *reader) identify(m *profile.Mapping) {
+	key := identity{path: m.Path, buildID: m.BuildID}
+	if m.File.Inode != 0 {
+		key = identity{file: m.File}
+		key.file.Generation = 0
+	}
+	noted := false
+	for _, note := range r.index.notes[key] {
+		if note.Since <= r.mappedAt[m] {
+			m.BuildID, m.BuildIDAtMap, m.Fingerprint, noted = note.BuildID, note.BuildID != "", note.Fingerprint, true
+		}
+	}
+	if m.BuildID == "" && !noted {
+		m.BuildID = r.index.buildIDs[fileKey(m)]
+	}
+}
+
+// isInjected knows the files that perf inject --jit makes of generated code. They
+// are written after the program has run, and their mappings have a made-up generation.
+func isInjected(m *profile.Mapping) bool {
+	return strings.HasSuffix(m.Path, ".so") && strings.HasPrefix(path.Base(m.Path), "jitted-")
 }
 
 // nameLocations applies the symbols that the recording itself holds.

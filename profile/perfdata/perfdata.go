@@ -19,14 +19,26 @@ func Detect(head []byte) bool { return perffile.Detect(head) }
 // distinct stacks. A recording that was cut short yields its whole records,
 // with a warning.
 func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
-	return timespan.Read(meter.New(r, options.Progress), options, pass)
+	return read(r, nil, options)
 }
 
-func pass(input io.Reader, options profile.ReadOptions, spans timespan.Spans) (*profile.Profile, *tally.Tally, error) {
-	r := newReader(options, spans)
-	if err := r.scan(input); err != nil {
-		return nil, nil, err
+// ReadThreads reads what perf record --threads writes: the file "data", and each "data.N".
+func ReadThreads(data io.Reader, parts []*io.SectionReader, options profile.ReadOptions) (*profile.Profile, error) {
+	return read(data, parts, options)
+}
+
+func read(data io.Reader, parts []*io.SectionReader, options profile.ReadOptions) (*profile.Profile, error) {
+	pass := func(input io.Reader, options profile.ReadOptions, spans timespan.Spans) (*profile.Profile, *tally.Tally, error) {
+		var fresh []io.Reader
+		for _, part := range parts {
+			fresh = append(fresh, io.NewSectionReader(part, 0, part.Size()))
+		}
+		r := newReader(options, spans)
+		if err := r.scan(input, fresh); err != nil {
+			return nil, nil, err
+		}
+		p, err := r.profile()
+		return p, r.tally, err
 	}
-	p, err := r.profile()
-	return p, r.tally, err
+	return timespan.Read(meter.New(data, options.Progress), options, pass)
 }

@@ -34,9 +34,11 @@ type sample struct {
 	pid, tid           int32
 	arrays             uint32
 	chainSize, lbrSize uint16
-	event              uint16
-	mode               uint8
-	counted            bool
+	// stateSize is that of the registers and the stack, which follow the branches.
+	stateSize uint16
+	event     uint16
+	mode      uint8
+	counted   bool
 }
 
 // A change is a record that alters the state of the machine.
@@ -72,18 +74,20 @@ type dueSample struct {
 }
 
 // push adds a sample, for the caller to fill in at once.
-func (q *queue) push(time uint64, chain, branches []byte) *sample {
-	b := q.makeRoom(time, sampleBytes+len(chain)+len(branches))
+func (q *queue) push(time uint64, chain, branches, registers, stack []byte) *sample {
+	size := len(chain) + len(branches) + len(registers) + len(stack)
+	b := q.makeRoom(time, sampleBytes+size)
 	b.samples = append(b.samples, sample{})
 	s := &b.samples[len(b.samples)-1]
 	s.time = time
-	if len(chain)+len(branches) > 0 {
+	if size > 0 {
 		s.arrays, s.chainSize, s.lbrSize = uint32(len(b.arrays)), uint16(len(chain)), uint16(len(branches))
-		if size := len(chain) + len(branches); len(b.arrays)+size > cap(b.arrays) {
+		s.stateSize = uint16(len(registers) + len(stack))
+		if len(b.arrays)+size > cap(b.arrays) {
 			// append grows a large slice by a quarter, and so would copy it over and over.
 			b.arrays = slices.Grow(b.arrays, max(size, len(b.arrays)))
 		}
-		b.arrays = append(append(b.arrays, chain...), branches...)
+		b.arrays = append(append(append(append(b.arrays, chain...), branches...), registers...), stack...)
 	}
 	return s
 }

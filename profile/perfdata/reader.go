@@ -23,6 +23,14 @@ type reader struct {
 	tracker *addrspace.Tracker
 	tally   *tally.Tally
 	counts
+	// result is filled in at the end, and in part for an unwinder before.
+	result    *profile.Profile
+	unwinding unwinding
+	// judged holds the events whose stacks were unwound.
+	judged map[uint16]bool
+	index  fileIndex
+	// identified holds the mappings that the unwinder has seen.
+	identified map[*profile.Mapping]bool
 
 	// mappedAt is when each mapping was made, and generated names those that
 	// hold one function of the kernel's making.
@@ -36,14 +44,16 @@ type reader struct {
 	readings map[counterKey]uint64
 
 	// The rest saves work from one sample to the next.
-	lastID    uint64
-	lastEvent int
-	current   currentThread
-	contexts  contexts
-	view      perfevent.SampleView
-	counters  []perfevent.Counter
-	locations []int32
-	branches  profile.BranchStack
+	lastID           uint64
+	lastEvent        int
+	current          currentThread
+	contexts         contexts
+	view             perfevent.SampleView
+	registers, stack []byte
+	lastIdentified   *profile.Mapping
+	counters         []perfevent.Counter
+	locations        []int32
+	branches         profile.BranchStack
 	// sink keeps the compiler from dropping the reads that warm the cache.
 	sink uint32
 }
@@ -65,13 +75,14 @@ type counterKey struct {
 func newReader(options profile.ReadOptions, spans timespan.Spans) *reader {
 	r := &reader{options: options, spans: spans, tracker: addrspace.New(), tally: tally.New(options.TimeBlocks),
 		mappedAt: map[*profile.Mapping]uint64{}, generated: map[*profile.Mapping]bool{},
-		sampled: map[*profile.Mapping]bool{}, readings: map[counterKey]uint64{}}
+		sampled: map[*profile.Mapping]bool{}, readings: map[counterKey]uint64{},
+		result: &profile.Profile{Format: "perf.data"}, judged: map[uint16]bool{}, identified: map[*profile.Mapping]bool{}}
 	r.queue.count = r.count
 	return r
 }
 
-func (r *reader) scan(input io.Reader) error {
-	err := perffile.Scan(input, &r.file, perffile.Visitor{Record: r.visit, Run: r.visitRun})
+func (r *reader) scan(input io.Reader, parts []io.Reader) error {
+	err := perffile.Scan(input, &r.file, perffile.Visitor{Record: r.visit, Run: r.visitRun, NeedsFeatures: r.unwinds}, parts...)
 	if err == nil {
 		r.queue.drain()
 	}
@@ -129,7 +140,7 @@ func timed(format *perfevent.Format) bool {
 	return format.Has(perfevent.SampleTime) && format.Attr.Flags&perfevent.FlagSampleIDAll != 0
 }
 
-func (r *reader) visitSample(event int, record []byte) error {
+func (r *reader) visitSample(event int, record []byte) (err error) {
 	format, view := r.file.Formats[event], &r.view
 	if err := format.ViewSample(record, view); err != nil {
 		return err
@@ -146,6 +157,9 @@ func (r *reader) visitSample(event int, record []byte) error {
 	}
 	if r.options.Branches == nil && (r.options.LeafOnly || !holdsCalls(format)) {
 		view.Branches = nil
+	}
+	if r.registers, r.stack, err = r.userState(event); err != nil {
+		return err
 	}
 	mode := uint8(r.file.Order.Uint16(record[4:]) & perfevent.MiscModeMask)
 	if view.Counters != nil {
@@ -188,7 +202,7 @@ func (r *reader) visitCounters(leader int, mode uint8, selected bool) {
 
 func (r *reader) enqueue(event int, mode uint8, period uint64) {
 	view := &r.view
-	s := r.queue.push(view.Time, view.Callchain, view.Branches)
+	s := r.queue.push(view.Time, view.Callchain, view.Branches, r.registers, r.stack)
 	s.ip, s.period, s.pid, s.tid, s.event, s.mode = view.IP, int64(min(period, math.MaxInt64)), view.PID, view.TID, uint16(event), mode
 	if !timed(r.file.Formats[event]) {
 		r.queue.drain()

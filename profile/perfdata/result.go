@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/perf/perfevent"
-	"github.com/proflens/proflens/internal/perf/perffile"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
@@ -19,15 +18,13 @@ func (r *reader) profile() (*profile.Profile, error) {
 	if r.spans != nil && r.untimed > 0 {
 		return nil, timespan.ErrNoTimestamps
 	}
-	f := &r.file
-	p := &profile.Profile{
-		Format: "perf.data", Command: f.Command, RecordedBy: f.Ended, Mappings: r.tracker.Mappings,
-		Host: profile.Host{Name: f.Host.Name, Arch: f.Host.Arch, KernelRelease: f.Host.Release, CPU: f.Host.CPU},
-		Lost: new(max(r.lostRecords, r.lostTotals) + r.lostInHardware), Throttled: new(r.throttled),
-		BranchEntries: r.branchEntries, SharedSamples: r.shared,
-	}
+	r.describe()
+	f, p := &r.file, r.result
+	p.Lost, p.Throttled = new(max(r.lostRecords, r.lostTotals)+r.lostInHardware), new(r.throttled)
+	p.BranchEntries, p.SharedSamples = r.branchEntries, r.shared
 	for i, format := range f.Formats {
 		p.Events = append(p.Events, describeEvent(f.Events[i].Name, format))
+		p.Events[i].JudgedStacks = r.judged[uint16(i)] || f.Unwound && !r.options.LeafOnly
 		if format.Has(perfevent.SampleBranchStack) {
 			p.BranchSource = cmp.Or(profile.BranchSource(f.BranchSource), profile.HardwareBranches)
 		}
@@ -37,10 +34,23 @@ func (r *reader) profile() (*profile.Profile, error) {
 		return nil, err
 	}
 	r.identifyFiles()
+	if r.unwinding.unwinder != nil {
+		r.unwinding.unwinder.Finish()
+	}
 	r.nameLocations(p)
 	p.Warn(f.Diagnostics...)
 	r.diagnose(p)
 	return p, nil
+}
+
+// describe sets what is known so far of the machine and its files.
+func (r *reader) describe() {
+	f, p := &r.file, r.result
+	p.Command, p.Mappings = f.Command, r.tracker.Mappings
+	p.Host = profile.Host{Name: f.Host.Name, Arch: f.Host.Arch, KernelRelease: f.Host.Release, CPU: f.Host.CPU}
+	if !f.Ended.IsZero() {
+		p.RecordedBy = f.Ended
+	}
 }
 
 func describeEvent(name string, format *perfevent.Format) profile.Event {
@@ -87,8 +97,6 @@ func (r *reader) diagnose(p *profile.Profile) {
 	warnIf(r.late > 0, warn.LateMappings, words.Count(r.late, "mapping"))
 	warnIf(r.mapsTimedOut, warn.MappingsTimedOut)
 	warnIf(r.deferred > 0, warn.DeferredCallers, words.Count(r.deferred, "sample"))
-	dumpsStacks := slices.ContainsFunc(r.file.Events, func(e perffile.Event) bool {
-		return e.Attr.SampleType&perfevent.SampleStackUser != 0 && e.Attr.SampleStackUser > 0
-	})
-	warnIf(dumpsStacks && !r.userCallers && !r.options.LeafOnly, warn.StacksNotUnwound)
+	ignored := r.options.Unwinder == nil && slices.ContainsFunc(r.file.Events, copiesStacks)
+	warnIf(ignored && !r.userCallers && !r.options.LeafOnly, warn.StacksNotUnwound)
 }

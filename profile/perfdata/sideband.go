@@ -68,6 +68,9 @@ func (r *reader) applyMmap(record *perfevent.Mmap) {
 	m := &profile.Mapping{Path: record.Path, Start: record.Start, End: record.Start + record.Length, Offset: record.Offset,
 		PID: int(record.PID), Kernel: mode == perfevent.MiscKernel, File: profile.FileID(record.File),
 		BuildID: hex.EncodeToString(record.BuildID), BuildIDAtMap: len(record.BuildID) > 0}
+	if isInjected(m) {
+		m.File.Generation = 0
+	}
 	access := addrspace.Access{Writable: record.Prot&protWrite != 0,
 		Data: record.Misc&perfevent.MiscMmapData != 0 || record.Prot != 0 && record.Prot&protExec == 0}
 	time := record.Origin.Time

@@ -2,8 +2,10 @@ package perfdata
 
 import (
 	"hash/maphash"
+	"math/bits"
 	"slices"
 
+	"github.com/proflens/proflens/internal/binary/unwind"
 	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/addrspace"
@@ -65,13 +67,13 @@ func (r *reader) countEach(samples []sample, arrays []byte) {
 		context := r.contexts.current + tally.Context(s.mode)
 		switch {
 		case s.counted:
-		case s.lbrSize != 0 || r.options.Branches != nil && r.file.Formats[s.event].Has(perfevent.SampleBranchStack):
+		case s.lbrSize|s.stateSize != 0 || r.options.Branches != nil && r.file.Formats[s.event].Has(perfevent.SampleBranchStack):
 			own := arrays[s.arrays:]
-			r.resolve(s, own[:s.chainSize], own[s.chainSize:][:s.lbrSize])
+			r.resolve(s, own[:s.chainSize], own[s.chainSize:][:s.lbrSize], own[s.chainSize:][s.lbrSize:][:s.stateSize])
 		case s.chainSize != 0:
 			r.countChain(s, context, arrays[s.arrays:][:s.chainSize])
 		case !r.tally.AddAgain(context, s.ip, s.time, s.period):
-			r.resolve(s, nil, nil)
+			r.resolve(s, nil, nil, nil)
 			r.tally.Remember(context, s.ip)
 		}
 	}
@@ -88,13 +90,13 @@ func (r *reader) countChain(s *sample, context tally.Context, chain []byte) {
 		return
 	}
 	deferred := r.deferred
-	if r.resolve(s, chain, nil); r.deferred == deferred {
+	if r.resolve(s, chain, nil, nil); r.deferred == deferred {
 		r.tally.Remember(context, digest)
 	}
 }
 
 // resolve finds a sample's task and stack, and counts it.
-func (r *reader) resolve(s *sample, chain, branches []byte) {
+func (r *reader) resolve(s *sample, chain, branches, state []byte) {
 	format := r.file.Formats[s.event]
 	if c := &r.current; c.thread == nil || c.tid != s.tid || c.pid != s.pid {
 		*c = currentThread{pid: s.pid, tid: s.tid, thread: r.tracker.Thread(s.pid, s.tid)}
@@ -111,7 +113,11 @@ func (r *reader) resolve(s *sample, chain, branches []byte) {
 			r.options.Sampled(mapping)
 		}
 	}
-	key := tally.Key{Event: int32(s.event), Task: r.current.task, Stack: r.callChain(s, leaf, chain, branches)}
+	broken := r.callChain(s, leaf, chain, branches, state)
+	key := tally.Key{Event: int32(s.event), Task: r.current.task, Stack: r.tally.Stack(r.locations)}
+	if broken != "" {
+		key.Broken = r.tally.Reason(broken)
+	}
 	r.tally.Add(key, s.time, 1, s.period)
 	if r.options.Branches != nil && format.Has(perfevent.SampleBranchStack) {
 		r.passBranches(s, mapping, branches)
@@ -119,15 +125,24 @@ func (r *reader) resolve(s *sample, chain, branches []byte) {
 }
 
 // callChain is the one place where a sample gets its callers. It leaves the
-// locations in r.locations, innermost first.
-func (r *reader) callChain(s *sample, leaf int32, chain, branches []byte) tally.Stack {
+// locations in r.locations, innermost first, and returns Sample.Broken.
+func (r *reader) callChain(s *sample, leaf int32, chain, branches, state []byte) (broken string) {
 	r.locations = append(r.locations[:0], leaf)
+	switch {
+	case r.file.Unwound:
+		rest, end := r.file.Order.CutEnd(chain)
+		chain, broken = rest, unwind.End(end).Reason()
+	case len(state) > 8*bits.OnesCount64(r.file.Formats[s.event].Attr.SampleRegsUser), len(state) > 0 && !r.file.Order.ReachesUser(chain):
+		chain, r.unwinding.stack.Chain = r.file.Order.CutUserChain(chain, r.unwinding.stack.Chain[:0])
+		r.appendCallers(s.mode, chain)
+		return r.appendUnwound(s, state)
+	}
 	inUser := r.appendCallers(s.mode, chain)
 	r.userCallers = r.userCallers || inUser
 	if !inUser && len(branches) > 0 && holdsCalls(r.file.Formats[s.event]) && !r.options.LeafOnly {
 		r.appendBranchCallers(s.mode, branches)
 	}
-	return r.tally.Stack(r.locations)
+	return broken
 }
 
 // find returns what is mapped at an address in a processor mode.
@@ -156,7 +171,7 @@ func (r *reader) appendCallers(sampledMode uint8, chain []byte) (inUser bool) {
 			return inUser
 		case address >= perfevent.FirstContext:
 			next := modeOf(address)
-			mode, first = next, first || next != mode
+			mode, first = next, first || next != mode || r.file.Unwound
 		case atLeaf && mode == sampledMode:
 			atLeaf, first = false, false
 		case address != 0:

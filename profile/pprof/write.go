@@ -35,6 +35,9 @@ func Write(w io.Writer, p *profile.Profile) error {
 		for _, index := range s.Stack {
 			sample.Location = append(sample.Location, out.location(index))
 		}
+		if s.Broken != "" {
+			sample.Location = append(sample.Location, out.brokenRoot())
+		}
 		if s.Task != nil && s.Task.PID != 0 {
 			sample.NumLabel = map[string][]int64{pidLabel: {int64(s.Task.PID)}}
 		}
@@ -52,6 +55,7 @@ type writer struct {
 	locations []*pprof.Location
 	mappings  map[*profile.Mapping]*pprof.Mapping
 	functions map[pprof.Function]*pprof.Function
+	broken    *pprof.Location
 }
 
 // addTypes returns the column of the first event.
@@ -102,6 +106,16 @@ func (w *writer) location(index int32) *pprof.Location {
 	w.locations[index] = location
 	w.result.Location = append(w.result.Location, location)
 	return location
+}
+
+// brokenRoot stands for the callers that a broken stack lacks.
+func (w *writer) brokenRoot() *pprof.Location {
+	if w.broken == nil {
+		line := pprof.Line{Function: w.function(profile.Frame{Function: profile.BrokenStack})}
+		w.broken = &pprof.Location{ID: uint64(len(w.result.Location) + 1), Line: []pprof.Line{line}}
+		w.result.Location = append(w.result.Location, w.broken)
+	}
+	return w.broken
 }
 
 func (w *writer) mapping(m *profile.Mapping) *pprof.Mapping {

@@ -44,6 +44,19 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return fromMapped(path, data, info, release)
+}
+
+// FromFile maps a regular file that is open. The caller may close that at once.
+func FromFile(file *os.File) (*File, error) {
+	data, info, release, err := mapOpen(file)
+	if err != nil {
+		return nil, err
+	}
+	return fromMapped(file.Name(), data, info, release)
+}
+
+func fromMapped(path string, data []byte, info fs.FileInfo, release func() error) (*File, error) {
 	f, err := FromBytes(path, data)
 	if err != nil {
 		return nil, errors.Join(err, release())
@@ -67,6 +80,10 @@ func Map(path string) (data []byte, info fs.FileInfo, release func() error, err 
 		return nil, nil, nil, err
 	}
 	defer file.Close()
+	return mapOpen(file)
+}
+
+func mapOpen(file *os.File) (data []byte, info fs.FileInfo, release func() error, err error) {
 	info, err = file.Stat()
 	if err != nil {
 		return nil, nil, nil, err

@@ -17,8 +17,11 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
-// findJIT looks for the perf-PID.map in which a runtime lists the code that it made.
+// findJIT looks for the jitdump file or the perf-PID.map in which a runtime lists the code that it made.
 func (r *Recording) findJIT(m *profile.Mapping) *Match {
+	if match := r.findJITDump(m); match != nil {
+		return match
+	}
 	name := fmt.Sprintf("perf-%d.map", m.PID)
 	if isJITMap(m.Path) {
 		name = filepath.Base(m.Path)

@@ -45,7 +45,8 @@ type Module struct {
 	inUse   atomic.Pointer[dwarf.Data]
 	symbols sync.Map // span.Range → *profile.Symbol
 
-	faults warn.Set
+	nameless nameless
+	faults   warn.Set
 }
 
 func (f *Finder) module(file *elffile.File, home string) *Module {

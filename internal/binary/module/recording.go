@@ -21,12 +21,13 @@ type Recording struct {
 	matches lazy.Map[*profile.Mapping, *Match]
 	// local reports whether the recording's inodes mean something here.
 	local func() bool
+	dumps func() map[int]*profile.Mapping
 }
 
 // For returns the search for a profile's binaries. Call it once the profile is read.
 func (f *Finder) For(p *profile.Profile) *Recording {
 	r := &Recording{finder: f, profile: p}
-	r.local = sync.OnceValue(r.isLocal)
+	r.local, r.dumps = sync.OnceValue(r.isLocal), sync.OnceValue(r.jitDumps)
 	return r
 }
 
@@ -47,6 +48,8 @@ type Match struct {
 	bias    uint64
 	// limit, if set, ends the addresses for which bias holds.
 	limit uint64
+	// doubtful is set if the file itself is inferred, and not only its place.
+	doubtful bool
 }
 
 // A Rejection is a file that did not run, and how that is known.
@@ -60,6 +63,17 @@ func (m *Match) Address(address uint64) (uint64, bool) {
 		return m.Module.File.Address(m.mapping.FileOffset(address))
 	}
 	return address - m.bias, m.Module != nil && (m.limit == 0 || address-m.bias < m.limit)
+}
+
+// Proven reports whether Module has the very code that ran.
+func (m *Match) Proven() bool {
+	return m.Err == nil && m.Module.File != nil && !m.Module.debugOnly && !m.doubtful
+}
+
+// HoldsGeneratedCode reports whether a mapping is of the kinds that a JIT compiler fills.
+func HoldsGeneratedCode(m *profile.Mapping) bool {
+	return m.CopyOf == nil && m.Doubt == "" &&
+		(m.Anonymous() || isJITMap(m.Path) || strings.HasPrefix(m.Path, "/memfd:") && m.BuildID == "")
 }
 
 func (m *Match) infer(basis string) {

@@ -192,5 +192,6 @@ func (s *search) conclude() *Match {
 	if s.collision != nil && s.verdict.strength < proven {
 		match.infer(fmt.Sprintf("the age of %s, because %s has the same build ID and other code", s.best.Path, s.collision.Path))
 	}
+	match.doubtful = match.Inferred != ""
 	return match
 }

@@ -50,7 +50,8 @@ func armAt(code []byte) arm64.Inst { return arm64.Inst(binary.LittleEndian.Uint3
 func armGoRule(step pclntab.Step, injected bool) cfi.Rule {
 	switch depth := step.Depth; {
 	case injected && depth == 0:
-		return cfi.Rule{Base: armSP, Offset: 16, Return: armPC, Saved: []cfi.Saved{{Column: armPC, Kind: cfi.IsRegister, Value: x30}, at(x30, -16)}}
+		return cfi.Rule{Base: armSP, Offset: 16, Return: armPC,
+			Saved: []cfi.Saved{{Column: armPC, Kind: cfi.IsRegister, Value: x30}, at(x30, -16)}}
 	case injected: // the runtime has pushed the link register of the code that it interrupted
 		return cfi.Rule{Base: armSP, Offset: depth + 16, Return: armPC, Saved: []cfi.Saved{at(armPC, -depth-16), at(x30, -16)}}
 	case depth > 0:

@@ -42,12 +42,24 @@ type Arch struct {
 
 const unused = 0xff
 
-// ArchOf takes a name as uname prints it. It returns nil for a processor that cannot be unwound.
+// ArchOf takes a name as uname or Go spells it. It returns nil for a processor that cannot be unwound.
 func ArchOf(name string) *Arch {
 	switch name {
-	case "x86_64":
+	case "x86_64", "amd64":
 		return AMD64
 	case "aarch64", "arm64":
+		return ARM64
+	}
+	return nil
+}
+
+// ArchByMask tells the processor from the registers that perf asks for on it, or returns nil.
+func ArchByMask(mask uint64) *Arch {
+	const x86Segments = 0x7f << 9
+	switch {
+	case mask&^x86Segments == AMD64.PerfMask:
+		return AMD64
+	case mask&ARM64.PerfMask == ARM64.PerfMask:
 		return ARM64
 	}
 	return nil
@@ -80,6 +92,11 @@ func (s *State) SetFromPerf(mask uint64, words []byte) {
 			s.Registers.Set(s.Arch.fromPerf[bit], binary.LittleEndian.Uint64(words))
 		}
 	}
+}
+
+// SetInOrder takes all the general registers, in the order of their DWARF numbers, and then the program counter.
+func (s *State) SetInOrder(values ...uint64) {
+	s.Registers.known = 1<<copy(s.Registers.values[:], values) - 1
 }
 
 // PC returns the instruction that the thread was at.

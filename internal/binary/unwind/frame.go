@@ -6,12 +6,19 @@ import (
 	"github.com/proflens/proflens/internal/binary/cfi"
 )
 
+const pageSize = 4096
+
 // A frame is the registers of one function, and the stack that they point into.
 type frame struct {
 	Registers
-	arch   *Arch
-	stack  []byte
+	arch *Arch
+	// bottom is the stack pointer of the sample.
 	bottom uint64
+	// stack is the memory from an address on. With read, it is the page that was last needed.
+	stack []byte
+	from  uint64
+	read  func(address uint64, page []byte) bool
+	page  *[pageSize]byte
 	// roughSP is set while the stack pointer is only known to be no lower.
 	roughSP bool
 	// short is set by a read outside the stack.
@@ -21,7 +28,12 @@ type frame struct {
 
 // Word reads the copy of the stack.
 func (f *frame) Word(address uint64) (value uint64, known bool) {
-	at := address - f.bottom
+	if f.read != nil && address-f.from >= uint64(len(f.stack)) {
+		if f.from, f.stack = address&^(pageSize-1), f.page[:]; !f.read(f.from, f.stack) {
+			f.stack = nil
+		}
+	}
+	at := address - f.from
 	if at >= uint64(len(f.stack)) || uint64(len(f.stack))-at < 8 {
 		f.short = true
 		return 0, false

@@ -12,6 +12,8 @@ type State struct {
 	Registers Registers
 	// Stack is its memory from the stack pointer up.
 	Stack []byte
+	// Read, if set, reads the memory of a thread that stands still, and Stack is not used.
+	Read func(address uint64, page []byte) bool
 	// Chain, if known, holds the return addresses to which the frame pointers led.
 	// They reach beyond Stack, and are believed where the tables bear them out.
 	Chain []uint64

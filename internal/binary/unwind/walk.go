@@ -33,14 +33,18 @@ func (w *Walker) Walk(state *State, space Space) (callers []Caller, end End) {
 		return nil, NoState
 	}
 	if w.memos == nil {
-		w.memos = new([1 << memoBits]memo)
+		w.memos, w.page = new([1 << memoBits]memo), new([pageSize]byte)
 	}
-	w.frame = frame{Registers: state.Registers, arch: arch, stack: state.Stack, bottom: bottom}
+	w.Registers, w.arch, w.bottom, w.roughSP = state.Registers, arch, bottom, false
+	w.stack, w.from, w.read = state.Stack, bottom, state.Read
 	w.state, w.space, w.code, w.callers = state, space, Code{}, w.callers[:0]
 	if elffile.Guard(func() error { end = w.walk(); return nil }) != nil {
 		end = NoBinary
 	}
-	if end == ShortCopy && len(state.Stack) == 0 {
+	switch {
+	case end == ShortCopy && state.Read != nil:
+		end = NoRule // it has led off the stack
+	case end != Complete && len(state.Stack) == 0 && state.Read == nil:
 		end = NoState
 	}
 	return w.callers, end
@@ -76,7 +80,8 @@ func (w *Walker) enter(address uint64, callee rule) (rule, End) {
 	address = w.withoutSignature(address)
 	isReturn := !callee.interrupts
 	found, end := w.ruleAt(address, isReturn)
-	if callee.guessed && (end == NoCode || end == Complete && !found.Signal && w.code.Table != nil && !w.code.Table.followsCall(address-w.code.Base)) {
+	if callee.guessed &&
+		(end == NoCode || end == Complete && !found.Signal && w.code.Table != nil && !w.code.Table.followsCall(address-w.code.Base)) {
 		return found, NoRule
 	}
 	if end != NoCode {

@@ -167,7 +167,7 @@ func (f *Format) UserState(s *SampleView) (registers, stack []byte, err error) {
 	if f.Has(SampleRaw) && !f.Has(SampleBranchStack) {
 		c.Bytes(uint64(c.Uint32()))
 	}
-	if f.Attr.BranchSampleType&BranchCounters != 0 {
+	if f.Has(SampleBranchStack) && f.Attr.BranchSampleType&BranchCounters != 0 {
 		c.Array(uint64(len(s.Branches)/BranchSize), 8)
 	}
 	if f.Has(SampleRegsUser) && c.Uint64() != 0 { // the ABI, or 0 for none
@@ -178,6 +178,9 @@ func (f *Format) UserState(s *SampleView) (registers, stack []byte, err error) {
 	}
 	if len(stack) > 0 {
 		stack = stack[:min(c.Uint64(), uint64(len(stack)))] // the part that the kernel could copy
+	}
+	if registers == nil {
+		stack = nil
 	}
 	return registers, stack, c.err()
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 
 	"github.com/proflens/proflens/internal/perf/perfevent"
@@ -40,6 +42,16 @@ func (f *File) readFeatures(h *header, in *input) {
 	if !whole {
 		f.Diagnostics.Add(warn.FeaturesCutShort.New(h.data.end()))
 	}
+}
+
+// peekFeatures takes the host and the build IDs ahead of their turn, which leaves any damage to be reported then.
+func (f *File) peekFeatures(h *header, file io.ReaderAt) {
+	early := &File{Order: f.Order, names: map[eventKind]string{}, Symbols: map[string]*SymbolTable{}, unknownFeatures: map[int]int64{}}
+	start := int64(min(h.data.end(), math.MaxInt64))
+	in := newInput(io.NewSectionReader(file, start, math.MaxInt64-start))
+	in.offset = h.data.end()
+	early.readFeatures(h, in)
+	f.Host, f.BuildIDs = early.Host, early.BuildIDs
 }
 
 func (f *File) addFeature(number int, content []byte) {

@@ -125,7 +125,7 @@ func (f *File) addRecord(h perfevent.Header, record []byte) error {
 
 func (f *File) addNote(note *Note) {
 	if start := note.Start; start != nil {
-		f.ours, f.Host, f.BranchSource = true, start.Host, start.BranchSource
+		f.ours, f.Host, f.BranchSource, f.Unwound = true, start.Host, start.BranchSource, start.Unwound
 		for i, name := range start.Events[:min(len(start.Events), len(f.Events))] {
 			f.Events[i].Name = name
 		}

@@ -31,6 +31,10 @@ type StartNote struct {
 	Host   Host     `json:"host"`
 	// BranchSource is "hardware", "software", or empty without branch stacks.
 	BranchSource string `json:"branch_source,omitempty"`
+	// Unwound says that the recorder made the call chains. A broken one then ends
+	// in a word below 256, the unwinder's reason, which perf shows as an unknown
+	// caller. A repeated marker precedes an address that follows no call.
+	Unwound bool `json:"unwound,omitempty"`
 }
 
 // A FileNote says what a file held when it was mapped. It applies to the MMAP2

@@ -24,11 +24,15 @@ type Visitor struct {
 	// Run, if set, is offered the bytes that follow a sample. It returns the
 	// size of the whole records that it took in place of Record.
 	Run func(records []byte) int
+	// NeedsFeatures, if set, is asked once the events are known whether the host
+	// and the build IDs, which a file holds last, must come before the records.
+	NeedsFeatures func() bool
 }
 
 // Scan reads a recording in file or pipe mode, in one pass, into an empty File.
-// A recording that was cut short is no error: it gets a warning.
-func Scan(r io.Reader, f *File, visit Visitor) error {
+// A recording that was cut short is no error: it gets a warning. parts are the
+// files in which perf record --threads has left the samples.
+func Scan(r io.Reader, f *File, visit Visitor, parts ...io.Reader) error {
 	var file io.ReaderAt
 	if section := spool.InPlace(r); section != nil {
 		file = section
@@ -38,36 +42,46 @@ func Scan(r io.Reader, f *File, visit Visitor) error {
 	if err != nil {
 		return err
 	}
-	if slices.Contains(h.features, featureDirectory) {
-		return errors.New("perf record --threads left the samples in other files; " +
-			"join them with: perf inject -i DIRECTORY -o - > joined.data")
+	if slices.Contains(h.features, featureDirectory) && len(parts) == 0 {
+		return errors.New("perf record --threads left the samples in the files data.0, data.1 and so on; name the directory that holds them all")
 	}
 	*f = File{Order: h.order, Pipe: h.pipe, eventByID: map[uint64]int{}, names: map[eventKind]string{},
 		Symbols: map[string]*SymbolTable{}, unknownTypes: map[int]int64{}, unknownFeatures: map[int]int64{}}
+	var start []byte
 	switch {
 	case h.pipe:
 		h.data.offset = pipeHeaderSize
 	case file != nil:
 		err = f.readEvents(h, file)
 	case h.eventsComeFirst():
-		start, _ := in.take(h.data.offset)
+		start, _ = in.take(h.data.offset)
 		err = f.readEvents(h, bytes.NewReader(start))
-	default:
-		whole, err := spool.Open(io.MultiReader(bytes.NewReader(in.unread), r))
+	}
+	if err != nil {
+		return cmp.Or(in.failure(), err)
+	}
+	featuresFirst := !h.pipe && visit.NeedsFeatures != nil && visit.NeedsFeatures()
+	if file == nil && !h.pipe && (featuresFirst || !h.eventsComeFirst()) {
+		whole, err := spool.Open(io.MultiReader(bytes.NewReader(start), bytes.NewReader(in.unread), r))
 		if err != nil {
 			return err
 		}
 		defer whole.Close()
-		return Scan(whole.Reader(), f, visit)
+		return Scan(whole.Reader(), f, visit, parts...)
 	}
-	if err != nil {
-		return cmp.Or(in.failure(), err)
+	if featuresFirst && h.data.size > 0 {
+		f.peekFeatures(h, file)
 	}
 	if !in.skip(h.data.offset - in.offset) {
 		return cmp.Or(in.failure(),
 			fmt.Errorf("offset %d: the file ends before its records, which should start at %d", in.offset, h.data.offset))
 	}
-	return f.scanData(h, in, visit)
+	if err := f.scanData(h, in, visit); err != nil {
+		return err
+	}
+	err = f.mergeParts(parts, visit)
+	f.warnOfSkipped()
+	return err
 }
 
 func (f *File) scanData(h *header, in *input, visit Visitor) error {
@@ -103,7 +117,6 @@ func (f *File) scanData(h *header, in *input, visit Visitor) error {
 	}
 	in.skip(math.MaxUint64) // a checksum may follow, and a writer may be waiting
 	f.nameEvents()
-	f.warnOfSkipped()
 	return in.failure()
 }
 

@@ -20,6 +20,8 @@ type Description struct {
 	Command []string
 	// BranchSource is "hardware", "software", or empty without branch stacks.
 	BranchSource string
+	// Unwound is as in StartNote.
+	Unwound bool
 }
 
 // A Writer writes a perf.data file as it is recorded. After each Flush the
@@ -41,7 +43,7 @@ type Writer struct {
 func NewWriter(file io.WriterAt, d Description) (*Writer, error) {
 	w := &Writer{file: file, description: d}
 	var ids, attrs []byte
-	start := StartNote{Host: d.Host, BranchSource: d.BranchSource}
+	start := StartNote{Host: d.Host, BranchSource: d.BranchSource, Unwound: d.Unwound}
 	for _, event := range d.Events {
 		attrs = perfevent.AppendWords(event.Attr.Append(attrs), fileHeaderSize+uint64(len(ids)), 8*uint64(len(event.IDs)))
 		ids = perfevent.AppendWords(ids, event.IDs...)

@@ -28,6 +28,8 @@ type Sample struct {
 	Period uint64
 	// Callers are return addresses, innermost first, without IP.
 	Callers []uint64
+	// Chain stands for IP and Callers if the thread was unwound. It is as a record holds it.
+	Chain []uint64
 	// Branches are newest first, as hardware gives them.
 	Branches []Branch
 }

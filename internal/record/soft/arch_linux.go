@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"time"
 
+	"github.com/proflens/proflens/internal/binary/unwind"
 	"github.com/proflens/proflens/internal/record/sampler"
 )
 
@@ -14,6 +15,8 @@ type architecture interface {
 	elfMachine() elf.Machine
 	// read fails if the thread has been killed.
 	read(tid int) (regs registers, ok bool)
+	// state returns the registers and the memory, for an unwinder.
+	state() *unwind.State
 	// write changes the number and the result of the thread's system call.
 	write(call int64, result uint64)
 	// timeout returns how long that call may wait, and its result if it does.

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/proflens/proflens/internal/binary/unwind"
 	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/record/soft/emulate"
 )
@@ -33,6 +34,12 @@ func (a *amd64) read(tid int) (registers, bool) {
 		ip: r.Rip, stack: r.Rsp, frame: r.Rbp, is64Bit: r.Cs != compatibilitySegment,
 		call: int64(r.Orig_rax), args: [3]uint64{r.Rdi, r.Rsi, r.Rdx}, result: r.Rax,
 	}, err == nil
+}
+
+func (a *amd64) state() *unwind.State {
+	r, state := &a.regs, &unwind.State{Arch: unwind.AMD64, Read: a.ReadMemory}
+	state.SetInOrder(r.Rax, r.Rdx, r.Rcx, r.Rbx, r.Rsi, r.Rdi, r.Rbp, r.Rsp, r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15, r.Rip)
+	return state
 }
 
 func (a *amd64) write(call int64, result uint64) {

@@ -57,14 +57,16 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 func (tr *tracer) capture(t *thread, regs *registers, period time.Duration) {
 	s := &tr.sample
 	s.PID, s.TID, s.IP, s.Period = t.pid, t.tid, regs.ip, uint64(period)
-	s.Callers, s.Branches = s.Callers[:0], nil
+	s.Callers, s.Chain, s.Branches = s.Callers[:0], s.Chain[:0], nil
 	if !regs.is64Bit {
 		if tr.Branches || tr.CallChains {
 			tr.result.Diagnostics.Add(warn.Sampled32Bit.New())
 		}
 		return
 	}
-	if tr.CallChains {
+	if tr.Unwind != nil {
+		tr.Unwind(s, tr.arch.state())
+	} else if tr.CallChains {
 		s.Callers = tr.remote.appendCallers(s.Callers, regs)
 	}
 	if tr.Branches {

@@ -11,12 +11,16 @@ import (
 	"syscall"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/unwind"
+	"github.com/proflens/proflens/internal/record/sampler"
 )
 
 // Options say what to record.
 type Options struct {
 	Branches   bool
 	CallChains bool
+	// Unwind, if set, is called in place of following frame pointers, while the thread stands.
+	Unwind func(*sampler.Sample, *unwind.State)
 	// Frequency is the most samples to take in a CPU-second, or 0 for as many as Overhead allows.
 	Frequency int
 	// Overhead is the fraction that sampling may add to a thread's time. 0 chooses 2% to 4%.

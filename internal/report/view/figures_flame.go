@@ -8,6 +8,7 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/profile"
 )
 
 // mostFrames bounds the size of a page, and the time that it takes to open.
@@ -29,6 +30,9 @@ func flameFigure(flame *compare.Flame, pair *compare.Pictures[compare.DiffRow], 
 	}
 	for _, name := range sides {
 		plot.Sides = append(plot.Sides, render.FlameSide{Name: name})
+	}
+	if flame.CallChains {
+		figure.Caption += brokenCaption(flame.Stacks, sides)
 	}
 	nodes := widestNodes(flame.Nodes, mostFrames)
 	for _, node := range nodes {
@@ -62,6 +66,20 @@ func flameCaption(flame *compare.Flame) string {
 			"each function is above those that were inlined into it."
 	}
 	return "Call chains (record -g) and inline frames (build with -g) are lacking, so the graph has one level."
+}
+
+func brokenCaption(all []compare.Stacks, sides []string) (caption string) {
+	for i, stacks := range all {
+		whose := "the"
+		if len(all) > 1 {
+			whose = sides[i] + "'s"
+		}
+		if len(stacks.BrokenStacks) > 0 {
+			caption += fmt.Sprintf(" %s of %s stacks are complete. The others are under %s, most often because %s.",
+				words.Percent(*stacks.CompleteStacks), whose, profile.BrokenStack, stacks.BrokenStacks[0].Reason)
+		}
+	}
+	return caption
 }
 
 // widestNodes keeps at most limit nodes besides the root. No child is wider

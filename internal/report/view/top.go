@@ -21,6 +21,9 @@ func Top(result *compare.TopResult) render.Report {
 		if result.OmittedShare > 0 {
 			facts = append(facts, render.Fact{Name: "left out of the listing", Value: render.Percent(result.OmittedShare)})
 		}
+		if result.CompleteStacks != nil {
+			facts = append(facts, render.Fact{Name: "complete stacks", Value: render.Percent(*result.CompleteStacks)})
+		}
 		doc := render.Document{Blocks: []render.Block{facts}}
 		if result.Pictures != nil {
 			doc.Add(flameFigure(result.Pictures.Flame, nil, "share"), tableHeading(result.By))

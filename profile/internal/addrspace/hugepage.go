@@ -24,7 +24,7 @@ func canHoldCopy(m *profile.Mapping) bool {
 // text returns the mapping of the file whose code r holds or held, or nil.
 func (r *region) text() *profile.Mapping {
 	switch {
-	case r.orphan:
+	case r == nil, r.orphan:
 		return nil
 	case r.beneath != nil:
 		return r.beneath
@@ -40,8 +40,7 @@ func (s *space) replacedText(r *region) *profile.Mapping {
 		return nil
 	}
 	var text *profile.Mapping
-	from, to := s.overlap(r.Mapping)
-	for _, old := range s.regions[from:to] {
+	for _, old := range s.regions.Overlapping(rangeOf(r.Mapping)) {
 		switch found := old.text(); {
 		case found == nil && old.Data:
 		case found == nil, text != nil && !sameBytes(text, found):
@@ -61,17 +60,10 @@ func (s *space) replacedText(r *region) *profile.Mapping {
 	return nil
 }
 
-// missingText returns the text in which the region at a position fills a hole,
-// or nil. That is all there is to see of a move before the recording began.
-func (s *space) missingText(position int) *profile.Mapping {
-	r := s.regions[position]
-	var before, after *profile.Mapping
-	if position > 0 && s.regions[position-1].End == r.Start {
-		before = s.regions[position-1].text()
-	}
-	if position+1 < len(s.regions) && s.regions[position+1].Start == r.End {
-		after = s.regions[position+1].text()
-	}
+// missingText returns the text in which a region fills a hole, or nil. That is
+// all there is to see of a move before the recording began.
+func (s *space) missingText(r *region) *profile.Mapping {
+	before, after := s.at(r.Start-1).text(), s.at(r.End).text()
 	if after != nil && after.FileOffset(r.End) < r.End-r.Start {
 		after = nil // the hole would begin before the file does
 	}

@@ -2,7 +2,9 @@ package addrspace
 
 import (
 	"cmp"
+	"math"
 
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -54,7 +56,7 @@ func (t *Tracker) surelyKernel(address uint64) *profile.Mapping {
 
 // Holding returns the thread's mapping of the code at an offset in a file, or nil.
 func (thread *Thread) Holding(path string, offset uint64) *profile.Mapping {
-	for _, r := range thread.space.regions {
+	for _, r := range thread.space.regions.Overlapping(span.Range{End: math.MaxUint64}) {
 		if r.Path == path && !r.Data && offset-r.Offset < r.End-r.Start {
 			return r.Mapping
 		}

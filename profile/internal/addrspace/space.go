@@ -1,9 +1,7 @@
 package addrspace
 
 import (
-	"slices"
-	"sort"
-
+	"github.com/proflens/proflens/internal/binary/span"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -26,9 +24,7 @@ type Access struct {
 
 // A space is a set of regions that do not overlap.
 type space struct {
-	// regions is sorted, and is copied before a change while it is shared.
-	regions []*region
-	shared  bool
+	regions span.Map[*region]
 	// recent holds the latest answers of find. Code alternates between few files.
 	recent [2]*profile.Mapping
 	// program is the executable, which unlike a library is never unloaded.
@@ -49,52 +45,31 @@ func (s *space) find(address uint64) *profile.Mapping {
 func (s *space) search(address uint64) *profile.Mapping {
 	found := s.recent[1]
 	if !holds(found, address) {
-		i := s.firstEndingAfter(address)
-		if i == len(s.regions) || address < s.regions[i].Start {
+		r := s.at(address)
+		if r == nil {
 			return nil
 		}
-		found = s.regions[i].Mapping
+		found = r.Mapping
 	}
 	s.recent = [2]*profile.Mapping{found, s.recent[0]}
 	return found
 }
 
-func (s *space) firstEndingAfter(address uint64) int {
-	return sort.Search(len(s.regions), func(i int) bool { return s.regions[i].End > address })
+func (s *space) at(address uint64) *region {
+	_, r, _ := s.regions.At(address)
+	return r
 }
 
-// overlap returns the range of the regions that a mapping touches.
-func (s *space) overlap(m *profile.Mapping) (from, to int) {
-	from = s.firstEndingAfter(m.Start)
-	for to = from; to < len(s.regions) && s.regions[to].Start < m.End; {
-		to++
-	}
-	return from, to
-}
+func rangeOf(m *profile.Mapping) span.Range { return span.Range{Start: m.Start, End: m.End} }
 
-// insert puts r on top of what was there. It returns r's position, and the
-// pieces that are left of the regions that it cut.
-func (s *space) insert(r *region) (position int, pieces []*region) {
-	from, to := s.overlap(r.Mapping)
-	position = from
-	replacement := []*region{r}
-	if from < to {
-		if first := s.regions[from]; first.Start < r.Start {
-			pieces = append(pieces, first.piece(first.Start, r.Start, r))
-			replacement = []*region{pieces[0], r}
-			position++
-		}
-		if last := s.regions[to-1]; last.End > r.End {
-			pieces = append(pieces, last.piece(r.End, last.End, r))
-			replacement = append(replacement, pieces[len(pieces)-1])
-		}
-	}
-	if s.shared {
-		s.regions, s.shared = slices.Clone(s.regions), false
-	}
-	s.regions = slices.Replace(s.regions, from, to, replacement...)
+// insert puts r on top of what was there, and returns the pieces that are left of the regions that it cut.
+func (s *space) insert(r *region) (pieces []*region) {
+	s.regions.Set(rangeOf(r.Mapping), r, func(old *region, rest span.Range) *region {
+		pieces = append(pieces, old.piece(rest.Start, rest.End, r))
+		return pieces[len(pieces)-1]
+	})
 	s.recent = [2]*profile.Mapping{}
-	return position, pieces
+	return pieces
 }
 
 // piece is what is left of r between start and end, beside an intruder.

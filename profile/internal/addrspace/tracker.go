@@ -4,6 +4,7 @@
 package addrspace
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -71,15 +72,14 @@ func (t *Tracker) Exec(pid int32) {
 // with its parent's mappings.
 func (t *Tracker) Fork(pid, tid, parentPID, parentTID int32, inherit bool) {
 	parent := t.Thread(parentPID, parentTID)
-	if t.Unordered && t.threads[tid] != nil && len(t.process(pid).regions) > 0 {
+	if t.Unordered && t.threads[tid] != nil && !t.process(pid).regions.Empty() {
 		return // the child's own records came first
 	}
 	if pid != parentPID && pid == tid {
 		child := t.process(pid)
 		*child = (space{})
 		if inherit {
-			parent.space.shared = true
-			*child = *parent.space
+			child.regions, child.program = parent.space.regions.Clone(), parent.space.program
 		}
 	}
 	delete(t.threads, tid)
@@ -112,8 +112,7 @@ func (t *Tracker) mapUser(s *space, r *region) (displaced bool) {
 	if r.beneath != nil && !r.Data && (!r.Writable || r.beneath.Path == s.program) {
 		t.setCopy(r, r.beneath)
 	}
-	from, to := s.overlap(r.Mapping)
-	for _, old := range s.regions[from:to] {
+	for _, old := range s.regions.Overlapping(rangeOf(r.Mapping)) {
 		switch {
 		case r.beneath != nil || old.Data || r.Data:
 		case !sameBytes(old.Mapping, r.Mapping):
@@ -128,27 +127,25 @@ func (t *Tracker) mapUser(s *space, r *region) (displaced bool) {
 	if s.program == "" && r.text() != nil {
 		s.program = r.Path
 	}
-	position := t.insert(s, r)
-	for i := max(position-1, 0); i <= position+1 && i < len(s.regions); i++ {
-		t.fillHole(s, i)
+	t.insert(s, r)
+	for _, near := range [...]*region{s.at(r.Start - 1), r, s.at(r.End)} {
+		t.fillHole(s, near)
 	}
 	return displaced
 }
 
-func (t *Tracker) insert(s *space, r *region) int {
-	position, pieces := s.insert(r)
+func (t *Tracker) insert(s *space, r *region) {
 	t.Mappings = append(t.Mappings, r.Mapping)
-	for _, piece := range pieces {
+	for _, piece := range s.insert(r) {
 		t.Mappings = append(t.Mappings, piece.Mapping)
 	}
-	return position
 }
 
 // fillHole decides anew, as its neighbours appear, whether a region stands for missing text.
-func (t *Tracker) fillHole(s *space, position int) {
-	if r := s.regions[position]; r.beneath == nil && r.SplitFrom == nil && !r.Data && canHoldCopy(r.Mapping) {
+func (t *Tracker) fillHole(s *space, r *region) {
+	if r != nil && r.beneath == nil && r.SplitFrom == nil && !r.Data && canHoldCopy(r.Mapping) {
 		r.CopyOf = nil
-		if text := s.missingText(position); text != nil {
+		if text := s.missingText(r); text != nil {
 			t.setCopy(r, text)
 		}
 	}
@@ -171,9 +168,6 @@ func (t *Tracker) contest(a, b *profile.Mapping) {
 // Identify calls identify for each mapping that was recorded, and passes what
 // it learns of the file on to that mapping's pieces and copies.
 func (t *Tracker) Identify(identify func(*profile.Mapping)) {
-	inherit := func(m, from *profile.Mapping) {
-		m.BuildID, m.BuildIDAtMap, m.Fingerprint, m.Age = from.BuildID, from.BuildIDAtMap, from.Fingerprint, from.Age
-	}
 	for _, m := range t.Mappings {
 		if m.SplitFrom == nil {
 			identify(m)
@@ -184,4 +178,18 @@ func (t *Tracker) Identify(identify func(*profile.Mapping)) {
 	for source, text := range t.origins {
 		inherit(source, text)
 	}
+}
+
+// IdentifyOne is Identify for one mapping, and those that it was made from.
+func (t *Tracker) IdentifyOne(m *profile.Mapping, identify func(*profile.Mapping)) {
+	if text := t.origins[m.CopyOf]; text != nil {
+		t.IdentifyOne(text, identify)
+		inherit(m.CopyOf, text)
+	}
+	identify(cmp.Or(m.SplitFrom, m))
+	inherit(m, cmp.Or(m.SplitFrom, m))
+}
+
+func inherit(m, from *profile.Mapping) {
+	m.BuildID, m.BuildIDAtMap, m.Fingerprint, m.Age = from.BuildID, from.BuildIDAtMap, from.Fingerprint, from.Age
 }

@@ -24,6 +24,7 @@ type Tally struct {
 	sumIndex      index
 	tasks         []*profile.Task
 	taskNumbers   map[profile.Task]Task
+	reasons       []string
 
 	memos   *[1 << memoBits][2]memo
 	lastSum int32
@@ -53,6 +54,8 @@ type Key struct {
 	Event int32
 	Task  Task
 	Stack Stack
+	// Broken comes from Tally.Reason.
+	Broken uint8
 }
 
 type sum struct {
@@ -65,7 +68,7 @@ type sum struct {
 // New returns an empty tally, which keeps blocks of time apart if asked.
 func New(timeBlocks bool) *Tally {
 	return &Tally{locationIndex: newIndex(), stackIndex: newIndex(), sumIndex: newIndex(), tasks: []*profile.Task{nil},
-		taskNumbers: map[profile.Task]Task{}, blocks: timeBlocks, first: math.MaxUint64}
+		taskNumbers: map[profile.Task]Task{}, reasons: []string{""}, blocks: timeBlocks, first: math.MaxUint64}
 }
 
 // Address returns the number of the location at an address.
@@ -144,6 +147,14 @@ func (t *Tally) Task(task profile.Task) Task {
 // TaskOf returns the task that a number stands for.
 func (t *Tally) TaskOf(number Task) *profile.Task { return t.tasks[number] }
 
+// Reason returns the number of one of the few reasons for which stacks break. That of "" is 0.
+func (t *Tally) Reason(reason string) uint8 {
+	if !slices.Contains(t.reasons, reason) {
+		t.reasons = append(t.reasons, reason)
+	}
+	return uint8(slices.Index(t.reasons, reason))
+}
+
 // Add counts samples. Their time is in nanoseconds, or 0 if it is unknown.
 func (t *Tally) Add(key Key, time uint64, count, value int64) {
 	s := sum{Key: key, count: count, value: value}
@@ -214,7 +225,8 @@ func (t *Tally) Fill(p *profile.Profile) {
 	p.Duration = time.Duration(min(last-first, math.MaxInt64))
 	p.Samples = make([]profile.Sample, len(t.sums))
 	for i, s := range t.sums {
-		p.Samples[i] = profile.Sample{Event: int(s.Event), Task: t.tasks[s.Task], Stack: t.stacks[s.Stack], Count: s.count, Value: s.value}
+		p.Samples[i] = profile.Sample{Event: int(s.Event), Task: t.tasks[s.Task], Stack: t.stacks[s.Stack], Broken: t.reasons[s.Broken],
+			Count: s.count, Value: s.value}
 		if block := s.block - uint32(first>>t.shift); t.blocks && block < profile.MaxBlocks {
 			p.Samples[i].Block = int(block)
 		}
