@@ -18,9 +18,10 @@ type Pictures[Row any] struct {
 
 // pictures draws two of the table's sides. moves may be nil.
 func (c *comparison) pictures(tested *changes, moves *inlineMoves) *Pictures[DiffRow] {
+	two, flame := c.only(tested.base.selectedSide, tested.test.selectedSide), make(chan *Flame, 1)
+	go func() { flame <- two.flame() }()
 	tested.findHotLines(c.opts)
-	two := c.only(tested.base.selectedSide, tested.test.selectedSide)
-	return &Pictures[DiffRow]{Rows: tested.describe(tested.byMovement(), moves, c.opts), Flame: two.flame(), Noise: tested.typicalNoise()}
+	return &Pictures[DiffRow]{Rows: tested.describe(tested.byMovement(), moves, c.opts), Noise: tested.typicalNoise(), Flame: <-flame}
 }
 
 // typicalNoise sums up the rows' intervals as one curve: the error of counting,

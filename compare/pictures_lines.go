@@ -5,7 +5,9 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strconv"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -25,49 +27,66 @@ type HotLine struct {
 // A lineKey joins two sides' lines only if their function starts on the same
 // line, so that an edit above it cannot pair different statements.
 type lineKey struct {
-	row            int32
-	file, function string
-	line, start    int
+	row         int32
+	file        string
+	function    *linedFunction
+	line, start int
+}
+
+// A linedFunction is the source functions of one identity.
+type linedFunction struct {
+	identity, spelling string
+	// starts holds, for each side, the lines on which they start.
+	starts [2][]int
 }
 
 // A lineCounter finds each row's hottest lines.
 type lineCounter struct {
-	names *entrySet
 	sides int
-	lines map[lineKey]*countedLine
-	seen  [2]sideLines
+	rows  []rowLines
+	// crowded finds the lines of the rows that have more than fewLines.
+	crowded map[lineKey]*countedLine
+	// functions goes by name and by identity.
+	functions map[string]*linedFunction
+	seen      [2]struct{ relative, truncated bool }
 }
 
-// sideLines says what a side's lack of a line means.
-type sideLines struct {
-	relative, truncated bool
-	// bare is each row's share without a line, and lined its share with one.
-	bare, lined map[int32]float64
-	// starts holds the lines on which the functions of a name start.
-	starts map[string][]int
-}
+// fewLines are found faster one by one than by a hash.
+const fewLines = 8
 
-// cannotTell reports whether the side may have spent time on a line that it lacks.
-func (s *sideLines) cannotTell(key lineKey) bool {
-	starts := s.starts[key.function]
-	return s.truncated || s.bare[key.row] > s.lined[key.row] || s.relative != (key.file == "") ||
-		len(starts) > 0 && !slices.Contains(starts, key.start)
+type rowLines struct {
+	lines []*countedLine
+	// bare is each side's share without a line, and lined its share with one.
+	bare, lined [2]float64
 }
 
 // A countedLine has a location at which each side sampled it.
 type countedLine struct {
-	HotLine
+	lineKey
+	shares    [2]float64
 	profiles  [2]*profile.Profile
 	locations [2]*profile.Location
 }
 
-func (c *lineCounter) describe(key lineKey, opts Options) HotLine {
-	counted := c.lines[key]
-	line := counted.HotLine
-	line.Function = opts.spell(line.Function)
-	var texts []string
+// cannotTell reports whether a side may have spent time on a line that it lacks.
+func (c *lineCounter) cannotTell(side int, key lineKey) bool {
+	starts, row, seen := key.function.starts[side], &c.rows[key.row], c.seen[side]
+	return seen.truncated || row.bare[side] > row.lined[side] || seen.relative != (key.file == "") ||
+		len(starts) > 0 && !slices.Contains(starts, key.start)
+}
+
+func (c *lineCounter) describe(counted *countedLine, opts Options) HotLine {
+	f := counted.function
+	if f.spelling == "" {
+		f.spelling = opts.spell(f.identity)
+	}
+	line := HotLine{Name: counted.file + ":" + strconv.Itoa(counted.line), Function: f.spelling, Shares: counted.shares[:c.sides]}
+	if counted.file == "" {
+		line.Name = f.identity + ":+" + strconv.Itoa(counted.line)
+	}
+	texts := make([]string, 0, 2)
 	for side, l := range counted.locations[:c.sides] {
-		if l == nil && c.seen[side].cannotTell(key) {
+		if l == nil && c.cannotTell(side, counted.lineKey) {
 			line.Shares[side] = math.NaN()
 		} else if l != nil && opts.Quote != nil {
 			texts = append(texts, opts.Quote(counted.profiles[side], l))
@@ -80,75 +99,103 @@ func (c *lineCounter) describe(key lineKey, opts Options) HotLine {
 	return line
 }
 
-func newLineCounter(sides int) *lineCounter {
-	c := &lineCounter{names: newEntrySet(ByLine), sides: sides, lines: map[lineKey]*countedLine{}}
-	for side := range sides {
-		c.seen[side] = sideLines{bare: map[int32]float64{}, lined: map[int32]float64{}, starts: map[string][]int{}}
-	}
-	return c
+func newLineCounter(sides, rows int) *lineCounter {
+	return &lineCounter{sides: sides, rows: make([]rowLines, rows), crowded: map[lineKey]*countedLine{},
+		functions: make(map[string]*linedFunction, rows)}
 }
 
 // add counts a side's run, in which rowOf holds the row of each sample.
 func (c *lineCounter) add(side int, run *selection, rowOf []int32, whole float64) {
-	c.names.relativeLines = run.Feedback != nil
 	seen := &c.seen[side]
-	seen.relative, seen.truncated = c.names.relativeLines, seen.truncated || run.omitted.Value > 0
+	seen.relative, seen.truncated = run.Feedback != nil, seen.truncated || run.omitted.Value > 0
 	for i, sample := range run.samples {
-		l, share := run.leaf(sample), float64(sample.Value)/whole
+		l, share, row := run.leaf(sample), float64(sample.Value)/whole, &c.rows[rowOf[i]]
 		if len(l.Frames) == 0 || l.Frames[0].File == "" && !seen.relative {
-			seen.bare[rowOf[i]] += share
+			row.bare[side] += share
 		} else if share > 0 {
-			seen.lined[rowOf[i]] += share
-			c.count(side, rowOf[i], run.Profile, l, share)
+			row.lined[side] += share
+			line := c.lineAt(rowOf[i], &l.Frames[0])
+			line.shares[side] += share
+			line.profiles[side], line.locations[side] = run.Profile, l
+			if starts := &line.function.starts[side]; !slices.Contains(*starts, line.start) {
+				*starts = append(*starts, line.start)
+			}
 		}
 	}
 }
 
-func (c *lineCounter) count(side int, row int32, p *profile.Profile, l *profile.Location, share float64) {
-	f := &l.Frames[0]
+func (c *lineCounter) function(name string) *linedFunction {
+	f := c.functions[name]
+	if f == nil {
+		identity := symname.Identity(name)
+		if f = c.functions[identity]; f == nil {
+			f = &linedFunction{identity: identity}
+		}
+		c.functions[name], c.functions[identity] = f, f
+	}
+	return f
+}
+
+func (c *lineCounter) lineAt(number int32, f *profile.Frame) *countedLine {
 	_, file := path.Split(f.File)
-	key := lineKey{row, file, c.names.identity(f.Function), f.Line, f.StartLine}
-	if c.lines[key] == nil {
-		c.lines[key] = &countedLine{HotLine: HotLine{Name: c.names.lineName(f), Function: key.function, Shares: make([]float64, c.sides)}}
+	key, row := lineKey{number, file, c.function(f.Function), f.Line, f.StartLine}, &c.rows[number]
+	for _, line := range row.lines[:min(len(row.lines), fewLines)] {
+		if line.lineKey == key {
+			return line
+		}
 	}
-	if starts := c.seen[side].starts; !slices.Contains(starts[key.function], key.start) {
-		starts[key.function] = append(starts[key.function], key.start)
+	if len(row.lines) > fewLines && c.crowded[key] != nil {
+		return c.crowded[key]
 	}
-	line := c.lines[key]
-	line.Shares[side] += share
-	line.profiles[side], line.locations[side] = p, l
+	line := &countedLine{lineKey: key}
+	if row.lines = append(row.lines, line); len(row.lines) > fewLines {
+		c.crowded[key] = line
+	}
+	return line
 }
 
 // hottest returns each row's lines that are among the hottest of any side.
 func (c *lineCounter) hottest(opts Options) map[int32][]HotLine {
-	const perSide = 10
-	keys := map[int32][]lineKey{}
-	for key := range c.lines {
-		keys[key.row] = append(keys[key.row], key)
-	}
-	rows := make(map[int32][]HotLine, len(keys))
-	for row, all := range keys {
-		slices.SortFunc(all, func(a, b lineKey) int {
-			return cmp.Or(cmp.Compare(slices.Max(c.lines[b].Shares), slices.Max(c.lines[a].Shares)),
-				cmp.Compare(a.file, b.file), a.line-b.line, a.start-b.start, cmp.Compare(a.function, b.function))
+	rows := make(map[int32][]HotLine, len(c.rows))
+	for number, row := range c.rows {
+		slices.SortFunc(row.lines, func(a, b *countedLine) int {
+			if order := cmp.Compare(max(b.shares[0], b.shares[1]), max(a.shares[0], a.shares[1])); order != 0 {
+				return order
+			}
+			return cmp.Or(cmp.Compare(a.file, b.file), a.line-b.line, a.start-b.start,
+				cmp.Compare(a.function.identity, b.function.identity))
 		})
-		kept := make([]bool, len(all))
-		for side := range c.sides {
-			shares := make([]float64, len(all))
-			for i, key := range all {
-				shares[i] = c.lines[key].Shares[side]
+		if kept := c.hottestOf(row.lines); len(kept) > 0 {
+			lines := make([]HotLine, len(kept))
+			for i, line := range kept {
+				lines[i] = c.describe(line, opts)
 			}
-			for _, i := range limited(descending(shares), perSide) {
-				kept[i] = kept[i] || shares[i] > 0
-			}
-		}
-		for i, key := range all {
-			if kept[i] {
-				rows[row] = append(rows[row], c.describe(key, opts))
-			}
+			rows[int32(number)] = lines
 		}
 	}
 	return rows
+}
+
+func (c *lineCounter) hottestOf(all []*countedLine) (kept []*countedLine) {
+	const perSide = 10
+	if len(all) <= perSide {
+		return all
+	}
+	hot, shares := make([]bool, len(all)), make([]float64, len(all))
+	for side := range c.sides {
+		for i, line := range all {
+			shares[i] = line.shares[side]
+		}
+		for _, i := range limited(descending(shares), perSide) {
+			hot[i] = hot[i] || shares[i] > 0
+		}
+	}
+	for i, line := range all {
+		if hot[i] {
+			kept = append(kept, line)
+		}
+	}
+	return kept
 }
 
 // findHotLines gives the rows' labels their lines in two sides.
@@ -156,7 +203,7 @@ func (p pair) findHotLines(opts Options) {
 	if p.by == ByLine {
 		return
 	}
-	counter := newLineCounter(2)
+	counter := newLineCounter(2, len(p.rows))
 	for i, side := range []*tally{p.base, p.test} {
 		for _, run := range side.runs {
 			counter.add(i, run.selection, run.rowOf, side.whole)
@@ -166,11 +213,11 @@ func (p pair) findHotLines(opts Options) {
 }
 
 // hotLines returns the lines of each entry of one profile.
-func (s *selection) hotLines(entries *entrySet, opts Options) map[int32][]HotLine {
+func (s *selection) hotLines(entries *entrySet, leaves []int32, opts Options) map[int32][]HotLine {
 	if !opts.Pictures || opts.By == ByLine {
 		return nil
 	}
-	counter := newLineCounter(1)
-	counter.add(0, s, entries.leaves(s), s.whole())
+	counter := newLineCounter(1, len(entries.entries))
+	counter.add(0, s, leaves, s.whole())
 	return counter.hottest(opts)
 }

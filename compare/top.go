@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/symname"
@@ -79,7 +80,15 @@ func top(p *profile.Profile, opts Options, rank func(entryWeight) int64) (*TopRe
 		return nil, err
 	}
 	set := newEntrySet(opts.By, wholeNames(selected)...)
-	weights := selfWeights(selected, set)
+	var flame *Flame
+	var drawing sync.WaitGroup
+	if opts.Pictures {
+		drawing.Go(func() {
+			flame = (&comparison{opts: opts, sides: []*selectedSide{{runs: []*selection{selected}}}}).flame()
+		})
+	}
+	leaves := set.leaves(selected)
+	weights := selfWeights(selected, leaves)
 	chained := opts.By != ByComm && selected.hasCallChains()
 	if chained {
 		weights = addCumulative(weights, selected, set)
@@ -102,7 +111,8 @@ func top(p *profile.Profile, opts Options, rank func(entryWeight) int64) (*TopRe
 	if !opts.Pictures {
 		weights = limited(weights, opts.Limit)
 	}
-	lines := selected.hotLines(set, opts)
+	lines := selected.hotLines(set, leaves, opts)
+	result.Rows = slices.Grow(result.Rows, len(weights))
 	for _, w := range weights {
 		row := topRow(w, set, opts)
 		row.HotLines = lines[int32(w.entry)]
@@ -113,8 +123,8 @@ func top(p *profile.Profile, opts Options, rank func(entryWeight) int64) (*TopRe
 		result.Rows = append(result.Rows, row)
 	}
 	if opts.Pictures {
-		alone := &comparison{opts: opts, sides: []*selectedSide{{runs: []*selection{selected}}}}
-		result.Pictures, result.Rows = &Pictures[TopRow]{Rows: result.Rows, Flame: alone.flame()}, limited(result.Rows, opts.Limit)
+		drawing.Wait()
+		result.Pictures, result.Rows = &Pictures[TopRow]{Rows: result.Rows, Flame: flame}, limited(result.Rows, opts.Limit)
 	}
 	return result, nil
 }
@@ -126,9 +136,9 @@ func fraction(part, whole float64) float64 {
 	return part / whole
 }
 
-func selfWeights(selected *selection, set *entrySet) []entryWeight {
+func selfWeights(selected *selection, leaves []int32) []entryWeight {
 	var weights []entryWeight
-	for i, n := range set.leaves(selected) {
+	for i, n := range leaves {
 		sample := selected.samples[i]
 		weights = touch(weights, n, selected.leaf(sample))
 		weights[n].count += sample.Count

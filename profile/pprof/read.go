@@ -111,7 +111,7 @@ func addLocations(p *profile.Profile, source *pprof.Profile) map[*pprof.Location
 		mappings[m] = mapping
 		p.Mappings = append(p.Mappings, mapping)
 	}
-	symbols := map[string]*profile.Symbol{}
+	symbols := make(map[string]*profile.Symbol, len(source.Function))
 	index := make(map[*pprof.Location]int32, len(source.Location))
 	p.Locations = make([]profile.Location, len(source.Location))
 	for i, l := range source.Location {
@@ -146,6 +146,7 @@ func framesOf(location *pprof.Location) []profile.Frame {
 func addSamples(p *profile.Profile, source *pprof.Profile, columns []column, index map[*pprof.Location]int32, leafOnly bool) {
 	tasks := map[profile.Task]*profile.Task{{}: nil}
 	var nowhere []int32
+	p.Samples = slices.Grow(p.Samples, len(source.Sample)*min(len(columns), 2))
 	for _, s := range source.Sample {
 		locations := s.Location
 		if leafOnly {

@@ -19,7 +19,7 @@ const (
 
 // A profile may name any file, and a report is made to be sent to others, so
 // only what is plainly source code is read.
-const extensions = ".c .cc .cpp .cxx .c++ .h .hh .hpp .hxx .inc .inl .ipp .tcc .m .mm .s .asm .go .rs .swift .zig .d .f .f90"
+var extensions = strings.Fields(".c .cc .cpp .cxx .c++ .h .hh .hpp .hxx .inc .inl .ipp .tcc .m .mm .s .asm .go .rs .swift .zig .d .f .f90")
 
 // A Reader remembers the files that it has read. Its zero value is ready.
 type Reader struct {
@@ -60,7 +60,7 @@ func (r *Reader) Line(p *profile.Profile, l *profile.Location) string {
 }
 
 func isSource(path string) bool {
-	return slices.Contains(strings.Fields(extensions), strings.ToLower(filepath.Ext(path)))
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
 
 // modTime is zero for all but a regular file.

@@ -2,13 +2,14 @@ package render
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // Numbers are written as compact JSON: whole ones exactly, others to seven

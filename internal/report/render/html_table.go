@@ -77,7 +77,7 @@ func (c columnData) class() string {
 func (t *Table) columnData() []columnData {
 	columns := make([]columnData, len(t.Columns))
 	for i, name := range t.Columns {
-		column := columnData{Name: Printable(name), Numeric: t.numeric(i), Tone: map[int]string{}}
+		column := columnData{Name: Printable(name), Numeric: t.numeric(i), Tone: map[int]string{}, Text: make([]string, 0, len(t.Rows))}
 		for n, row := range t.Rows {
 			var cell Cell
 			if i < len(row) {

@@ -22,7 +22,11 @@ func wantsColour(w io.Writer) bool { return IsTerminal(w) && os.Getenv("NO_COLOR
 // Printable spells out the characters that a terminal would act on, and bytes
 // that are not UTF-8, as Go escapes.
 func Printable(text string) string {
-	if !strings.ContainsFunc(text, unprintable) {
+	plain := 0
+	for plain < len(text) && text[plain]-' ' <= '~'-' ' {
+		plain++
+	}
+	if !strings.ContainsFunc(text[plain:], unprintable) {
 		return text
 	}
 	var out strings.Builder

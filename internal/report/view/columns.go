@@ -20,7 +20,12 @@ type columns[Row any] struct {
 }
 
 func newColumns[Row any](rows []Row) columns[Row] {
-	return columns[Row]{rows, &render.Table{Rows: make([][]render.Cell, len(rows))}}
+	const usualColumns = 6
+	table := &render.Table{Rows: make([][]render.Cell, len(rows))}
+	for i := range rows {
+		table.Rows[i] = make([]render.Cell, 0, usualColumns)
+	}
+	return columns[Row]{rows, table}
 }
 
 // allColumns is newColumns for a table that holds every row if there are
@@ -36,7 +41,7 @@ func allColumns[Row any](listed []Row, pictures *compare.Pictures[Row]) columns[
 
 // open gives each row a detail, whose rows have the named columns.
 func (c columns[Row]) open(names []string, detail func(Row) render.Detail) {
-	c.table.DetailColumns = names
+	c.table.DetailColumns, c.table.Details = names, make([]render.Detail, 0, len(c.rows))
 	for _, row := range c.rows {
 		c.table.Details = append(c.table.Details, detail(row))
 	}

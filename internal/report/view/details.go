@@ -18,7 +18,7 @@ func lineColumns(sides ...string) []string {
 func lineDetail(name string, lines []compare.HotLine) render.Detail {
 	var detail render.Detail
 	for _, line := range lines {
-		var row []render.Cell
+		row := make([]render.Cell, 0, len(line.Shares)+3)
 		for _, share := range line.Shares {
 			row = append(row, render.Percent(share))
 		}
