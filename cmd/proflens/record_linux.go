@@ -61,7 +61,8 @@ stderr. With -p or -a, a command only sets how long the recording lasts.`,
 	choiceFlag(cmd, &f.BranchSource, "branch-source", "where branches come from", record.Auto, record.Hardware, record.Software)
 	flags.Var(&f.overhead, "overhead", "let the software branch sampler slow the program by `PERCENT` (default 2% to 4%)")
 	flags.IntVar(&f.repeat, "repeat", 0, "make `N` recordings, for diff to measure the noise between runs")
-	flags.IntVarP(&f.BufferPages, "mmap-pages", "m", 0, "give each CPU a buffer of `N` pages, a power of two (default 512 KiB)")
+	flags.IntVarP(&f.BufferPages, "mmap-pages", "m", 0,
+		"give each CPU a buffer of `N` pages, a power of two (default 512 KiB, more with -g)")
 	flags.StringVar(&f.BuildIDDir, "buildid-dir", "", "keep sampled binaries in `DIR` (default ~/.debug)")
 	flags.BoolVarP(&f.NoCache, "no-buildid-cache", "N", false, "keep no copies of binaries")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print warnings only")

@@ -68,12 +68,33 @@ func (f *frame) cfa(r *rule) (uint64, bool) {
 	switch {
 	case r.Computed:
 		return r.Expressions.Evaluate(r.Offset, f)
+	case f.roughSP && r.Signal:
+		return f.findContext(r.Rule)
 	case f.roughSP && r.Base == f.arch.sp:
 		fp, known := f.Register(uint64(f.arch.fp))
 		return fp - uint64(r.Of(f.arch.fp).Value), known && r.framed
 	}
 	base, known := f.Register(uint64(r.Base))
 	return base + uint64(r.Offset), known
+}
+
+// findContext looks above a rough stack pointer for the frame of a signal. The
+// frame pointer leads to a record that repeats two of that frame's registers.
+func (f *frame) findContext(r *cfi.Rule) (sp uint64, found bool) {
+	const alignment, farthest = 16, 1 << 16
+	fp, place := f.values[f.arch.fp], uint64(r.Of(f.arch.fp).Value)
+	record := func(address uint64) (words [2]uint64) {
+		words[0], _ = f.Word(address)
+		words[1], found = f.Word(address + 8)
+		return words
+	}
+	want, lowest := record(fp), f.values[f.arch.sp]
+	for sp = lowest; found && sp+place < fp && sp-lowest < farthest; sp += alignment {
+		if record(sp+place) == want {
+			return sp, found
+		}
+	}
+	return 0, false
 }
 
 // restore reads every register before it sets any, since one may depend on another.
