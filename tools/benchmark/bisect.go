@@ -115,9 +115,10 @@ func kernelsToBisect(compiler, unused string) bisected {
 			return map[string][]string{"benchmark": {fmt.Sprint(3000 * scale)}, "field": {fmt.Sprint(3000 * scale), unused}}[workload]
 		},
 	}
-	if compiler == "gcc" { // its profile keeps hot calls inlined, and does not inline new ones of this size
+	// GCC keeps the profile's hot calls inlined, and inlines no others of this size. Its clones would hide that.
+	if compiler == "gcc" {
 		p.plain += " -finline-limit=2000 --param inline-unit-growth=2000"
-		p.format, p.compile = "gcc", build+" -Werror -fauto-profile={profile} -o {out}"
+		p.format, p.compile = "gcc", build+" -Werror -fauto-profile={profile} -fno-ipa-cp-clone -o {out}"
 	}
 	return p
 }

@@ -16,8 +16,7 @@ import (
 )
 
 const (
-	// A measurement may take patience, or an eighth of MaxTime. Without a MaxTime
-	// it may also take patientBlocks, however slow they are.
+	// Without a MaxTime, a measurement may take patience, and patientBlocks however slow they are.
 	patience      = 3 * time.Minute
 	patientBlocks = 20
 	// mostBlocksOfLayout is where the luck of the layouts outweighs the machine's noise.
@@ -42,7 +41,7 @@ func (t *timer) measure(ctx context.Context, stage string, w Workload, b *build,
 			return nil, err
 		}
 		enough, usable := rule(&s)
-		late := t.isLate(time.Since(start), len(s.Blocks)-first) && len(s.Blocks) >= leastBlocks
+		late := t.isLate(time.Since(start), len(s.Blocks)-first, usable) && len(s.Blocks) >= leastBlocks
 		s.Done = enough || s.Invalid != "" || late && usable
 		if err := t.remember(key, s); err != nil {
 			return nil, err
@@ -58,12 +57,14 @@ func (t *timer) measure(ctx context.Context, stage string, w Workload, b *build,
 	return &s, nil
 }
 
-func (t *timer) isLate(spent time.Duration, blocks int) bool {
+func (t *timer) isLate(spent time.Duration, blocks int, usable bool) bool {
 	switch {
 	case t.Layouts > 0 && blocks >= mostBlocksOfLayout*t.Layouts:
 		return true
-	case t.MaxTime > 0:
+	case t.MaxTime > 0 && usable:
 		return spent >= t.MaxTime/8
+	case t.MaxTime > 0: // all that was spent on it would be wasted
+		return spent >= t.MaxTime/3
 	}
 	return spent >= patience && blocks >= patientBlocks
 }
