@@ -100,7 +100,9 @@ func goToBisect() bisected {
 	build := "CGO_ENABLED=0 GOCACHE=" + words.Shell(goCache()) + " go build -buildvcs=false "
 	sources := words.Shell(must(filepath.Glob(filepath.Join(fixture.Root(), "internal/command/demo/program/*.go")))...)
 	return bisected{
-		plain: build + "-o plain " + sources, format: "go", record: []string{"-g"}, compile: build + "-pgo={profile} -o {out} " + sources,
+		plain: build + "-o plain " + sources, format: "go", record: []string{"-g"},
+		// This is -pgo without compiling the standard library anew for each trial.
+		compile: build + "-gcflags=-pgoprofile={profile} -o {out} " + sources,
 		args: func(workload string, scale int) []string { return []string{workload, fmt.Sprint(200 * scale)} },
 	}
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/proflens/proflens/profile/merge"
 )
 
-// DefaultMinGap is about what two profiles of one workload, or two layouts, differ by.
+// DefaultMinGap leaves alone the gaps that the luck of a layout often makes.
 const DefaultMinGap = 0.02
 
 // Options say what to bisect, and who judges: Compile with Workloads, or Decider.
