@@ -40,7 +40,7 @@ func recordNested(t *testing.T, script string) (dir string) {
 	testenv.Tool(t, "perf")
 	testenv.WriteFile(t, dir, "app.c", nested)
 	testenv.Run(t, dir, "bash", "-ec", `build() { gcc -O2 -fomit-frame-pointer -fno-toplevel-reorder app.c -o app -DSTEP=5 -w "$@"; }
-		record() { perf record -q -N --no-bpf-event -e cpu-clock:u -F 1999 "$@" ./app; }
+		record() { perf record -q -N --no-bpf-event -e cpu-clock:u -F 1999 -o perf.data "$@" ./app; }
 		`+script)
 	return dir
 }
