@@ -58,7 +58,7 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 	flags.StringVar(&o.Field, "field", "", "the workload or profile `NAME` that stands for real use (default field)")
 	flags.StringVar(&o.Score, "score", "", "read a score from a workload's output: the first group of `REGEX`")
 	flags.StringArrayVar(&better, "better", nil, "which way is better, as `[METRIC=]lower|higher` (repeatable)")
-	flags.BoolVarP(&o.CallChains, "call-chains", "g", false, "record call chains; the builds need frame pointers")
+	flags.BoolVarP(&o.CallChains, "call-chains", "g", true, "record call chains, for the flame graph")
 	flags.StringVar(&o.IgnoreOutput, "ignore-output", "", "let the builds' outputs differ in what matches `REGEX`")
 	flags.StringVar(&o.Compile, "compile", "", "a shell `COMMAND` that builds {out} with {profile}; a gap is then bisected and repaired")
 	flags.IntVarP(&o.Jobs, "jobs", "j", 1, "run `N` builds at once, but none while timing")

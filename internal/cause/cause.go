@@ -94,7 +94,8 @@ type Row struct {
 // Explain divides the gap between two builds among their functions. It fails
 // with [compare.ErrNoCost] unless both sides are recordings of one event.
 func Explain(base, test Build, options Options) (*Table, error) {
-	breakdown, err := compare.BreakDown(base.Side, test.Side, compare.Options{Filter: options.Filter, NoDemangle: options.NoDemangle})
+	sides := withoutHelpers([2]compare.Side{base.Side, test.Side})
+	breakdown, err := compare.BreakDown(sides[0], sides[1], compare.Options{Filter: options.Filter, NoDemangle: options.NoDemangle})
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func (v *investigation) gapAdvice(gap *judge.Finding) (string, []string) {
 		command = append(command, "--buildid-dir", v.path(cacheDir))
 	}
 	i := slices.IndexFunc(gap.Causes, func(c judge.Cause) bool { return c.Function != nil && !c.Function.Unnamed })
-	if i < 0 {
+	if i < 0 || gap.Causes[0].Kind == judge.Spread {
 		return sentences(weighed, "Next, compare the profiles row by row."), command
 	}
 	name := gap.Causes[i].Function.Name

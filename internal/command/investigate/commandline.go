@@ -41,6 +41,9 @@ func (o *Options) CommandLine() []string {
 	if o.Threshold != 0 {
 		add("threshold", fmt.Sprintf("%.4g%%", 100*o.Threshold))
 	}
+	if !o.CallChains {
+		args = append(args, "--call-chains=false")
+	}
 	if o.Jobs > 1 {
 		add("jobs", strconv.Itoa(o.Jobs))
 	}

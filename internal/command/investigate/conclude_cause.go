@@ -39,6 +39,9 @@ func (r *Result) causeSentences(f *judge.Finding, withWorkload bool) string {
 	switch {
 	case len(f.Causes) == 0 && f.Functions == nil:
 		return fmt.Sprintf("Where %s lies is unknown%s.", gap, cmp.Or(r.why(CausesStep, ""), r.why(RecordStep, ""), r.why(DiffStep, "")))
+	case len(f.Causes) > 1 && f.Causes[0].Kind == judge.Spread:
+		return fmt.Sprintf("Most of %s is spread over many functions. The largest part, %s, is %s.",
+			gap, part(f.Causes[1].Share), where(f, f.Causes[1], true))
 	case len(f.Causes) == 0 || f.Causes[0].Kind == judge.Spread:
 		return fmt.Sprintf("No function clearly accounts for %s: it is spread thinly, or the recordings are too short.", gap)
 	}

@@ -33,6 +33,8 @@ const (
 	leastShare = 0.05
 	// leastPart is the same for kernel and off-CPU time, which the machine's other work disturbs.
 	leastPart = 0.2
+	// mostlySpread is the part of a gap, in no function, from which the functions that stand out are not its cause.
+	mostlySpread = 0.75
 	// severalCPUs is the use of CPUs above which a program must have threads side by side.
 	severalCPUs = 1.15
 )
@@ -94,7 +96,11 @@ func (t *Trial) causes() []Cause {
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(b.Share, a.Share) })
 	if rest := onCPU - named; rest >= 0.5 && t.Functions != nil && t.Score.Loss != nil {
-		causes = append(causes, Cause{Kind: Spread, Share: rest})
+		at := len(causes)
+		if rest >= mostlySpread {
+			at = 0
+		}
+		causes = slices.Insert(causes, at, Cause{Kind: Spread, Share: rest})
 	}
 	return causes
 }
