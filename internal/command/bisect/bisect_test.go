@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proflens/proflens/internal/cause"
 	"github.com/proflens/proflens/internal/stream/folderlock"
 	"github.com/proflens/proflens/internal/testing/testenv"
 )
@@ -116,5 +117,16 @@ func TestRefusals(t *testing.T) {
 		if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestTheCallerThatStoppedInliningIsTheFirstSuspect(t *testing.T) {
+	got := Suspects(&cause.Table{Rows: []cause.Row{
+		{Symbol: "mix", Loss: 0.3, Significant: true, Hosts: []string{"pack", "scan", "_Z5loweri"},
+			Decisions: []cause.Decision{{Kind: cause.NotInlined, Callee: "mix", Function: "lower(int)"}}},
+		{Symbol: "noise", Loss: 0.1}, {Symbol: "faster", Loss: -0.1, Significant: true},
+	}})
+	if want := []string{"_Z5loweri", "mix", "pack"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -6,24 +6,34 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/cause"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/symbolize"
 )
 
-// Suspects names the records behind a table's significant losses, the
-// likeliest first. An inlined function's counts are in the record of its host.
+// Suspects names the records behind a table's significant losses, the likeliest
+// first. A compiler decides about a call from the record of the function that
+// makes it, and an inlined function's counts are in the record of its host.
 func Suspects(table *cause.Table) []string {
 	suspects := []string{}
 	for _, row := range table.Rows {
-		if row.Significant && row.Loss > 0 && row.Symbol != "" {
-			suspects = words.AppendNew(words.AppendNew(suspects, row.Symbol), row.Hosts[:min(1, len(row.Hosts))]...)
+		if !row.Significant || row.Loss <= 0 || row.Symbol == "" {
+			continue
 		}
+		for _, host := range row.Hosts {
+			names := []string{host, symname.Demangle(host), symname.Bare(host)}
+			if slices.ContainsFunc(row.Decisions, func(d cause.Decision) bool { return slices.Contains(names, d.Function) }) {
+				suspects = words.AppendNew(suspects, host)
+			}
+		}
+		suspects = words.AppendNew(words.AppendNew(suspects, row.Symbol), row.Hosts[:min(1, len(row.Hosts))]...)
 	}
 	return suspects
 }
@@ -75,6 +85,6 @@ func (t *timer) causes(ctx context.Context) (*cause.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cause.Explain(cause.Build{Side: sides[0]}, cause.Build{Side: sides[1]},
+	return cause.Explain(cause.Build{Side: sides[0], Symbolizer: symbolizer}, cause.Build{Side: sides[1], Symbolizer: symbolizer},
 		cause.Options{Timing: &cause.Timing{Ratio: t.result.Gap.Ratio, RatioCI: t.result.Gap.RatioCI}})
 }
