@@ -28,7 +28,7 @@ type FlameNode struct {
 }
 
 func (s *selection) hasCallChains() bool {
-	return slices.ContainsFunc(s.samples, func(sample *profile.Sample) bool { return len(sample.Stack) > 1 })
+	return slices.ContainsFunc(s.samples, func(sample *profile.Sample) bool { return len(sample.Stack) > 1 || sample.Broken != "" })
 }
 
 // A stackRun is a run with the entries of each location, innermost first.

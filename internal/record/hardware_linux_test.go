@@ -84,11 +84,12 @@ func TestAttributesAreThoseOfRealRecordings(t *testing.T) {
 		machine pmu.Machine
 		options Options
 	}{
-		"autofdo-test-lbr":                 {pmutest.Intel(t, 44), Options{Period: 500000}},
-		"quipper-branch_stack_spec":        {pmutest.AMD(t, false), Options{Period: 50}},
-		"autofdo-propeller_sample_1":       {pmutest.Intel(t, 85), Options{Events: []string{"cycles:u"}}},
-		"quipper-branch-4.14":              {pmutest.Intel(t, 78), Options{Events: []string{"cycles:P"}}},
-		"quipper-callgraph_and_branch-3.8": {pmutest.Intel(t, 42), Options{Events: []string{"cycles"}, AllCPUs: true, CallGraph: FramePointers}},
+		"autofdo-test-lbr":           {pmutest.Intel(t, 44), Options{Period: 500000}},
+		"quipper-branch_stack_spec":  {pmutest.AMD(t, false), Options{Period: 50}},
+		"autofdo-propeller_sample_1": {pmutest.Intel(t, 85), Options{Events: []string{"cycles:u"}}},
+		"quipper-branch-4.14":        {pmutest.Intel(t, 78), Options{Events: []string{"cycles:P"}}},
+		"quipper-callgraph_and_branch-3.8": {pmutest.Intel(t, 42), Options{Events: []string{"cycles"}, AllCPUs: true,
+			CallGraph: FramePointers}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want, _ := readCorpus(t, name)

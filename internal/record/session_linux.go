@@ -27,8 +27,8 @@ const (
 	// only what there is. So these rings are large, within a sum for the machine.
 	stackBufferSize, stackBuffersSize = 16 << 20, 512 << 20
 	// A ring that holds fewestStacks of them gives the reader 16 ms at 4 kHz.
-	fewestStacks                                 = 64
-	minStackSize, defaultStackSize, maxStackSize = 8 << 10, 32 << 10, 65528
+	fewestStacks               = 64
+	minStackSize, maxStackSize = 8 << 10, 65528
 	// attachRounds bounds the chase after a process that keeps making threads.
 	attachRounds = 8
 )
@@ -104,7 +104,7 @@ func (s *session) openRings(chosenPages, defaultSize int) error {
 // copyStacks asks for as much of each stack as the rings have room for.
 func (s *session) copyStacks(chosenSize int) error {
 	room := len(s.rings[0].data())
-	size := (cmp.Or(chosenSize, min(max(room/fewestStacks, minStackSize), defaultStackSize)) + 7) &^ 7
+	size := (cmp.Or(chosenSize, min(max(room/fewestStacks, minStackSize), maxStackSize)) + 7) &^ 7
 	if room < 4*size {
 		return fmt.Errorf("a buffer of %d bytes is too small for stacks of %d; raise --mmap-pages or ulimit -l", room, size)
 	}

@@ -52,7 +52,7 @@ func stacksAgainstPerf(s *session) {
 	subjects := s.stackSubjects()
 	for _, name := range slices.Sorted(maps.Keys(subjects)) {
 		theirs, flags := s.path("perf.data"), []string{"record", "-q", "-N", "-e", "cpu-clock:u", "-F", "1000", "-o"}
-		s.output(tool("perf", slices.Concat(flags, []string{theirs, "--no-bpf-event", "-m", "4096", "--call-graph", "dwarf,32768", "--"},
+		s.output(tool("perf", slices.Concat(flags, []string{theirs, "--no-bpf-event", "-m", "4096", "--call-graph", "dwarf,65528", "--"},
 			subjects[name])...))
 		s.compareStacks(name, theirs)
 		complete(name+", perf's recording", resultOf[compare.TopResult](s, "top", theirs).Stacks)

@@ -43,7 +43,7 @@ func Scan(r io.Reader, f *File, visit Visitor, parts ...io.Reader) error {
 		return err
 	}
 	if slices.Contains(h.features, featureDirectory) && len(parts) == 0 {
-		return errors.New("perf record --threads left the samples in the files data.0, data.1 and so on; name the directory that holds them all")
+		return errors.New("perf record --threads left the samples in the files data.0, data.1 and so on; name their directory")
 	}
 	*f = File{Order: h.order, Pipe: h.pipe, eventByID: map[uint64]int{}, names: map[eventKind]string{},
 		Symbols: map[string]*SymbolTable{}, unknownTypes: map[int]int64{}, unknownFeatures: map[int]int64{}}
