@@ -35,10 +35,10 @@ type positions interface {
 }
 
 // positionsOf chooses by what the binary has.
-func positionsOf(e *execution.Execution, d dialect) (positions, error) {
+func positionsOf(e *execution.Execution, d dialect, root site) (positions, error) {
 	switch {
 	case e.Binary.HasProbes():
-		return newProbePositions(e)
+		return newProbePositions(e, root)
 	case !e.Binary.HasLines():
 		return nil, explained(e, errors.New("it has no line tables; "+warn.LineTablesCure))
 	}
@@ -47,14 +47,15 @@ func positionsOf(e *execution.Execution, d dialect) (positions, error) {
 }
 
 // A filler passes an execution's counts to the positions.
-type filler func(*execution.Execution, positions) *profile.Feedback
+type filler func(e *execution.Execution, p positions, root site) *profile.Feedback
 
 func build(e *execution.Execution, d dialect, fill filler) (*profile.Feedback, diagnostic.List, error) {
-	p, err := positionsOf(e, d)
+	root := site{Node: &feedback.Node{}}
+	p, err := positionsOf(e, d, root)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", e.Binary.Name, err)
 	}
-	f := fill(e, p)
+	f := fill(e, p, root)
 	diagnostics, err := p.finish(f)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", e.Binary.Name, explained(e, err))
@@ -62,8 +63,7 @@ func build(e *execution.Execution, d dialect, fill filler) (*profile.Feedback, d
 	return f, append(diagnostics, e.Binary.Diagnostics()...), nil
 }
 
-func byFunction(e *execution.Execution, p positions) *profile.Feedback {
-	root := site{Node: &feedback.Node{}}
+func byFunction(e *execution.Execution, p positions, root site) *profile.Feedback {
 	for _, f := range e.WithOtherParts() {
 		p.addBody(root, f, f.Runs)
 	}

@@ -77,8 +77,7 @@ func callersFirst(root *execution.Context) (order []*execution.Function) {
 }
 
 // byContext nests each context under its call as if it were inlined, and then lists each copy with its callers.
-func byContext(e *execution.Execution, p positions, contexts *execution.Context) *profile.Feedback {
-	root := site{Node: &feedback.Node{}}
+func byContext(e *execution.Execution, p positions, root site, contexts *execution.Context) *profile.Feedback {
 	coldParts := e.ColdParts()
 	var add func(c *execution.Context, caller site)
 	add = func(c *execution.Context, caller site) {

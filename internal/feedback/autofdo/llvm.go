@@ -26,7 +26,9 @@ func LLVMByContext(e *execution.Execution) (*profile.Feedback, diagnostic.List, 
 		return nil, nil, err
 	}
 	trim(contexts)
-	f, more, err := forLLVM(e, func(e *execution.Execution, p positions) *profile.Feedback { return byContext(e, p, contexts) })
+	f, more, err := forLLVM(e, func(e *execution.Execution, p positions, root site) *profile.Feedback {
+		return byContext(e, p, root, contexts)
+	})
 	return f, append(diagnostics, more...), err
 }
 

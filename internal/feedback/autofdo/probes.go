@@ -17,17 +17,18 @@ import (
 // A probePositions lays an execution's counts over pseudo-probes. It needs no debug information.
 type probePositions struct {
 	*execution.Execution
+	root        site
 	probes      *execution.Probes
 	descriptors map[uint64]pseudoprobe.Descriptor
 }
 
-func newProbePositions(e *execution.Execution) (positions, error) {
+func newProbePositions(e *execution.Execution, root site) (positions, error) {
 	descriptors, err := e.Binary.ProbeDescriptors()
 	if err != nil {
 		return nil, err
 	}
 	probes, err := e.Binary.Probes()
-	return &probePositions{e, probes, descriptors}, err
+	return &probePositions{e, root, probes, descriptors}, err
 }
 
 // addBody adds up the copies of a probe, where those of a line yield their greatest count.
@@ -65,7 +66,10 @@ func (b *probePositions) descend(path []*feedback.Node, at site, body *pseudopro
 	if !known {
 		return nil
 	}
-	if body.Caller != nil {
+	if body.Caller != nil && body.Site == 0 {
+		// Calls that were merged lose their probe, so the compiler could never find this copy.
+		at = b.root
+	} else if body.Caller != nil {
 		if path = b.descend(path, at, body.Caller); len(path) == 0 {
 			return nil
 		}
