@@ -1,14 +1,11 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/proflens/proflens/internal/record/soft"
 	"github.com/proflens/proflens/internal/testing/fixture"
 )
 
@@ -20,11 +17,7 @@ func branchCost(s *session) {
 		if i == 0 {
 			return
 		}
-		var summary struct {
-			Branches float64    `json:"branch_entries"`
-			Software soft.Stats `json:"software"`
-		}
-		check(json.Unmarshal(must(os.ReadFile(s.path("summary.json"))), &summary))
+		summary := s.branchSummary()
 		branches, cpu, stopped = branches+summary.Branches, cpu+summary.Software.CPUSeconds, stopped+summary.Software.StoppedSeconds
 	})
 	slowdown := pairedRatio(times[0], times[1])
