@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -16,11 +17,13 @@ func (s SignalSet) Has(signal unix.Signal) bool { return s>>(signal-1)&1 != 0 }
 
 // A Status is what /proc says of a thread. It is zero if the thread is gone.
 type Status struct {
-	State                    byte
-	PID, Parent, Tracer, UID int
-	Pending, Blocked, Caught SignalSet
-	PendingForProcess        SignalSet
-	MayTraceAll              bool
+	State                      byte
+	PID, Parent, Tracer, UID   int
+	Pending, Blocked, Caught   SignalSet
+	PendingForProcess, Ignored SignalSet
+	// QueueRoom is how many more real-time signals its user may have pending.
+	QueueRoom   uint64
+	MayTraceAll bool
 	// PeakKilobytes is the process's largest resident set.
 	PeakKilobytes int64
 }
@@ -52,6 +55,12 @@ func ReadStatus(tid int) (s Status) {
 			s.PendingForProcess = parseSet(value)
 		case "SigBlk":
 			s.Blocked = parseSet(value)
+		case "SigIgn":
+			s.Ignored = parseSet(value)
+		case "SigQ":
+			var queued, limit uint64
+			_, _ = fmt.Sscanf(value, "%d/%d", &queued, &limit)
+			s.QueueRoom = limit - min(queued, limit)
 		case "SigCgt":
 			s.Caught = parseSet(value)
 		case "CapEff":

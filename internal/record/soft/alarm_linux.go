@@ -18,18 +18,11 @@ type alarm struct{ id int32 }
 
 func newAlarm() (*alarm, error) {
 	const restart, toThread, setSize = 0x10000000, 4, 8 // SA_RESTART, SIGEV_THREAD_ID
-	var action struct{ handler, flags, restorer, mask uint64 }
-	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, alarmSignal, 0, uintptr(unsafe.Pointer(&action)), setSize, 0, 0)
-	if errno != 0 {
-		return nil, errno
-	}
-	action.flags &^= restart
-	_, _, errno = unix.RawSyscall6(unix.SYS_RT_SIGACTION, alarmSignal, uintptr(unsafe.Pointer(&action)), 0, setSize, 0, 0)
-	if errno != 0 {
-		return nil, errno
+	if err := changeAction(alarmSignal, func(action *sigaction) { action.flags &^= restart }); err != nil {
+		return nil, err
 	}
 	mask := uint64(1) << (alarmSignal - 1)
-	_, _, errno = unix.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_UNBLOCK, uintptr(unsafe.Pointer(&mask)), 0, setSize, 0, 0)
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_UNBLOCK, uintptr(unsafe.Pointer(&mask)), 0, setSize, 0, 0)
 	if errno != 0 {
 		return nil, errno
 	}
@@ -55,3 +48,9 @@ func (a *alarm) set(at time.Duration) {
 func (a *alarm) close() { _, _, _ = unix.RawSyscall(unix.SYS_TIMER_DELETE, uintptr(a.id), 0, 0) }
 
 func now() time.Duration { return time.Duration(sampler.Now()) }
+
+func ownCPUTime() time.Duration {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // every kernel has this clock
+	return time.Duration(t.Nano())
+}

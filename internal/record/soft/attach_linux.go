@@ -16,6 +16,7 @@ import (
 
 // start runs the command, traced from its first instruction.
 func (tr *tracer) start() error {
+	ignoreReservedSignal()
 	if err := launch(tr.command); err != nil {
 		return err
 	}
@@ -111,9 +112,7 @@ func (tr *tracer) seizeThreads(pid int, name string) error {
 					return refusal(name, tid, err)
 				}
 			}
-			t := tr.add(pid, tid)
-			t.cpuAtStart = proc.CPUTime(tid)
-			t.cpuSeen, t.due = t.cpuAtStart, t.due+t.cpuAtStart
+			tr.add(pid, tid).beginAt(proc.CPUTime(tid))
 			found = true
 		}
 	}

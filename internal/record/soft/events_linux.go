@@ -23,6 +23,12 @@ type thread struct {
 	signalStuck bool        // the timer's signal is pending, and blocked
 	savedMask   proc.SignalSet
 
+	// signalsPaidAt is when the program's signals so far would have come, at the allowed rate.
+	signalsPaidAt time.Duration
+	release       *release
+	hasSiblings   bool // so it cannot be released
+	dearSignals   int  // those that it has had in spite of that
+
 	interrupted bool
 	restarted   bool // its system call's EINTR was taken back at the last stop
 	wait        *timedWait
@@ -42,6 +48,9 @@ func (tr *tracer) add(pid, tid int) *thread {
 	tr.pollBy(t.nextLook)
 	return t
 }
+
+// beginAt leaves out the CPU time that a thread used before it was traced.
+func (t *thread) beginAt(cpu time.Duration) { t.cpuAtStart, t.cpuSeen, t.due = cpu, cpu, t.due+cpu }
 
 // adopt registers a new thread at its first stop, which may come before its parent's.
 func (tr *tracer) adopt(tid int) *thread {
@@ -88,6 +97,7 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 	if t == nil {
 		t = tr.adopt(tid)
 	}
+	unblocked := t.savedMask != 0
 	t.restoreMask()
 	interrupted := t.interrupted
 	t.interrupted = false // any stop answers an interrupt
@@ -107,12 +117,15 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 		tr.followWait(t)
 		t.resume(0)
 	case t.isTimerSignal(signal):
+		if unblocked {
+			t.unblockStuckSignal() // there may be a queue of them
+		}
 		tr.stopped(t, t.timer != nil && t.timer.fired() != 0, true) // or else it was an earlier timer's
 	default:
 		if regs, ok := tr.arch.read(tid); ok {
 			tr.hideInterruption(t, &regs)
 		}
-		t.resume(t.afterSuspension(signal))
+		tr.deliver(t, t.afterSuspension(signal))
 	}
 }
 
@@ -138,6 +151,10 @@ func (tr *tracer) lifeEvent(t *thread, event int) {
 			*t = *former
 			t.tid = t.pid
 		}
+		if t.timer != nil && t.signal != timerSignal(proc.ReadStatus(t.tid)) { // its handlers are gone
+			tr.rearm(t)
+		}
+		t.hasSiblings = false
 		tr.executed(t.pid)
 	default:
 		if child := eventMessage(t.tid); tr.threads[child] == nil {
@@ -145,14 +162,19 @@ func (tr *tracer) lifeEvent(t *thread, event int) {
 		}
 		// A program's threads signal one another only once there are two.
 		if event == unix.PTRACE_EVENT_CLONE && t.timer != nil && t.signal != timerSignal(proc.ReadStatus(t.tid)) {
-			t.disarm()
-			t.nextLook = now()
-			tr.pollBy(t.nextLook)
+			tr.rearm(t)
 		}
 	}
 }
 
+func (tr *tracer) rearm(t *thread) {
+	t.disarm()
+	t.nextLook = now()
+	tr.pollBy(t.nextLook)
+}
+
 func (tr *tracer) executed(pid int) {
+	tr.remote.close()
 	tr.sink.Exec(pid)
 	if exe := fmt.Sprintf("/proc/%d/exe", pid); changesUser(exe, os.Geteuid()) && !proc.ReadStatus(os.Getpid()).MayTraceAll {
 		path, _ := os.Readlink(exe)
@@ -172,10 +194,17 @@ func (tr *tracer) ended(t *thread, status unix.WaitStatus) {
 	tr.retire(t)
 	delete(tr.threads, t.tid)
 	tr.sink.Exit(t.pid, t.tid)
+	if t.tid == tr.remote.tid {
+		tr.remote.close()
+	}
+	if tr.isCommand(t) {
+		tr.result.Status = syscall.WaitStatus(status)
+	}
 	if i := slices.Index(tr.roots, t.pid); i >= 0 && !tr.hasThreads(t.pid) {
 		tr.roots = slices.Delete(tr.roots, i, i+1)
-		if tr.command != nil {
-			tr.result.Status = syscall.WaitStatus(status)
-		}
 	}
+}
+
+func (tr *tracer) isCommand(t *thread) bool {
+	return tr.command != nil && t.tid == tr.command.Process.Pid
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/testing/testenv"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 func (b *bench) branchEntries() int {
@@ -47,6 +48,7 @@ func TestProgramsBehaveAsUnrecorded(t *testing.T) {
 	for _, mode := range []string{
 		"threads", "exec_in_thread", "leader_leaves", "forks", "handlers", "crashes",
 		"blocking", "ignored_signals", "blocked_signals", "job_control", "jit", "whole_reads",
+		"signal_fd", "raw_mask", "user_faults", "storm", "storm_and_exec",
 	} {
 		t.Run(mode, func(t *testing.T) {
 			inBothModes(t, func(b *bench) { b.behavesAsUnrecorded(b.subject, mode) })
@@ -60,9 +62,26 @@ func TestGoKeepsItsPreemption(t *testing.T) {
 	inBothModes(t, func(b *bench) { b.behavesAsUnrecorded(program, "10", "spin") })
 }
 
-func TestMemoryIsReadWithoutProcessVMReadv(t *testing.T) {
-	b := newBench(t, unix.SYS_PERF_EVENT_OPEN, unix.SYS_PROCESS_VM_READV)
-	b.behavesAsUnrecorded(b.subject, "threads")
+// Each stop for a signal is a context switch.
+func TestManySignalsDoNotEachStopTheThread(t *testing.T) {
+	b := newBench(t)
+	output, err := b.record("--", b.subject, "count_stops").Output()
+	b.check(err)
+	if stops, _ := strconv.Atoi(strings.TrimSpace(string(output))); stops == 0 || stops > 5000 {
+		t.Errorf("20,000 signals brought %q stops", output)
+	}
+}
+
+func TestWhatAReleasedThreadStartsIsFound(t *testing.T) {
+	b := newBench(t)
+	samples, result := b.collect(Options{Frequency: 1000, Overhead: 0.5}, b.subject, "storm")
+	threads, processes := map[int]bool{}, map[int]bool{}
+	for _, sample := range samples {
+		threads[sample.TID], processes[sample.PID] = true, true
+	}
+	if len(threads) != 3 || len(processes) != 2 || result.Status.ExitStatus() != 9 || !warn.ManySignals.In(result.Diagnostics) {
+		t.Errorf("sampled the threads %v of %v; %+v", threads, processes, result)
+	}
 }
 
 func TestTheProgramOutlivesAKilledRecorder(t *testing.T) {

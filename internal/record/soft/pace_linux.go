@@ -21,6 +21,9 @@ const (
 	// unseenCost is what a stop costs beyond the time that can be measured: the
 	// timer's interrupt, waking the thread, and its colder caches.
 	unseenCost = 60 * time.Microsecond
+	// longestWake is the most of a stop that is charged beyond the sampler's CPU time. On a crowded
+	// machine the rest is a wait for a CPU, which others use meanwhile.
+	longestWake = 100 * time.Microsecond
 	// The averages move slowly, so that code on which stops are dear is not
 	// sampled less than other code.
 	averageOver    = 128
@@ -81,12 +84,10 @@ func (p *pace) first() time.Duration {
 	return max(shortestPeriod, time.Duration(p.random.Float64()*float64(p.period())))
 }
 
-// charge notes what a stop cost and gave. On a crowded machine the sampler
-// waits for a CPU, which others use meanwhile, so little of that is charged.
-func (p *pace) charge(waiting, working time.Duration, branches int) {
-	const longestWake = 150 * time.Microsecond
+// charge notes what a stop cost and gave.
+func (p *pace) charge(cost time.Duration, branches int) {
 	p.stops = min(p.stops+1, averageOver)
-	p.nanoseconds += (min(float64(min(waiting, longestWake)+working), 3*p.nanoseconds) - p.nanoseconds) / float64(p.stops)
+	p.nanoseconds += (min(float64(cost), 3*p.nanoseconds) - p.nanoseconds) / float64(p.stops)
 	p.length += (float64(p.burstLength()) - p.length) / float64(p.stops)
 	p.branches += (float64(branches) - p.branches) / float64(p.stops)
 }

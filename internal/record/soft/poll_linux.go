@@ -57,6 +57,11 @@ func (tr *tracer) pollBy(at time.Duration) {
 // one, or else by interrupting it. It returns how soon to look again.
 func (tr *tracer) look(t *thread) time.Duration {
 	cpu := proc.CPUTime(t.tid)
+	if t.release != nil {
+		t.cpuSeen, t.lastBusy = max(t.cpuSeen, cpu), now()
+		tr.recapture(t, cpu)
+		return max(firstLook, min(tr.pace.next()/2, longestLook))
+	}
 	if cpu != t.cpuSeen {
 		t.cpuSeen, t.lastBusy = cpu, now()
 	} else if now()-t.lastBusy > longestLook {
@@ -77,12 +82,16 @@ func (tr *tracer) look(t *thread) time.Duration {
 	if t.timer != nil || tr.arm(t, s) {
 		return tr.longestPatience(t)
 	}
+	tr.interruptIfDue(t, s, cpu)
+	return soon
+}
+
+func (tr *tracer) interruptIfDue(t *thread, s proc.Status, cpu time.Duration) {
 	if s.State == 'R' && cpu >= t.due && t.wait == nil {
 		t.owed = max(0, cpu-mostCredit-t.due) + tr.pace.period()
 		t.due += t.owed
 		t.interrupt()
 	}
-	return soon
 }
 
 func (tr *tracer) longestPatience(t *thread) time.Duration {

@@ -2,53 +2,77 @@ package soft
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
-// A remote reads the memory of a stopped thread.
+var pageSize = uint64(os.Getpagesize())
+
+// A remote reads the memory of a stopped thread, but only pages that are in place.
+// Any other read could wait for ever, on a userfaultfd or a FUSE server that itself
+// waits for the tracer, or it could touch a device's registers.
 type remote struct {
 	tid int
-	// viaProc is set where process_vm_readv is forbidden. It is the second
-	// choice because it also reads the registers of mapped devices.
-	viaProc bool
-	file    *os.File
+	// memory is /proc/TID/mem. Unlike process_vm_readv, it fails rather than waits if a userfaultfd's page has just gone.
+	memory, pagemap *os.File
+	// entries are those of the pagemap that have been read at this stop, by their first page.
+	entries map[uint64]uint16
 	stack   [4096]byte
 }
 
+// use turns to a thread that has just stopped.
 func (r *remote) use(tid int) {
-	r.close()
+	if tid != r.tid {
+		r.close()
+	}
 	r.tid = tid
+	clear(r.entries)
 }
 
+// close must follow an exec, since the files stay with the old program's memory.
 func (r *remote) close() {
-	if r.file != nil {
-		r.file.Close()
-		r.file = nil
-	}
+	r.memory.Close()
+	r.pagemap.Close()
+	r.memory, r.pagemap = nil, nil
 }
 
 func (r *remote) ReadMemory(address uint64, buffer []byte) bool {
-	if !r.viaProc {
-		local := []unix.Iovec{{Base: &buffer[0]}}
-		local[0].SetLen(len(buffer))
-		n, err := unix.ProcessVMReadv(r.tid, local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0)
-		if !errors.Is(err, unix.EPERM) && !errors.Is(err, unix.ENOSYS) && !errors.Is(err, unix.EACCES) {
-			return n == len(buffer)
-		}
+	if r.memory == nil {
+		r.close()
+		r.memory, _ = os.Open(fmt.Sprintf("/proc/%d/mem", r.tid))
+		r.pagemap, _ = os.Open(fmt.Sprintf("/proc/%d/pagemap", r.tid))
+		r.entries = map[uint64]uint16{}
 	}
-	if r.file == nil {
-		file, err := os.Open(fmt.Sprintf("/proc/%d/mem", r.tid))
-		if err != nil {
+	for page := address / pageSize; page <= (address+uint64(len(buffer))-1)/pageSize; page++ {
+		if !r.isPresent(page) {
 			return false
 		}
-		r.file, r.viaProc = file, true
 	}
-	_, err := r.file.ReadAt(buffer, int64(address))
-	return err == nil
+	return readAt(r.memory, buffer, address)
+}
+
+func (r *remote) isPresent(page uint64) bool {
+	const run, presentBit = 16, 63
+	if r.pagemap == nil {
+		return true // a sandbox's own kernel may have none
+	}
+	first := page &^ (run - 1)
+	present, known := r.entries[first]
+	var entries [8 * run]byte
+	if !known && readAt(r.pagemap, entries[:], 8*first) {
+		for i := range run {
+			present |= uint16(binary.LittleEndian.Uint64(entries[8*i:])>>presentBit) << i
+		}
+		r.entries[first] = present
+	}
+	return present>>(page-first)&1 != 0
+}
+
+func readAt(file *os.File, buffer []byte, offset uint64) bool {
+	n, _ := unix.Pread(int(file.Fd()), buffer, int64(offset))
+	return n == len(buffer)
 }
 
 // appendCallers follows frame pointers, as the kernel does for perf.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/record/sampler"
+	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -62,6 +63,9 @@ func Run(ctx context.Context, target sampler.Target, options Options, sink sampl
 
 func (tr *tracer) summarize() {
 	tr.result.Stats.Budget = tr.pace.budget()
+	if s := &tr.result.Stats; s.Stops >= 10 && s.WaitingSeconds > s.Budget*s.CPUSeconds {
+		tr.result.Diagnostics.Add(warn.SamplerWaited.New(words.Percent(s.StoppedSeconds/s.CPUSeconds), words.Percent(s.Budget)))
+	}
 	early, total := 0, 0
 	for _, end := range tr.result.Stats.BurstEnds {
 		total += end.Bursts
@@ -132,7 +136,9 @@ func (tr *tracer) run(ctx context.Context, target sampler.Target) (err error) {
 		if now() >= tr.nextPoll {
 			tr.poll()
 		}
-		_, err = tr.await(0)
+		if len(tr.roots) > 0 { // the last may have ended while it was released
+			_, err = tr.await(0)
+		}
 	}
 	return err
 }
@@ -154,6 +160,10 @@ func (tr *tracer) await(flags int) (handled bool, err error) {
 	switch {
 	case tid > 0:
 		tr.handle(tid, status)
+	case errors.Is(err, unix.ECHILD) && tr.anyReleased():
+		if flags&unix.WNOHANG == 0 {
+			_ = unix.Pause()
+		}
 	case err != nil && !errors.Is(err, unix.EINTR):
 		return false, fmt.Errorf("lost track of the program: %w", err)
 	}

@@ -89,7 +89,7 @@ func TestPace(t *testing.T) {
 	}{{0, 2500, leastOverhead}, {0, 100, mostOverhead}, {0, 0, mostOverhead}, {0.1, 2500, 0.1}} {
 		p := newPace(Options{Branches: true, Overhead: c.overhead})
 		for range 2000 {
-			p.charge(time.Second, 300*time.Microsecond, c.branches) // the wait was for a CPU
+			p.charge(300*time.Microsecond, c.branches)
 		}
 		if got := p.cost() / float64(p.period()); got < 0.99*c.want || got > 1.01*c.want || p.cost() > 1e6 {
 			t.Errorf("%+v: stops of %.0f ns cost %g", c, p.cost(), got)

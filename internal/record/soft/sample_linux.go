@@ -10,7 +10,7 @@ import (
 // stopped deals with a stop that the program must not notice, and takes a
 // sample if one is wanted and the thread was in user code.
 func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
-	start := now()
+	start, cpuAtStart := now(), ownCPUTime()
 	regs, ok := tr.arch.read(t.tid)
 	if !ok {
 		return
@@ -37,11 +37,13 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 			t.unblockStuckSignal()
 		}
 	}
-	working := now() - start // before the thread can take our CPU
+	stopped := waiting + now() - start // before the thread can take our CPU
+	charged := min(stopped, ownCPUTime()-cpuAtStart+longestWake)
 	t.resume(0)
 
 	tr.result.Stats.Stops++
-	tr.result.Stats.StoppedSeconds += (waiting + working).Seconds()
+	tr.result.Stats.StoppedSeconds += stopped.Seconds()
+	tr.result.Stats.WaitingSeconds += (stopped - charged).Seconds()
 	if inUserCode {
 		if tr.Branches && regs.is64Bit {
 			branches, end := tr.arch.finishBurst()
@@ -49,7 +51,7 @@ func (tr *tracer) stopped(t *thread, wanted, byTimer bool) {
 			tr.sample.Branches = branches
 			tr.result.Stats.countBursts(end, 1)
 		}
-		tr.pace.charge(waiting, working, len(tr.sample.Branches))
+		tr.pace.charge(charged, len(tr.sample.Branches))
 		tr.sink.Sample(&tr.sample)
 	}
 }

@@ -42,6 +42,8 @@ type Stats struct {
 	// Stops counts the times that a thread was stopped to be sampled.
 	Stops          int     `json:"stops"`
 	StoppedSeconds float64 `json:"stopped_seconds"`
+	// WaitingSeconds is the part of StoppedSeconds in which the sampler itself had no CPU. It is outside the budget.
+	WaitingSeconds float64 `json:"waiting_seconds"`
 	CPUSeconds     float64 `json:"cpu_seconds"`
 	// Budget is the overhead that was aimed at, as a fraction.
 	Budget float64 `json:"budget"`
@@ -59,6 +61,7 @@ type BurstEnd struct {
 func (s *Stats) Add(run *Stats) {
 	s.Stops += run.Stops
 	s.StoppedSeconds += run.StoppedSeconds
+	s.WaitingSeconds += run.WaitingSeconds
 	s.CPUSeconds += run.CPUSeconds
 	s.Budget = run.Budget
 	for _, end := range run.BurstEnds {

@@ -3,7 +3,6 @@ package soft
 import (
 	"encoding/binary"
 	"errors"
-	"os"
 	"time"
 	"unsafe"
 
@@ -22,8 +21,6 @@ type timer struct {
 	fires  int
 }
 
-var ringPage = uint64(os.Getpagesize())
-
 func newTimer(tid int, signal unix.Signal, period time.Duration) (*timer, error) {
 	fd, err := pmu.Open(&unix.PerfEventAttr{
 		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_TASK_CLOCK, Size: unix.PERF_ATTR_SIZE_VER3,
@@ -35,7 +32,7 @@ func newTimer(tid int, signal unix.Signal, period time.Duration) (*timer, error)
 	}
 	t := &timer{fd: fd, period: period}
 	// Mapped read-only, the ring overwrites itself and needs no draining.
-	t.ring, err = unix.Mmap(fd, 0, 2*int(ringPage), unix.PROT_READ, unix.MAP_SHARED)
+	t.ring, err = unix.Mmap(fd, 0, 2*int(pageSize), unix.PROT_READ, unix.MAP_SHARED)
 	if err == nil {
 		err = t.direct(tid, signal)
 	}
@@ -68,7 +65,7 @@ func (t *timer) setPeriod(period time.Duration) {
 // fired returns the time of the last sample, which is the ring's last word, or 0.
 func (t *timer) fired() time.Duration {
 	head := (*unix.PerfEventMmapPage)(unsafe.Pointer(&t.ring[0])).Data_head
-	return time.Duration(binary.LittleEndian.Uint64(t.ring[ringPage+(head-8)%ringPage:]))
+	return time.Duration(binary.LittleEndian.Uint64(t.ring[pageSize+(head-8)%pageSize:]))
 }
 
 func (t *timer) close() {
@@ -81,7 +78,7 @@ func (t *timer) close() {
 // arm gives a thread a timer, if it would take the signal.
 func (tr *tracer) arm(t *thread, s proc.Status) bool {
 	signal := timerSignal(s)
-	if tr.noTimers || t.noTimer || t.signalStuck || t.savedMask != 0 || s.Blocked.Has(signal) {
+	if tr.noTimers || t.noTimer || t.signalStuck || t.savedMask != 0 || s.Blocked.Has(signal) || t.signalBacklog() > freeSignals/2 {
 		return false
 	}
 	timer, err := newTimer(t.tid, signal, tr.pace.first())
@@ -108,45 +105,9 @@ func (tr *tracer) rewind(t *thread) time.Duration {
 	return period
 }
 
-// timerSignal is ignored by default, so it is harmless if we die before taking
-// it back. While it is pending it would absorb one of the program's own, and
-// Go's scheduler cannot bear to lose a SIGURG.
-func timerSignal(s proc.Status) unix.Signal {
-	if s.Caught.Has(unix.SIGURG) {
-		return unix.SIGWINCH
-	}
-	return unix.SIGURG
-}
-
 func (t *thread) disarm() {
 	if t.timer != nil {
 		t.timer.close()
 		t.timer = nil
-	}
-}
-
-// isTimerSignal tells the timer's signal from the program's own, which no file sends.
-func (t *thread) isTimerSignal(signal unix.Signal) bool {
-	const pollIn = 1
-	return t.signal != 0 && (signal == unix.SIGURG || signal == unix.SIGWINCH) && signalInfo(t.tid).code == pollIn
-}
-
-// unblockStuckSignal lets through a timer's signal that the thread has since
-// blocked, before sigwait or a signalfd can find it. The thread stops for it at
-// once, and restoreMask undoes this.
-func (t *thread) unblockStuckSignal() {
-	t.signalStuck = false
-	var mask proc.SignalSet
-	if proc.ReadStatus(t.tid).Pending.Has(t.signal) && ptracePointer(unix.PTRACE_GETSIGMASK, t.tid, 8, &mask) == nil {
-		t.savedMask = mask
-		mask &^= 1 << (t.signal - 1)
-		_ = ptracePointer(unix.PTRACE_SETSIGMASK, t.tid, 8, &mask)
-	}
-}
-
-func (t *thread) restoreMask() {
-	if t.savedMask != 0 {
-		_ = ptracePointer(unix.PTRACE_SETSIGMASK, t.tid, 8, &t.savedMask)
-		t.savedMask = 0
 	}
 }

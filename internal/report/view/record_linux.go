@@ -55,6 +55,7 @@ func recordFacts(result record.Result) render.Facts {
 			render.Fact{Name: "CPU seconds", Value: render.Float(cost.CPUSeconds, 2)},
 			render.Fact{Name: "seconds stopped", Value: render.Float(cost.StoppedSeconds, 3)},
 			render.Fact{Name: "stopped share", Value: render.Percent(cost.StoppedSeconds / cost.CPUSeconds)},
+			render.Fact{Name: "of it, waiting for a CPU", Value: render.Percent(cost.WaitingSeconds / cost.CPUSeconds)},
 			render.Fact{Name: "overhead budget", Value: render.Percent(cost.Budget)})
 	}
 	return facts

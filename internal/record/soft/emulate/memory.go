@@ -8,6 +8,8 @@ const (
 	// its time. The rest are for checking its code.
 	burstPages = 200
 	maxPages   = 384
+	// Below lowestMapping, an address is a null pointer.
+	lowestMapping = 1 << 16
 )
 
 // A page is a private copy, which stores change.
@@ -30,7 +32,9 @@ func (mem *memory) reset() {
 }
 
 // page returns nil if the thread's memory cannot be read there.
-func (m *Machine) page(address uint64) *page {
+func (m *Machine) page(address uint64) *page { return m.find(address, false) }
+
+func (m *Machine) find(address uint64, storing bool) *page {
 	mem := &m.memory
 	address &^= pageSize - 1
 	slot := address * 0x9e3779b97f4a7c15 >> 55
@@ -39,10 +43,10 @@ func (m *Machine) page(address uint64) *page {
 			return p
 		}
 	}
-	return m.readPage(address, slot)
+	return m.readPage(address, slot, storing)
 }
 
-func (m *Machine) readPage(address, slot uint64) *page {
+func (m *Machine) readPage(address, slot uint64, storing bool) *page {
 	mem := &m.memory
 	if mem.used >= burstPages {
 		m.stop(Complete)
@@ -54,13 +58,17 @@ func (m *Machine) readPage(address, slot uint64) *page {
 		mem.pool = append(mem.pool, new(page))
 	}
 	p := mem.pool[mem.used]
-	if !m.thread.ReadMemory(address, p.data[:pageSize]) {
+	// A store to a page that is not there is most likely the first touch of fresh memory.
+	fresh := !m.thread.ReadMemory(address, p.data[:pageSize])
+	if fresh && (!storing || address < lowestMapping) {
 		return nil
 	}
-	if p.hasUnknown {
-		clear(p.unknown[:])
+	if fresh || p.hasUnknown {
+		for i := range p.unknown {
+			p.unknown[i] = fresh
+		}
 	}
-	p.address, p.hasUnknown = address, false
+	p.address, p.hasUnknown = address, fresh
 	mem.slots[slot] = p
 	mem.used++
 	return p
@@ -120,7 +128,7 @@ func (m *Machine) loadBytes(address uint64, buffer []byte) {
 
 func (m *Machine) storeBytes(address uint64, data []byte) {
 	for len(data) > 0 {
-		p, offset := m.page(address), address%pageSize
+		p, offset := m.find(address, true), address%pageSize
 		if p == nil {
 			m.stop(Unreadable)
 			return

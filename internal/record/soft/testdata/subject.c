@@ -4,14 +4,19 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -120,6 +125,79 @@ static void blocked_signals(void) {
   printf("pending %d, blocked %d\n", sigtimedwait(&all, 0, &(struct timespec){0}), sigismember(&now, SIGURG));
 }
 
+/* The C library would leave two signals unblocked. */
+static void raw_mask(void) {
+  unsigned long all = -1, pending = 0;
+  burn(30);
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, 0, 8);
+  burn(300);
+  syscall(SYS_rt_sigpending, &pending, 8);
+  printf("pending %lx\n", pending);
+}
+
+static void signal_fd(void) {
+  sigset_t all;
+  sigfillset(&all);
+  int fd = signalfd(-1, &all, SFD_NONBLOCK), seen = 0;
+  for (int i = 0; i < 20; i++) {
+    burn(4), sigprocmask(SIG_BLOCK, &all, 0), burn(4);
+    seen += read(fd, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) > 0;
+    sigprocmask(SIG_UNBLOCK, &all, 0);
+  }
+  printf("%d signals\n", seen);
+}
+
+static int faults;
+
+static void *fill_page(void *address) {
+  static _Alignas(4096) char page[4096] = {3};
+  return ioctl(faults, UFFDIO_COPY, &(struct uffdio_copy){(long)address & -4096, (long)page, 4096}), address;
+}
+
+/* Serving a fault takes a new thread, and so the tracer's consent. */
+static void *serve_faults(void *unused) {
+  pthread_t filler;
+  for (struct uffd_msg m; read(faults, &m, sizeof m) > 0; pthread_join(filler, 0))
+    pthread_create(&filler, 0, fill_page, (void *)m.arg.pagefault.address);
+  return unused;
+}
+
+static void user_faults(void) {
+  enum { SIZE = 64 * 4096 };
+  volatile char *area = mmap(0, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  faults = syscall(SYS_userfaultfd, 0); /* where it is forbidden, the pages are just zero */
+  ioctl(faults, UFFDIO_API, &(struct uffdio_api){UFFD_API});
+  ioctl(faults, UFFDIO_REGISTER, &(struct uffdio_register){{(long)area, SIZE}, UFFDIO_REGISTER_MODE_MISSING});
+  pthread_create(&(pthread_t){0}, 0, serve_faults, 0);
+  long sum = 0;
+  for (int round = 0; round < 6; round++, madvise((void *)area, SIZE, MADV_DONTNEED))
+    for (int i = 0; i < SIZE; i += 4) sum = (sum * 31 + area[i]) % 1000003;
+  burn(30), printf("%ld\n", sum);
+}
+
+static void tick(int signal) { caught[signal]++; }
+
+static void raise_many(int times) {
+  for (signal(SIGUSR1, tick); times--;) raise(SIGUSR1), count(1000);
+}
+
+static void storm(void) {
+  pthread_t thread;
+  raise_many(3000), pthread_create(&thread, 0, worker, (void *)150), raise_many(3000);
+  if (!fork()) burn(150), _exit(0);
+  wait(0), pthread_join(thread, 0), burn(30), raise_many(3000);
+  printf("%d\n", caught[SIGUSR1]), exit(9);
+}
+
+static void *exec_after_storm(void *unused) { return raise_many(3000), execl(args[0], args[0], "last", NULL), unused; }
+
+static void storm_and_exec(void) { pthread_create(&(pthread_t){0}, 0, exec_after_storm, 0), burn(100000); }
+
+static void count_stops(void) {
+  struct rusage usage;
+  raise_many(20000), getrusage(RUSAGE_SELF, &usage), printf("%ld\n", usage.ru_nvcsw);
+}
+
 static void job_control(void) {
   volatile long *progress = mmap(0, 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   int child = fork(), status;
@@ -199,6 +277,7 @@ int main(int argc, char **argv) {
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   MODE(threads) MODE(last) MODE(exec_in_thread) MODE(leader_leaves) MODE(forks) MODE(handlers) MODE(crashes)
   MODE(blocking) MODE(ignored_signals) MODE(blocked_signals) MODE(job_control) MODE(jit) MODE(whole_reads)
-  MODE(serve) MODE(editor) MODE(sleeps) MODE(forbid)
+  MODE(serve) MODE(editor) MODE(sleeps) MODE(forbid) MODE(signal_fd) MODE(raw_mask) MODE(user_faults)
+  MODE(storm) MODE(storm_and_exec) MODE(count_stops)
   return 0;
 }
