@@ -59,7 +59,7 @@ stderr. With -p or -a, a command only sets how long the recording lasts.`,
 	flags.BoolVarP(&f.Branches, "branch-any", "b", false, "record stacks of taken branches")
 	flags.StringVarP(&f.BranchFilter, "branch-filter", "j", "", "record the branches that pass perf's `FILTER`, such as any_call,u")
 	choiceFlag(cmd, &f.BranchSource, "branch-source", "where branches come from", record.Auto, record.Hardware, record.Software)
-	flags.Var(&f.overhead, "overhead", "let the software branch sampler slow the program by `PERCENT` (default 2% to 4%)")
+	flags.Var(&f.overhead, "overhead", "let the software branch sampler slow the program by `PERCENT` (default 2%)")
 	flags.IntVar(&f.repeat, "repeat", 0, "make `N` recordings, for diff to measure the noise between runs")
 	flags.IntVarP(&f.BufferPages, "mmap-pages", "m", 0,
 		"give each CPU a buffer of `N` pages, a power of two (default 512 KiB, more with -g)")

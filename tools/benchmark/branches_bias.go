@@ -45,7 +45,8 @@ func branchBias(s *session) {
 
 // branchTuning has the programs to look at while changing the sampler.
 func branchTuning(s *session) {
-	duktape, gzip := must(fixture.Duktape()), must(fixture.Tool("gzip"))
+	duktape, gzip := s.path("duktape"), must(fixture.Tool("gzip"))
+	s.output(tool("strip", "-g", "-o", duktape, must(fixture.Duktape()))) // Valgrind fails on DWARF 5
 	s.judgeBranches("Duktape", duktape, fieldRun(duktape, 6)...)
 	s.judgeBranches("gzip", gzip, gzip, "-c", fixture.DuktapeSource)
 }
@@ -66,17 +67,20 @@ func (s *session) compiled(compiler, source string, flags ...string) string {
 func (s *session) judgeBranches(name, binary string, program ...string) {
 	const stops = 800
 	text := s.readText(binary)
-	exact, sampled := s.exactBranches(text, program), tally{}
+	exact, sampled, halves := s.exactBranches(text, program), tally{}, [2]tally{{}, {}}
 	var stats soft.Stats
-	for stats.Stops < stops {
+	for run := 0; stats.Stops < stops; run++ {
 		s.output(s.recordBranches(program, "--overhead", "20", "-N"))
 		text.addSampled(sampled, s.path("branches.data"))
+		text.addSampled(halves[run%2], s.path("branches.data"))
 		stats.Add(&s.branchSummary().Software)
 	}
 	functions := text.byFunction(exact).overlap(text.byFunction(sampled))
 	figure(name+", overlap of functions", fmt.Sprintf("%.3f", functions), "≥ 0.90", functions >= 0.9)
 	note("  of single branches", fmt.Sprintf("%.3f", exact.overlap(sampled)))
-	note("  from", fmt.Sprintf("%d stops in %.1f CPU-seconds", stats.Stops, stats.CPUSeconds))
+	// Halves differ twice as much as the whole does from an endless recording.
+	note("  what chance alone would leave", fmt.Sprintf("%.3f", (1+text.byFunction(halves[0]).overlap(text.byFunction(halves[1])))/2))
+	note("  from", fmt.Sprintf("%d stops in %.1f CPU-seconds, %d of measured speed", stats.Stops, stats.CPUSeconds, stats.MeasuredBursts))
 }
 
 type branchSummary struct {

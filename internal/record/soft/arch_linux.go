@@ -9,7 +9,8 @@ import (
 )
 
 // An architecture is all that the tracer knows of a processor. Each has a
-// newArchitecture in a file of its own. It acts on the thread that was last read.
+// newArchitecture, a standardBurst and glimpsedRegisters in files of its own.
+// It acts on the thread that was last read.
 type architecture interface {
 	// elfMachine is the kind of program whose branches it can predict.
 	elfMachine() elf.Machine
@@ -21,10 +22,30 @@ type architecture interface {
 	write(call int64, result uint64)
 	// timeout returns how long that call may wait, and its result if it does.
 	timeout() (time.Duration, uint64)
-	// runBurst looks ahead from the stopped thread. Then it may go on, before
-	// finishBurst gives the taken branches, oldest first, and why there are no more.
-	runBurst(instructions int)
-	finishBurst() (branches []sampler.Branch, end string)
+	// beginBurst looks ahead from the stopped thread. The glimpse may be nil.
+	beginBurst(instructions int, earlier *glimpse) burst
+	// isOwnTrap reports whether the thread has stopped with a SIGTRAP that a burst has caused.
+	isOwnTrap(tid int) bool
+}
+
+// A burst finds the branches that a thread takes next.
+type burst interface {
+	// advance is called at the first stop, and at each of its own traps until the burst is over.
+	advance() (over bool)
+	// abandon is called at any other stop before then.
+	abandon()
+	// outcome need not keep the thread waiting.
+	outcome() outcome
+}
+
+type outcome struct {
+	// branches are those taken, oldest first.
+	branches []sampler.Branch
+	// end says why there are no more.
+	end          string
+	instructions int
+	// rate is the branches in a nanosecond just before the stop, or 0 if that could not be measured.
+	rate float64
 }
 
 // complete is the end of a burst that ran its full length.

@@ -7,9 +7,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/binary/unwind"
-	"github.com/proflens/proflens/internal/record/sampler"
 	"github.com/proflens/proflens/internal/record/soft/emulate"
 )
+
+// standardBurst is in instructions.
+const standardBurst = 10_000
 
 type amd64 struct {
 	*remote
@@ -63,20 +65,44 @@ func (a *amd64) timeout() (time.Duration, uint64) {
 	return 0, 0
 }
 
-func (a *amd64) runBurst(instructions int) {
+// An emulated burst is over at once.
+type emulated struct {
+	*amd64
+	length  int
+	earlier *glimpse
+}
+
+func (a *amd64) beginBurst(instructions int, earlier *glimpse) burst {
 	if a.machine == nil {
 		a.machine = emulate.New()
 	}
-	r := &a.regs
-	a.machine.Run(a, emulate.Registers{
-		General: [16]uint64{r.Rax, r.Rcx, r.Rdx, r.Rbx, r.Rsp, r.Rbp, r.Rsi, r.Rdi, r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15},
-		IP:      r.Rip, Flags: r.Eflags, FS: r.Fs_base, GS: r.Gs_base,
-	}, instructions)
+	return &emulated{a, instructions, earlier}
 }
 
-func (a *amd64) finishBurst() ([]sampler.Branch, string) {
-	branches, end := a.machine.Finish()
-	return branches, end.String()
+func (*amd64) isOwnTrap(int) bool { return false }
+
+func (b *emulated) advance() bool {
+	b.machine.Watch(0, 0)
+	if b.earlier != nil {
+		b.machine.Watch(b.earlier.registers[perfIP], b.earlier.registers[perfSP])
+	}
+	r := &b.regs
+	b.machine.Run(b, emulate.Registers{
+		General: [16]uint64{r.Rax, r.Rcx, r.Rdx, r.Rbx, r.Rsp, r.Rbp, r.Rsi, r.Rdi, r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14, r.R15},
+		IP:      r.Rip, Flags: r.Eflags, FS: r.Fs_base, GS: r.Gs_base,
+	}, b.length)
+	return true
+}
+
+func (*emulated) abandon() {}
+
+func (b *emulated) outcome() outcome {
+	branches, end := b.machine.Finish()
+	o := outcome{branches: branches, end: end.String(), instructions: b.length - b.machine.WorkLeft()}
+	if count, ok := branchesSince(b.earlier, b.machine.Visits()); ok {
+		o.rate = count / float64(b.earlier.age)
+	}
+	return o
 }
 
 func (a *amd64) ExtendedState() []byte {

@@ -29,6 +29,9 @@ type thread struct {
 	hasSiblings   bool // so it cannot be released
 	dearSignals   int  // those that it has had in spite of that
 
+	// capture is set while the thread runs from one trap of a burst to the next.
+	capture *capture
+
 	interrupted bool
 	restarted   bool // its system call's EINTR was taken back at the last stop
 	wait        *timedWait
@@ -104,7 +107,15 @@ func (tr *tracer) handle(tid int, status unix.WaitStatus) {
 
 	signal := status.StopSignal()
 	event := int(status >> 16)
+	ownTrap := signal == unix.SIGTRAP && event == 0 && tr.Branches && tr.arch.isOwnTrap(tid)
+	if t.capture != nil && !ownTrap {
+		tr.abandon(t)
+	}
 	switch {
+	case ownTrap && t.capture != nil:
+		tr.advance(t, ownCPUTime())
+	case ownTrap: // another stop overtook it
+		t.resume(0)
 	case event == unix.PTRACE_EVENT_STOP && signal != unix.SIGTRAP:
 		tr.keepInterruption(t)
 		_ = ptrace(unix.PTRACE_LISTEN, tid, 0, 0) // job control has stopped it

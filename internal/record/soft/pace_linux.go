@@ -7,72 +7,57 @@ import (
 )
 
 const (
-	// Without a budget from the user, sampling costs leastOverhead, or up to
-	// mostOverhead if that is needed for wantedBranches in each CPU-second.
-	leastOverhead, mostOverhead = 0.02, 0.04
-	wantedBranches              = 37_000
-
-	// A burst that starts at a random time must also last a fixed time, or slow
-	// code would count for too much. So it is measured in instructions, and only
-	// its average is steered towards branchesPerBurst.
-	shortestBurst, longestBurst = 12_000, 60_000
-	branchesPerBurst            = 1000
+	// These are the budgets for samples with and without branches, if the user gives none.
+	branchOverhead, timeOverhead = 0.02, 0.04
 
 	// unseenCost is what a stop costs beyond the time that can be measured: the
-	// timer's interrupt, waking the thread, and its colder caches.
+	// timer's interrupts, waking the thread, and its colder caches.
 	unseenCost = 60 * time.Microsecond
 	// longestWake is the most of a stop that is charged beyond the sampler's CPU time. On a crowded
 	// machine the rest is a wait for a CPU, which others use meanwhile.
 	longestWake = 100 * time.Microsecond
-	// The averages move slowly, so that code on which stops are dear is not
-	// sampled less than other code.
-	averageOver    = 128
+	averageOver = 512
+	// After settleStops, what a stop costs is roughly known.
+	settleStops    = 16
 	shortestPeriod = 100 * time.Microsecond
 )
 
 // A pace spaces the samples so that they cost the budget.
 type pace struct {
-	overhead float64
-	bursts   bool
+	budget   float64
 	shortest time.Duration
-	// These are the averages of a stop.
-	nanoseconds, branches, length float64
-	stops                         int
-	random                        *rand.Rand
+	// nanoseconds is the average of a stop.
+	nanoseconds float64
+	stops       int
+	// standard is the period that goes with a burst of standard length.
+	standard time.Duration
+	random   *rand.Rand
 }
 
 func newPace(options Options) pace {
 	p := pace{
-		overhead: options.Overhead, bursts: options.Branches, shortest: shortestPeriod,
-		nanoseconds: 40e3, stops: 8, random: rand.New(rand.NewPCG(1, 2)),
+		budget: cmp.Or(options.Overhead, timeOverhead), shortest: shortestPeriod,
+		nanoseconds: 40e3, stops: 4, random: rand.New(rand.NewPCG(1, 2)),
 	}
-	if p.bursts {
-		p.nanoseconds, p.branches, p.length = 400e3, branchesPerBurst, shortestBurst
+	if options.Branches {
+		p.budget, p.nanoseconds = cmp.Or(options.Overhead, branchOverhead), 500e3
 	}
 	if options.Frequency > 0 {
 		p.shortest = max(p.shortest, time.Second/time.Duration(options.Frequency))
 	}
+	p.standard = p.period()
 	return p
 }
 
 func (p *pace) cost() float64 { return p.nanoseconds + float64(unseenCost) }
 
-func (p *pace) budget() float64 {
-	if !p.bursts {
-		return cmp.Or(p.overhead, mostOverhead)
-	}
-	needed := wantedBranches / p.branches * p.cost() / float64(time.Second)
-	return cmp.Or(p.overhead, max(leastOverhead, min(needed, mostOverhead)))
-}
-
-func (p *pace) burstLength() int {
-	return int(max(shortestBurst, min(branchesPerBurst*p.length/max(p.branches, 1), longestBurst)))
-}
-
 // period is the mean CPU time between a thread's samples.
 func (p *pace) period() time.Duration {
-	return max(p.shortest, time.Duration(min(p.cost()/p.budget(), float64(time.Hour))))
+	return max(p.shortest, time.Duration(min(p.cost()/p.budget, float64(time.Hour))))
 }
+
+// stretch is how much more a burst must count now, or else phases in which stops are dear would count for less.
+func (p *pace) stretch() float64 { return float64(p.period()) / float64(p.standard) }
 
 // next varies the period, so as not to fall into step with the program.
 func (p *pace) next() time.Duration {
@@ -84,10 +69,11 @@ func (p *pace) first() time.Duration {
 	return max(shortestPeriod, time.Duration(p.random.Float64()*float64(p.period())))
 }
 
-// charge notes what a stop cost and gave.
-func (p *pace) charge(cost time.Duration, branches int) {
+// charge notes what a stop cost.
+func (p *pace) charge(cost time.Duration) {
 	p.stops = min(p.stops+1, averageOver)
 	p.nanoseconds += (min(float64(cost), 3*p.nanoseconds) - p.nanoseconds) / float64(p.stops)
-	p.length += (float64(p.burstLength()) - p.length) / float64(p.stops)
-	p.branches += (float64(branches) - p.branches) / float64(p.stops)
+	if p.stops <= settleStops {
+		p.standard = p.period()
+	}
 }

@@ -87,7 +87,7 @@ func (tr *tracer) look(t *thread) time.Duration {
 }
 
 func (tr *tracer) interruptIfDue(t *thread, s proc.Status, cpu time.Duration) {
-	if s.State == 'R' && cpu >= t.due && t.wait == nil {
+	if s.State == 'R' && cpu >= t.due && t.wait == nil && t.capture == nil {
 		t.owed = max(0, cpu-mostCredit-t.due) + tr.pace.period()
 		t.due += t.owed
 		t.interrupt()

@@ -32,10 +32,14 @@ type tracer struct {
 	nextPoll time.Duration
 	pace     pace
 	noTimers bool // perf events are not to be had
+	leaving  bool
+
+	scale scale
+	// interruptCost is 0 if no glimpses are taken.
+	interruptCost time.Duration
 
 	arch   architecture
 	remote remote
-	sample sampler.Sample
 	result Result
 }
 
@@ -62,7 +66,7 @@ func Run(ctx context.Context, target sampler.Target, options Options, sink sampl
 }
 
 func (tr *tracer) summarize() {
-	tr.result.Stats.Budget = tr.pace.budget()
+	tr.result.Stats.Budget = tr.pace.budget
 	if s := &tr.result.Stats; s.Stops >= 10 && s.WaitingSeconds > s.Budget*s.CPUSeconds {
 		tr.result.Diagnostics.Add(warn.SamplerWaited.New(words.Percent(s.StoppedSeconds/s.CPUSeconds), words.Percent(s.Budget)))
 	}
@@ -123,6 +127,12 @@ func (tr *tracer) run(ctx context.Context, target sampler.Target) (err error) {
 	}
 	defer tr.alarm.close()
 	defer tr.leave()
+	if tr.Branches {
+		tr.scale = newScale()
+	}
+	if tr.Branches && glimpsedRegisters != 0 {
+		tr.interruptCost = measureInterrupt(glimpsedRegisters)
+	}
 	if tr.command == nil {
 		err = tr.attach(target.PIDs)
 	} else {
@@ -172,7 +182,15 @@ func (tr *tracer) await(flags int) (handled bool, err error) {
 
 // leave stops the timers, and takes back the signals that they have sent.
 func (tr *tracer) leave() {
-	tr.noTimers = true
+	tr.noTimers, tr.leaving = true, true
+	// A breakpoint that was left behind would kill the program.
+	for _, t := range tr.threads {
+		for t.capture != nil && tr.threads[t.tid] == t {
+			if _, err := tr.await(0); err != nil {
+				break
+			}
+		}
+	}
 	inFlight := false
 	for _, t := range tr.threads {
 		inFlight = inFlight || t.timer != nil || t.interrupted

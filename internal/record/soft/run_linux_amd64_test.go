@@ -2,7 +2,10 @@ package soft
 
 import (
 	"context"
+	"maps"
+	"math"
 	"os/exec"
+	"slices"
 	"testing"
 	"time"
 
@@ -81,18 +84,37 @@ func TestCancellingKillsTheCommand(t *testing.T) {
 	}
 }
 
-func TestPace(t *testing.T) {
-	for _, c := range []struct {
-		overhead float64
-		branches int
-		want     float64
-	}{{0, 2500, leastOverhead}, {0, 100, mostOverhead}, {0, 0, mostOverhead}, {0.1, 2500, 0.1}} {
-		p := newPace(Options{Branches: true, Overhead: c.overhead})
-		for range 2000 {
-			p.charge(300*time.Microsecond, c.branches)
+func TestPaceKeepsTheBudgetAndTheWeights(t *testing.T) {
+	for overhead, want := range map[float64]float64{0: branchOverhead, 0.1: 0.1} {
+		p := newPace(Options{Branches: true, Overhead: overhead})
+		var perSecond []float64
+		for _, cost := range []time.Duration{300 * time.Microsecond, 900 * time.Microsecond} {
+			for range 5000 {
+				p.charge(cost)
+			}
+			if got := float64(cost+unseenCost) / float64(p.period()); got < 0.99*want || got > 1.01*want {
+				t.Errorf("stops of %v cost %g, want %g", cost, got, want)
+			}
+			perSecond = append(perSecond, p.stretch()/p.period().Seconds())
 		}
-		if got := p.cost() / float64(p.period()); got < 0.99*c.want || got > 1.01*c.want || p.cost() > 1e6 {
-			t.Errorf("%+v: stops of %.0f ns cost %g", c, p.cost(), got)
+		if math.Abs(perSecond[0]/perSecond[1]-1) > 1e-6 {
+			t.Errorf("a second of each phase weighs %v", perSecond)
 		}
+	}
+}
+
+// By time, the divisions would have ten times the share of the additions, or more.
+func TestLoopsCountByTheirBranchesNotTheirTime(t *testing.T) {
+	b := newBench(t)
+	samples, result := b.collect(Options{Branches: true, Overhead: 0.3}, b.subject, "unlike_loops")
+	counts := map[sampler.Branch]int{}
+	for _, sample := range samples {
+		for _, branch := range sample.Branches {
+			counts[branch]++
+		}
+	}
+	loops := slices.Sorted(maps.Values(counts))
+	if n := len(loops); n < 3 || loops[n-1] > 4*loops[n-3] || result.Stats.MeasuredBursts == 0 {
+		t.Errorf("three equal loops got %v; %+v", loops[max(0, n-3):], result.Stats)
 	}
 }

@@ -23,7 +23,7 @@ type Options struct {
 	Unwind func(*sampler.Sample, *unwind.State)
 	// Frequency is the most samples to take in a CPU-second, or 0 for as many as Overhead allows.
 	Frequency int
-	// Overhead is the fraction that sampling may add to a thread's time. 0 chooses 2% to 4%.
+	// Overhead is the fraction that sampling may add to a thread's time. 0 chooses 2%, or 4% without branches.
 	Overhead float64
 	// Filter has the PERF_SAMPLE_BRANCH bits that the user asked for.
 	Filter uint64
@@ -47,6 +47,8 @@ type Stats struct {
 	CPUSeconds     float64 `json:"cpu_seconds"`
 	// Budget is the overhead that was aimed at, as a fraction.
 	Budget float64 `json:"budget"`
+	// MeasuredBursts counts those that were weighed by a measured speed, and not by an assumed one.
+	MeasuredBursts int `json:"measured_bursts"`
 	// BurstEnds lists the reasons that occurred, the most frequent first.
 	BurstEnds []BurstEnd `json:"burst_ends"`
 }
@@ -63,6 +65,7 @@ func (s *Stats) Add(run *Stats) {
 	s.StoppedSeconds += run.StoppedSeconds
 	s.WaitingSeconds += run.WaitingSeconds
 	s.CPUSeconds += run.CPUSeconds
+	s.MeasuredBursts += run.MeasuredBursts
 	s.Budget = run.Budget
 	for _, end := range run.BurstEnds {
 		s.countBursts(end.Reason, end.Bursts)

@@ -15,28 +15,20 @@ import (
 // A timer signals a thread when it has used some CPU time, and only while it
 // is in user code, so that no system call is ever interrupted.
 type timer struct {
-	fd     int
-	ring   []byte // its samples say when it fired
+	*clock
+	// lead runs a little faster, and takes the glimpses. It may be nil.
+	lead   *clock
 	period time.Duration
 	fires  int
 }
 
 func newTimer(tid int, signal unix.Signal, period time.Duration) (*timer, error) {
-	fd, err := pmu.Open(&unix.PerfEventAttr{
-		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_TASK_CLOCK, Size: unix.PERF_ATTR_SIZE_VER3,
-		Sample: uint64(period), Sample_type: unix.PERF_SAMPLE_TIME, Clockid: unix.CLOCK_MONOTONIC,
-		Bits: unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv | unix.PerfBitUseClockID,
-	}, tid, -1, -1)
+	c, err := newClock(tid, period, 0)
 	if err != nil {
 		return nil, err
 	}
-	t := &timer{fd: fd, period: period}
-	// Mapped read-only, the ring overwrites itself and needs no draining.
-	t.ring, err = unix.Mmap(fd, 0, 2*int(pageSize), unix.PROT_READ, unix.MAP_SHARED)
-	if err == nil {
-		err = t.direct(tid, signal)
-	}
-	if err != nil {
+	t := &timer{clock: c, period: period}
+	if err := t.direct(tid, signal); err != nil {
 		t.close()
 		return nil, err
 	}
@@ -55,25 +47,8 @@ func (t *timer) direct(tid int, signal unix.Signal) error {
 	return err
 }
 
-func (t *timer) setPeriod(period time.Duration) {
-	_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(t.fd), unix.PERF_EVENT_IOC_PERIOD, uintptr(unsafe.Pointer(&period)))
-	if errno == 0 {
-		t.period = period
-	}
-}
-
-// fired returns the time of the last sample, which is the ring's last word, or 0.
-func (t *timer) fired() time.Duration {
-	head := (*unix.PerfEventMmapPage)(unsafe.Pointer(&t.ring[0])).Data_head
-	return time.Duration(binary.LittleEndian.Uint64(t.ring[pageSize+(head-8)%pageSize:]))
-}
-
-func (t *timer) close() {
-	if t.ring != nil {
-		_ = unix.Munmap(t.ring)
-	}
-	unix.Close(t.fd)
-}
+// fired returns the time of the last sample, or 0.
+func (t *timer) fired() time.Duration { return time.Duration(binary.LittleEndian.Uint64(t.newest(8))) }
 
 // arm gives a thread a timer, if it would take the signal.
 func (tr *tracer) arm(t *thread, s proc.Status) bool {
@@ -92,22 +67,36 @@ func (tr *tracer) arm(t *thread, s proc.Status) bool {
 
 // rewind notes that a thread's timer has fired, and returns the CPU time that this stands for.
 func (tr *tracer) rewind(t *thread) time.Duration {
-	const firesPerPeriod = 4 // a change of period is dear
+	const firesPerPeriod = 3 // a change of period is dear
 	period := t.timer.period
 	if t.timer.fires == 0 {
 		period = tr.pace.period()
 	}
 	if t.timer.fires%firesPerPeriod == 0 {
-		t.timer.setPeriod(tr.pace.next())
+		tr.setPeriod(t, tr.pace.next())
 	}
 	t.timer.fires++
 	tr.postponeLook(t)
 	return period
 }
 
+// setPeriod starts a stopped thread's clocks together. With each period, the glimpse then comes earlier.
+func (tr *tracer) setPeriod(t *thread, period time.Duration) {
+	if t.timer.setPeriod(period) {
+		t.timer.period = period
+	}
+	lead := period - tr.interruptCost - shortestAge
+	if t.timer.lead != nil {
+		t.timer.lead.setPeriod(lead)
+	} else if tr.interruptCost > 0 {
+		t.timer.lead, _ = newClock(t.tid, lead, glimpsedRegisters) // without it, speeds are assumed
+	}
+}
+
 func (t *thread) disarm() {
 	if t.timer != nil {
 		t.timer.close()
+		t.timer.lead.close()
 		t.timer = nil
 	}
 }

@@ -143,8 +143,10 @@ func (o *oracle) freezeAndCheck(pid int) error {
 	}
 	for tid, signal := range held {
 		if regs, ok := o.arch.read(tid); signal == 0 && ok && !regs.inSystemCall() {
-			o.arch.runBurst(shortestBurst)
-			predicted, end := o.arch.finishBurst()
+			b := o.arch.beginBurst(standardBurst, nil)
+			b.advance()
+			ahead := b.outcome()
+			predicted, end := ahead.branches, ahead.end
 			o.ends[end]++
 			o.bursts++
 			o.predicted += len(predicted)

@@ -57,6 +57,9 @@ func recordFacts(result record.Result) render.Facts {
 			render.Fact{Name: "stopped share", Value: render.Percent(cost.StoppedSeconds / cost.CPUSeconds)},
 			render.Fact{Name: "of it, waiting for a CPU", Value: render.Percent(cost.WaitingSeconds / cost.CPUSeconds)},
 			render.Fact{Name: "overhead budget", Value: render.Percent(cost.Budget)})
+		if len(cost.BurstEnds) > 0 {
+			facts = append(facts, render.Fact{Name: "bursts of measured speed", Value: render.Int(cost.MeasuredBursts)})
+		}
 	}
 	return facts
 }

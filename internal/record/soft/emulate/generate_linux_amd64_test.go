@@ -129,12 +129,26 @@ func (g generator) vectors(area []byte) {
 		mxcsr |= g.Uint32() & 0xe040
 	}
 	binary.LittleEndian.PutUint32(area[mxcsrOffset:], mxcsr)
+	g.x87(area)
 	g.fill(area[xmmOffset : xmmOffset+256])
 	g.fill(area[ymmOffset:min(ymmOffset+256, len(area))])
 	if offset := avx512Offset(area); offset != 0 {
 		g.fill(area[offset : offset+avx512Size])
 	}
 	area[presentOffset] |= area[featuresOffset] & (sseAndAVX | avx512Features)
+}
+
+// x87 leaves six numbers on the stack, and a random rounding mode.
+func (g generator) x87(area []byte) {
+	const top, presentOffset = 2, 512
+	binary.LittleEndian.PutUint16(area, 0x37f|uint16(g.IntN(4))<<10)
+	binary.LittleEndian.PutUint16(area[x87StatusOffset:], top<<11)
+	area[4] = 0xff &^ (1<<top - 1)
+	for i := range 8 {
+		binary.LittleEndian.PutUint64(area[32+16*i:], g.value()|1<<63)
+		binary.LittleEndian.PutUint64(area[40+16*i:], uint64(0x3ffc+g.IntN(8)|g.IntN(2)<<15))
+	}
+	area[presentOffset] |= 1
 }
 
 // blur makes parts of the machine's state unknown, and wrong.

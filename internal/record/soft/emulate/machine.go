@@ -69,6 +69,7 @@ type Machine struct {
 	end        End
 	branches   []sampler.Branch
 
+	watch watch
 	table *table
 	cache codeCache
 	lines lineCache
@@ -114,11 +115,15 @@ func (m *Machine) Finish() ([]sampler.Branch, End) {
 	return m.branches, end
 }
 
+// WorkLeft is how many of its instructions the last burst did not use. It may be a little below 0.
+func (m *Machine) WorkLeft() int { return m.work }
+
 func (m *Machine) begin(thread Thread, registers Registers, instructions int) {
 	m.Registers, m.thread = registers, thread
 	m.unknown, m.unknownFlags, m.vectors.fetched = [16]uint8{}, 0, false
 	m.memory.reset()
 	m.cache.beginBurst()
+	m.watch.visits, m.watch.nextAt, m.watch.spacing = m.watch.visits[:0], instructions, instructions/mostVisits
 	m.stallsLeft = int(mostStalled * float64(instructions) / missCost)
 	m.work, m.end, m.branches = instructions, running, m.branches[:0]
 }
@@ -126,6 +131,9 @@ func (m *Machine) begin(thread Thread, registers Registers, instructions int) {
 func (m *Machine) execute(insts []inst) {
 	m.work -= len(insts)
 	for i := 0; i < len(insts) && m.end == running; i++ {
+		if m.IP == m.watch.ip {
+			m.visit()
+		}
 		in := &insts[i]
 		m.tainted = false
 		m.IP += uint64(in.Len)

@@ -42,6 +42,24 @@ func TestAgainstCPU(t *testing.T) {
 	}
 }
 
+// Each x87 instruction that the emulator accepts runs on our own CPU, so none may be invalid.
+func TestEveryX87Instruction(t *testing.T) {
+	c, m, g := newCPU(t), New(), generator{rand.New(rand.NewPCG(6, 6))}
+	var total tally
+	for opcode := byte(0xd8); opcode <= 0xdf; opcode++ {
+		for modRM := range 256 {
+			if modRM >= 0xc0 || modRM&0xc7 == 3 {
+				if err := try(c, m, g, []byte{opcode, byte(modRM)}, &total); err != nil {
+					t.Errorf("%x %x: %v", opcode, modRM, err)
+				}
+			}
+		}
+	}
+	if total.compared < 350 {
+		t.Errorf("only %d were compared", total.compared)
+	}
+}
+
 func try(c *cpu, m *Machine, g generator, code []byte, total *tally) error {
 	in, err := x86.Decode(code)
 	// CPUs disagree on 16-bit branches, which no compiler emits.
@@ -116,6 +134,11 @@ func compareVectors(m *Machine, c *cpu) error {
 				return fmt.Errorf("byte %d of vector %d is wrong:\n got %x\nwant %x", at, i, got, want.registers[i])
 			}
 		}
+	}
+	// Between the tags and the registers lie the addresses of the last instruction.
+	if got := &m.vectors.x87; !got.unknown && !got.controlUnknown && got.image[0]&x87Masks == x87Masks &&
+		(!bytes.Equal(got.image[:5], want.x87.image[:5]) || !bytes.Equal(got.image[32:], want.x87.image[32:])) {
+		return fmt.Errorf("the x87 state is wrong:\n got %x\nwant %x", got.image, want.x87.image)
 	}
 	for i, got := range m.vectors.masks {
 		if !got.unknown && !want.masks[i].unknown && got != want.masks[i] {

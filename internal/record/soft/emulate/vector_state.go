@@ -42,11 +42,12 @@ func (m *Machine) control(c control) uint64 {
 }
 
 type vectorState struct {
-	fetched           bool
-	registers         [32]vector
-	unknown           [32]uint64 // a bit for each byte
-	masks             [8]control
-	mxcsr, x87Control control
+	fetched   bool
+	registers [32]vector
+	unknown   [32]uint64 // a bit for each byte
+	masks     [8]control
+	mxcsr     control
+	x87       x87State
 }
 
 // Where XSAVE's standard layout keeps each part. Intel leaves room for MPX before
@@ -89,11 +90,11 @@ func (s *vectorState) parse(area []byte) {
 	for i := range s.unknown {
 		s.unknown[i], s.masks[i%8].unknown = ^uint64(0), true
 	}
-	s.mxcsr.unknown, s.x87Control.unknown = true, true
+	s.mxcsr.unknown, s.x87.unknown, s.x87.controlUnknown = true, true, true
 	if len(area) < legacySize {
 		return
 	}
-	s.x87Control = control{value: uint64(binary.LittleEndian.Uint16(area))}
+	s.x87 = x87State{image: [x87Size]byte(area)}
 	s.mxcsr = control{value: uint64(binary.LittleEndian.Uint32(area[mxcsrOffset:]))}
 	s.fill(area[xmmOffset:], 0, 0, 16)
 	if len(area) >= ymmOffset+16*16 {

@@ -198,6 +198,18 @@ static void count_stops(void) {
   raise_many(20000), getrusage(RUSAGE_SELF, &usage), printf("%ld\n", usage.ru_nvcsw);
 }
 
+static void unlike_loops(void) {
+  for (long end = microseconds(CLOCK_THREAD_CPUTIME_ID) + 1200000; microseconds(CLOCK_THREAD_CPUTIME_ID) < end;) {
+    long slow = 200000, fast = slow;
+    long double real = slow;
+    __asm__ volatile("mov $3, %%ecx; or $-1, %%rax; xor %%edx, %%edx; 1: div %%rcx; div %%rcx; dec %0; jnz 1b"
+                     : "+r"(slow) : : "rax", "rcx", "rdx");
+    __asm__ volatile("1: add %%rax, %%rax; add %%rax, %%rax; add %%rax, %%rax; add %%rax, %%rax; dec %0; jnz 1b" : "+r"(fast) : : "rax");
+    do __asm__ volatile("" : "+t"(real));
+    while (--real > 0);
+  }
+}
+
 static void job_control(void) {
   volatile long *progress = mmap(0, 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   int child = fork(), status;
@@ -278,6 +290,6 @@ int main(int argc, char **argv) {
   MODE(threads) MODE(last) MODE(exec_in_thread) MODE(leader_leaves) MODE(forks) MODE(handlers) MODE(crashes)
   MODE(blocking) MODE(ignored_signals) MODE(blocked_signals) MODE(job_control) MODE(jit) MODE(whole_reads)
   MODE(serve) MODE(editor) MODE(sleeps) MODE(forbid) MODE(signal_fd) MODE(raw_mask) MODE(user_faults)
-  MODE(storm) MODE(storm_and_exec) MODE(count_stops)
+  MODE(storm) MODE(storm_and_exec) MODE(count_stops) MODE(unlike_loops)
   return 0;
 }
