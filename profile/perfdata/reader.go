@@ -164,7 +164,7 @@ func (r *reader) visitSample(event int, record []byte) (err error) {
 	mode := uint8(r.file.Order.Uint16(record[4:]) & perfevent.MiscModeMask)
 	if view.Counters != nil {
 		r.visitCounters(event, mode, selected)
-	} else if selected {
+	} else if selected && (r.options.Branches != nil || !isRepeat(format, view.Period)) {
 		r.enqueue(event, mode, view.Period)
 	}
 	return nil

@@ -95,6 +95,13 @@ func (r *reader) countChain(s *sample, context tally.Context, chain []byte) {
 	}
 }
 
+// isRepeat reports whether the software sampler wrote a sample again, only so that its branches count for more.
+func isRepeat(format *perfevent.Format, period uint64) bool {
+	const taskClock = 1
+	return period == 0 && format.Attr.Type == perfevent.EventSoftware && format.Attr.Config == taskClock &&
+		format.Has(perfevent.SampleBranchStack) && format.Has(perfevent.SamplePeriod)
+}
+
 // resolve finds a sample's task and stack, and counts it.
 func (r *reader) resolve(s *sample, chain, branches, state []byte) {
 	format := r.file.Formats[s.event]
@@ -118,7 +125,9 @@ func (r *reader) resolve(s *sample, chain, branches, state []byte) {
 	if broken != "" {
 		key.Broken = r.tally.Reason(broken)
 	}
-	r.tally.Add(key, s.time, 1, s.period)
+	if !isRepeat(format, uint64(s.period)) {
+		r.tally.Add(key, s.time, 1, s.period)
+	}
 	if r.options.Branches != nil && format.Has(perfevent.SampleBranchStack) {
 		r.passBranches(s, mapping, branches)
 	}
