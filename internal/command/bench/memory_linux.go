@@ -54,7 +54,13 @@ func peakWithoutChildren(pid int) int64 {
 	if len(fields) <= childFaults || fields[childFaults] != "0" {
 		return 0
 	}
-	return highWaterMark(pid)
+	// The kernel's own count may lag by some hundred pages, which is all that a small program has.
+	const small = 32 << 20
+	peak := highWaterMark(pid)
+	if peak < small {
+		return max(peak, proc.ResidentBytes(pid))
+	}
+	return peak
 }
 
 func highWaterMark(pid int) int64 { return proc.ReadStatus(pid).PeakKilobytes << 10 }

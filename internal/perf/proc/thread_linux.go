@@ -93,6 +93,14 @@ func CPUTime(tid int) time.Duration {
 	return time.Duration(user+system) * 10 * time.Millisecond
 }
 
+// ResidentBytes counts the pages that a process has in memory now, or is 0.
+func ResidentBytes(pid int) int64 {
+	var kilobytes int64
+	_, rest, _ := strings.Cut(read(pid, "smaps_rollup"), "\nRss:")
+	_, _ = fmt.Sscan(rest, &kilobytes)
+	return kilobytes << 10
+}
+
 // StatFields returns the fields of a thread's stat that follow its name.
 func StatFields(tid int) []string {
 	stat := read(tid, "stat")
