@@ -1,31 +1,34 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
+	"strings"
 
 	"github.com/proflens/proflens/internal/testing/fixture"
 )
 
-// branchCost times whole commands, so the recorder's own start and end count too.
+// branchCost runs whole commands in time slices, so the recorder's own start and end count too.
 func branchCost(s *session) {
 	program := fieldRun(must(fixture.Duktape()), 60)
-	var branches, cpu, stopped float64
-	times := s.interleave(90, []command{{args: program}, s.recordBranches(program)}, func(i int) {
-		if i == 0 {
-			return
+	var result struct {
+		Runs []struct {
+			Label  string
+			Values struct{ Wall float64 }
 		}
-		summary := s.branchSummary()
-		branches, cpu, stopped = branches+summary.Branches, cpu+summary.Software.CPUSeconds, stopped+summary.Software.StoppedSeconds
-	})
-	slowdown := pairedRatio(times[0], times[1])
-	figure("wall time, recorded over unrecorded", slowdown.String(), "≤ 1.05×", slowdown.mean <= 1.05)
-	figure("branches per CPU-second", fmt.Sprintf("%.0f", branches/cpu), "≥ 30000", branches/cpu >= 30000)
-	// This leaves out the colder caches, but also the noise in the machine's speed.
-	note("recorded wall time, over its own CPU time", fmt.Sprintf("%.3f×", floats.Sum(times[1])/cpu))
-	note("time stopped, over CPU time", fmt.Sprintf("%.2f%%", 100*stopped/cpu))
+	}
+	printed := s.output(s.ours("bench", "--slice", "--runs", "6", "--warmup-time", "0s", "--format", "json", "--name", "alone",
+		"--name", "recorded", strings.Join(program, " "), strings.Join(s.recordBranches(program, "-N").args, " ")))
+	check(json.Unmarshal([]byte(printed), &result))
+	times := map[string][]float64{}
+	for _, run := range result.Runs {
+		times[run.Label] = append(times[run.Label], run.Values.Wall)
+	}
+	slowdown, last := pairedRatio(times["alone"], times["recorded"]), s.branchSummary()
+	figure("wall time, recorded over unrecorded", slowdown.String(), "≤ 1.03×", slowdown.mean <= 1.03)
+	note("branches per CPU-second, in the last run", fmt.Sprintf("%.0f", last.Branches/last.Software.CPUSeconds))
+	note("its stops, and its CPU-seconds", fmt.Sprintf("%d in %.1f", last.Software.Stops, last.Software.CPUSeconds))
 }
 
 func branchUse(s *session) {

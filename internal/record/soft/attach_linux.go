@@ -127,7 +127,7 @@ func (tr *tracer) checkArchitecture(pid int, name string) error {
 	defer file.Close()
 	if tr.Branches && file.Machine != tr.arch.elfMachine() {
 		return fmt.Errorf("cannot sample the branches of %s: its architecture is %v, "+
-			"and the software sampler knows only x86-64; record without -b", name, file.Machine)
+			"and the software sampler knows only this machine's own, x86-64 or arm64; record without -b", name, file.Machine)
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/proflens/proflens/internal/binary/arm64"
 )
 
 var pageSize = uint64(os.Getpagesize())
@@ -89,7 +91,7 @@ func (r *remote) appendCallers(callers []uint64, regs *registers) []uint64 {
 		return binary.LittleEndian.Uint64(r.stack[address%pageSize:])
 	}
 	for frame, floor := regs.frame, regs.stack; frame >= floor && frame%8 == 0 && len(callers) < maxDepth; {
-		next, caller := word(frame), word(frame+8)
+		next, caller := word(frame), word(frame+8)&arm64.AddressBits // without a signature
 		if caller == 0 {
 			break
 		}
