@@ -36,9 +36,9 @@ func TestEmulatedMachine(t *testing.T) {
 		name string
 		test func(guest)
 	}{
+		{"Branches", branches}, {"BranchesOfGo", branchesOfGo}, {"BranchesDoNoHarm", branchesDoNoHarm},
 		{"HardwareEvents", hardwareEvents}, {"WholeMachine", wholeMachine}, {"Unprivileged", unprivileged},
 		{"Counters", counters}, {"Multiplexing", multiplexing}, {"PeakMemory", peakMemory}, {"Watch", watching},
-		{"Branches", branches}, {"BranchesOfGo", branchesOfGo}, {"BranchesDoNoHarm", branchesDoNoHarm},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(guest{T: t, machine: machine, root: root}) })
 	}

@@ -19,7 +19,7 @@ func hardwareEvents(g guest) {
 	top := g.ask("top perf.data")
 	g.near("thrice over once, in cycles", top.share("thrice")/top.share("once"), 3, 0.3)
 
-	r := g.record("-e instructions:u,cycles:u,r11:u,armv8_pmuv3_0/inst_retired/u -c 100003 ./subject loops 100000")
+	r := g.record("-e instructions:u,cycles:u,r11:u,armv8_pmuv3/inst_retired/u -c 100003 ./subject loops 100000")
 	for _, event := range r.Events {
 		g.near(event.Name, event.Samples*100003, 100000*perRound, 0.1)
 	}
@@ -43,14 +43,14 @@ func unprivileged(g guest) {
 	g.user = nobody
 	for _, level := range []int{-1, 0, 1, 2, 3} {
 		g.machine.Ask(g.T, protocol.Request{File: "/proc/sys/kernel/perf_event_paranoid", Content: []byte(strconv.Itoa(level))}, 0)
-		record := fmt.Sprintf("proflens record -N -o %d.data --format json ", level)
+		record := fmt.Sprintf("proflens record -N -o level%d.data --format json ", level)
 		// Debian's level 3 forbids all events, which leaves the software sampler.
 		want := map[int]string{-1: "cycles", 0: "cycles", 1: "cycles", 2: "cycles:u", 3: "task-clock:u"}[level]
 		reply := g.try(0, record+"./subject loops 50000")
 		if !strings.Contains(string(reply.Errors), fmt.Sprintf(`"event": %q`, want)) {
 			g.Errorf("at level %d, want %s: %s", level, want, reply.Errors)
 		}
-		if top := g.ask(fmt.Sprintf("top %d.data", level)); top.share("thrice") < 0.3 {
+		if top := g.ask(fmt.Sprintf("top level%d.data", level)); top.share("thrice") < 0.3 {
 			g.Errorf("at level %d: %+v", level, top)
 		}
 		if level <= 0 {
@@ -90,7 +90,7 @@ func counters(g guest) {
 func multiplexing(g guest) {
 	var events []string
 	for i := range 12 {
-		events = append(events, fmt.Sprintf("armv8_pmuv3_0/event=8,name=copy%d/u", i))
+		events = append(events, fmt.Sprintf("armv8_pmuv3/event=8,name=copy%d/u", i))
 	}
 	means, r := g.bench("--counters "+strings.Join(events, ","), "./subject loops 600000")
 	for i := range events {
