@@ -4,8 +4,8 @@ const (
 	lineSize = 64
 	// missCost is how many instructions run in the time of a load from an outer cache.
 	missCost = 150
-	// x87Cost is what an x87 instruction adds. Each takes three cycles or more, and waits for the one before.
-	x87Cost = 2
+	// x87Cost is what an x87 instruction adds. Most take three cycles or more, and wait for the one before.
+	x87Cost = 1
 	// mostStalled bounds the harm of guessing wrong: it is the share of a burst that misses may take.
 	mostStalled = 0.8
 )
