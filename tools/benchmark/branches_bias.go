@@ -11,10 +11,7 @@ import (
 	"github.com/proflens/proflens/internal/testing/fixture"
 )
 
-func init() {
-	suites["branches-bias"] = branchBias
-	onRequest["branches-tuning"] = branchTuning
-}
+func init() { suites["branches-bias"] = branchBias }
 
 const pythonWork = `import collections, difflib, fractions, heapq, json, re, textwrap
 words = [format(i * 7919 % 10007, "x") for i in range(6000)]
@@ -41,14 +38,6 @@ func branchBias(s *session) {
 	s.judgeBranches("numeric kernels", numeric, numeric)
 	s.judgeBranches("pointer chasing", pointers, pointers)
 	s.judgeBranches("GCC", cc1, cc1, "-quiet", "-O2", "numeric.i", "-o", "numeric.s")
-}
-
-// branchTuning has the programs to look at while changing the sampler.
-func branchTuning(s *session) {
-	duktape, gzip := s.path("duktape"), must(fixture.Tool("gzip"))
-	s.output(tool("strip", "-g", "-o", duktape, must(fixture.Duktape()))) // Valgrind fails on DWARF 5
-	s.judgeBranches("Duktape", duktape, fieldRun(duktape, 6)...)
-	s.judgeBranches("gzip", gzip, gzip, "-c", fixture.DuktapeSource)
 }
 
 func benchmarkSource(name string) string {

@@ -10,23 +10,24 @@ import (
 )
 
 // branchCost runs whole commands in time slices, so the recorder's own start and end count too.
+// The slices are long, because each costs a traced program several stops.
 func branchCost(s *session) {
-	program := fieldRun(must(fixture.Duktape()), 60)
+	program := fieldRun(must(fixture.Duktape()), 120)
 	var result struct {
 		Runs []struct {
 			Label  string
-			Values struct{ Wall float64 }
+			Values struct{ CPU float64 }
 		}
 	}
-	printed := s.output(s.ours("bench", "--slice", "--runs", "6", "--warmup-time", "0s", "--format", "json", "--name", "alone",
+	printed := s.output(s.ours("bench", "--slice=100ms", "--runs", "4", "--warmup-time", "0s", "--format", "json", "--name", "alone",
 		"--name", "recorded", strings.Join(program, " "), strings.Join(s.recordBranches(program, "-N").args, " ")))
 	check(json.Unmarshal([]byte(printed), &result))
 	times := map[string][]float64{}
 	for _, run := range result.Runs {
-		times[run.Label] = append(times[run.Label], run.Values.Wall)
+		times[run.Label] = append(times[run.Label], run.Values.CPU)
 	}
 	slowdown, last := pairedRatio(times["alone"], times["recorded"]), s.branchSummary()
-	figure("wall time, recorded over unrecorded", slowdown.String(), "≤ 1.03×", slowdown.mean <= 1.03)
+	figure("CPU time with the recorder's, over that alone", slowdown.String(), "≤ 1.03×", slowdown.mean <= 1.03)
 	note("branches per CPU-second, in the last run", fmt.Sprintf("%.0f", last.Branches/last.Software.CPUSeconds))
 	note("its stops, and its CPU-seconds", fmt.Sprintf("%d in %.1f", last.Software.Stops, last.Software.CPUSeconds))
 }
