@@ -23,7 +23,7 @@ type thread struct {
 	signalStuck bool        // the timer's signal is pending, and blocked
 	savedMask   proc.SignalSet
 
-	// signalsPaidAt is when the program's signals so far would have come, at the allowed rate.
+	// signalsPaidAt is the CPU time by which the program's signals so far would have come, at the allowed rate.
 	signalsPaidAt time.Duration
 	release       *release
 	hasSiblings   bool // so it cannot be released
@@ -168,6 +168,7 @@ func (tr *tracer) lifeEvent(t *thread, event int) {
 		t.hasSiblings = false
 		tr.executed(t.pid)
 	default:
+		t.signalsPaidAt = 0 // it may start more, which a release would miss
 		if child := eventMessage(t.tid); tr.threads[child] == nil {
 			tr.parents[child] = t
 		}

@@ -11,7 +11,8 @@ import (
 )
 
 // Each signal stops a traced thread. A process's only thread is released between its
-// samples if it gets more than signalsPerSecond, after the first freeSignals.
+// samples if it gets more than signalsPerSecond, after the first freeSignals. The seconds
+// are those of its CPU clock, since on a crowded machine the stops themselves keep the other rate low.
 const (
 	signalsPerSecond = 200
 	freeSignals      = 64
@@ -27,7 +28,7 @@ type release struct {
 }
 
 // signalBacklog is how many signals a thread has had beyond the allowed rate.
-func (t *thread) signalBacklog() int { return int((t.signalsPaidAt - now()) / signalSpacing) }
+func (t *thread) signalBacklog() int { return int((t.signalsPaidAt - t.cpuSeen) / signalSpacing) }
 
 // deliver passes on one of the program's own signals.
 func (tr *tracer) deliver(t *thread, signal unix.Signal) {
@@ -36,15 +37,16 @@ func (tr *tracer) deliver(t *thread, signal unix.Signal) {
 		t.resume(signal)
 		return
 	}
+	t.cpuSeen, t.lastBusy = proc.CPUTime(t.tid), now()
 	if t.signalBacklog() < freeSignals {
-		t.signalsPaidAt = max(t.signalsPaidAt, now()) + signalSpacing
+		t.signalsPaidAt = max(t.signalsPaidAt, t.cpuSeen) + signalSpacing
 		t.resume(signal)
 		return
 	}
 	// PTRACE_SEIZE waits for an exec to finish, and an exec for the tracer of the other threads.
 	t.hasSiblings = t.hasSiblings || len(proc.Threads(t.pid)) > 1
 	if t.hasSiblings {
-		t.signalsPaidAt, t.dearSignals = now(), t.dearSignals+freeSignals
+		t.signalsPaidAt, t.dearSignals = 0, t.dearSignals+freeSignals
 		if t.dearSignals == 20*freeSignals {
 			tr.result.Diagnostics.Add(warn.ManySignalsInThreads.New(signalsPerSecond))
 		}
@@ -53,7 +55,7 @@ func (tr *tracer) deliver(t *thread, signal unix.Signal) {
 	}
 	if t.timer != nil {
 		t.disarm()
-		t.due = proc.CPUTime(t.tid) + tr.pace.first()
+		t.due = t.cpuSeen + tr.pace.first()
 	}
 	if t.wait != nil || t.signal != 0 && proc.ReadStatus(t.tid).Pending.Has(t.signal) {
 		t.resume(signal)
