@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/internal/binary/arm64"
+	"github.com/proflens/proflens/internal/binary/unwind"
 )
 
 const (
@@ -51,6 +52,12 @@ func (a *aarch64) read(tid int) (registers, bool) {
 		}
 	}
 	return regs, err == nil
+}
+
+func (a *aarch64) state() *unwind.State {
+	state := &unwind.State{Arch: unwind.ARM64, Read: a.ReadMemory}
+	state.SetInOrder(append(a.regs.Regs[:], a.regs.Sp, a.regs.Pc)...)
+	return state
 }
 
 // A result has overwritten the call's first argument, so the call cannot be made again.

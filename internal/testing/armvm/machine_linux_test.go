@@ -67,10 +67,9 @@ type result struct {
 		Samples float64
 	}
 	Rows []struct {
-		Name, DSO  string
-		Share      float64
-		Cumulative float64 `json:"cumulative_share"`
-		From       struct{ Name string }
+		Name, DSO string
+		Share     float64
+		From      struct{ Name string }
 	}
 	Samples     json.RawMessage
 	Software    json.RawMessage
