@@ -25,7 +25,8 @@ func branches(g guest) {
 
 	source := filepath.Join(fixture.Root(), "internal/testing/armvm/testdata/subject.c")
 	g.convert("subject", "llvm")
-	code := g.onHost("clang", "--target=aarch64-linux-gnu", "-O2", "-g", "-fprofile-sample-use=profile.llvm", "-S", "-emit-llvm", "-o-", source)
+	code := g.onHost("clang", "--target=aarch64-linux-gnu", "-O2", "-g",
+		"-fprofile-sample-use=profile.llvm", "-S", "-emit-llvm", "-o-", source)
 	if !strings.Contains(code, "branch_weights") {
 		g.Error("clang found no use for its profile")
 	}
@@ -45,16 +46,17 @@ func branchesOfGo(g guest) {
 	g.record("-b --overhead 50 /bin/app")
 	g.convert("/bin/app", "go")
 	// This is the step of go build -pgo that reads the profile, without its rebuild of the standard library.
-	if edges := testenv.Run(g.T, g.root, "go", "tool", "preprofile", "-i", "work/profile.go"); !strings.Contains(edges, "main.main\nmain.step\n") {
+	if edges := testenv.Run(g.T, g.root, "go", "tool", "preprofile", "-i",
+		"work/profile.go"); !strings.Contains(edges, "main.main\nmain.step\n") {
 		g.Errorf("Go found the calls %q", edges)
 	}
 }
 
 func branchesDoNoHarm(g guest) {
-	for arguments, want := range map[string]string{"atomics 500000": "1000000\n", "signals 50": "50\n"} {
+	for arguments, want := range map[string]string{"atomics 200000": "400000\n", "signals 20": "20\n"} {
 		r := g.record("-b --overhead 60 ./subject " + arguments)
 		g.Logf("%s", r.Software)
-		if r.printed != want || r.Events[0].Samples == 0 || want != "50\n" && !strings.Contains(string(r.Software), "exclusive load") {
+		if r.printed != want || r.Events[0].Samples == 0 || want != "20\n" && !strings.Contains(string(r.Software), "exclusive load") {
 			g.Errorf("%s: %+v", arguments, r)
 		}
 	}

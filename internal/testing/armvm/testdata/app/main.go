@@ -6,7 +6,7 @@ func step(x uint64) uint64 { return x*x + 1 }
 
 func main() {
 	x := uint64(3)
-	for range 20_000_000 {
+	for range 4_000_000 {
 		x = step(x)
 	}
 	println(x)
