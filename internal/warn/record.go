@@ -33,7 +33,7 @@ var (
 		"the hardware gave no branch records, as under some hypervisors; try --branch-source software")
 	Sampled32Bit = warning("32-bit-code", "32-bit code was sampled without branches or call chains; the software sampler knows only 64-bit code")
 	ShortBursts  = warning("short-bursts",
-		"%d of %d bursts ended early, so the code before system calls, or whatever else ended them, counts for more than the code after")
+		"%d of %d bursts ended early, so the code before system calls, or whatever else ended them, counts for too much")
 	KernelHidden = warning("kernel-addresses-hidden",
 		"the kernel hides its addresses, so its samples will have no names; record as root, or set kernel.kptr_restrict to 0")
 	NoCacheDir      = warning("binary-not-kept", "$HOME is not set, so the sampled binaries were not kept; give --buildid-dir")
