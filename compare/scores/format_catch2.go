@@ -140,6 +140,8 @@ func (c *catch2Console) line(line string) error {
 		c.rows = nil
 	case c.rows != nil && next != nil:
 		c.rows = append(c.rows, next)
+	case c.inTable && next != nil:
+		return errors.New("it has a mean, but no line above it gives the benchmark's samples")
 	case c.inTable && first != nil && c.rows != nil:
 		return fmt.Errorf("%s has no result", c.key.benchmark)
 	case c.inTable && first != nil:

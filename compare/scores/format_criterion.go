@@ -76,7 +76,8 @@ func (s *source) readCriterionMessages(lines []string) error {
 			Times    []float64 `json:"measured_values"`
 		}
 		err := decode([]byte(line), "cargo criterion", &m)
-		if err := cmp.Or(err, s.addCriterion(seriesKey{m.ID, "time", ""}, m.Unit, criterionSample{m.Iters, m.Times})); err != nil {
+		unit := strings.TrimSpace(m.Unit)
+		if err := cmp.Or(err, s.addCriterion(seriesKey{m.ID, "time", ""}, unit, criterionSample{m.Iters, m.Times})); err != nil {
 			return atLine(i+1, err)
 		}
 	}
@@ -105,9 +106,19 @@ func (s *source) readCriterionCSV(lines []string) error {
 }
 
 var (
-	criterionTime  = lazyRegexp(`time:\s+\[([\d.]+) (\S+) ([\d.]+) (\S+) ([\d.]+) (\S+)\]\s*$`)
-	criterionCount = lazyRegexp(`Collecting (\d+) samples|outliers among (\d+) measurements`)
+	criterionTime     = lazyRegexp(`time:\s+\[([\d.]+) (\S+) ([\d.]+) (\S+) ([\d.]+) (\S+)\]\s*$`)
+	criterionProgress = lazyRegexp(`^(.+?):(?: Warming| Collecting| Analyzing|$)`)
+	criterionCount    = lazyRegexp(`Collecting (\d+) samples|outliers among (\d+) measurements`)
 )
+
+// criterionName takes off the progress, which a terminal overwrites and a copy of it keeps.
+func criterionName(text string) string {
+	progress, found := strings.CutPrefix(text, "Benchmarking ")
+	if match := criterionProgress().FindStringSubmatch(progress); found && match != nil {
+		return match[1]
+	}
+	return text
+}
 
 // readCriterionText reads "NAME time: [LOW ESTIMATE HIGH]", which is a 95% interval.
 // The count is on stderr before it or, if there were outliers, after it.
@@ -126,7 +137,10 @@ func (s *source) readCriterionText(lines []string) error {
 		count, at := criterionCount().FindStringSubmatch(line), criterionTime().FindStringIndex(line)
 		switch {
 		case at != nil:
-			name := cmp.Or(strings.TrimSpace(line[:at[0]]), previous) // a long name has a line of its own
+			if count != nil && count[1] != "" {
+				announced, _ = strconv.ParseFloat(count[1], 64) // it is digits
+			}
+			name := criterionName(cmp.Or(strings.TrimSpace(line[:at[0]]), previous)) // a long name has a line of its own
 			results, announced = append(results, result{targets.qualify(name), criterionTime().FindStringSubmatch(line), announced}), 0
 		case count != nil && count[1] != "":
 			announced, _ = strconv.ParseFloat(count[1], 64) // it is digits

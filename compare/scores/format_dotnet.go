@@ -53,7 +53,9 @@ var dotNetColumns = columns{"Method", "Mean", "Error"}
 
 // isDotNetTable asks for more than the columns, which anybody's table may have.
 func isDotNetTable(lines []string) bool {
-	isOwn := func(line string) bool { return strings.Contains(line, "StdDev") || strings.Contains(line, " NA ") }
+	isOwn := func(line string) bool {
+		return strings.Contains(headingLetters(line), "stddev") || strings.Contains(line, " NA ")
+	}
 	return dotNetColumns.in(lines) && slices.ContainsFunc(lines, isOwn)
 }
 
@@ -64,7 +66,8 @@ func (s *source) readDotNetTable(lines []string) error {
 			seen = namesakes{}
 		}
 		mean := r.text("Mean")
-		if r.text("Method") == "" || !isResult(mean) || mean == "" {
+		damaged := len(r.Cells) == len(r.names) && strings.ContainsAny(mean, "0123456789")
+		if r.text("Method") == "" || !isResult(mean) && !damaged || mean == "" {
 			return nil
 		}
 		key := seriesKey{seen.distinct(dotNetName(r)), "time", ""}
@@ -91,7 +94,8 @@ func dotNetName(r *record) string {
 	if r.column("AnalyzeLaunchVariance") >= 0 {
 		from = r.column("WarmupCount")
 	}
-	for i := from + 1; i < r.column("Mean"); i++ {
+	to := r.column("Mean")
+	for i := min(from, to) + 1; i < max(from, to); i++ {
 		if cell := r.Cell(i); cell != "" && cell != "?" && !strings.HasPrefix(cell, "Job-") {
 			name += " " + r.names[i] + "=" + cell
 		}

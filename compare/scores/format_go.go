@@ -35,7 +35,7 @@ func (s *source) readGo(lines []string) error {
 	reader := benchfmt.NewReader(strings.NewReader(strings.Join(lines, "\n")), s.Path)
 	var unread []int
 	// The results of one -count stand together, and come from one process.
-	stretches, previous := map[string]int{}, ""
+	stretches, previous, previousLine := map[string]int{}, "", 0
 	for reader.Scan() {
 		switch record := reader.Result().(type) {
 		case *benchfmt.SyntaxError:
@@ -48,10 +48,11 @@ func (s *source) readGo(lines []string) error {
 			}
 		case *benchfmt.Result:
 			name := qualify(record.GetConfig("pkg"), record.Name.String())
-			if _, line := record.Pos(); name != previous || line > 1 && !strings.HasPrefix(lines[line-2], "Benchmark") {
+			_, line := record.Pos()
+			if name != previous || slices.ContainsFunc(lines[previousLine:min(line, len(lines))], separatesGoRuns) {
 				stretches[name]++
 			}
-			previous = name
+			previous, previousLine = name, min(line, len(lines))
 			if err := s.addGoResult(name, record); err != nil {
 				return err
 			}
@@ -72,6 +73,12 @@ func (s *source) readGo(lines []string) error {
 		}
 	}
 	return reader.Err()
+}
+
+// separatesGoRuns tells the start or end of a process from what a benchmark logs.
+func separatesGoRuns(line string) bool {
+	first, _, _ := strings.Cut(strings.ReplaceAll(line, "\t", " "), " ")
+	return slices.Contains([]string{"goos:", "pkg:", "PASS", "FAIL", "ok"}, first)
 }
 
 func (s *source) addGoResult(name string, result *benchfmt.Result) error {

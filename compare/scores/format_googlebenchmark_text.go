@@ -2,6 +2,7 @@ package scores
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -47,16 +48,24 @@ func (s *source) readGoogleCSV(lines []string) error {
 	var runs googleRuns
 	err := s.readRecords(lines, googleColumns, func(r *record) error {
 		failed := isOneOf(r.text("error_occurred"), "true")
-		if !failed && !isNumber(r.text("iterations")) { // a complexity, a skipped benchmark, or the next run's context
-			return nil
+		isComplexity := strings.HasSuffix(r.text("name"), "_BigO") || strings.HasSuffix(r.text("name"), "_RMS")
+		if !failed {
+			if isComplexity || r.text("cpu_time")+r.text("time_unit") == "" { // skipped, or the next run's context
+				return nil
+			}
+			if count := r.number("iterations"); count != math.Trunc(count) {
+				return fmt.Errorf("iterations: %q is not a whole number; if points group the thousands, give --decimal comma",
+					r.text("iterations"))
+			}
 		}
 		row := googleBenchmarkRow{"name": r.text("name"), "time_unit": r.text("time_unit"), "error_occurred": failed}
 		for _, name := range r.names {
+			if own := strings.ToLower(strings.ReplaceAll(name, " ", "_")); isOneOf(own, "iterations", "real_time", "cpu_time",
+				"bytes_per_second", "items_per_second", "error_message", "skip_message") {
+				name = own
+			}
 			isTime := !failed && isOneOf(name, "real_time", "cpu_time")
 			if isTime || isNumber(r.text(name)) && !isOneOf(name, "name", "label", "error_message", "skip_message") {
-				if isTime || isOneOf(name, "iterations", "bytes_per_second", "items_per_second") {
-					name = strings.ToLower(name)
-				}
 				row[name] = r.number(name)
 			}
 		}

@@ -45,8 +45,8 @@ var (
 	pytestHeader = lazyRegexp(`^\s*Name \(time in (\w+)\)\s+([A-Z].*)`)
 	// pytestRelative matches a figure's ratio to the best one, and the unit of OPS.
 	pytestRelative = lazyRegexp(` \((?:>?\d+\.\d+|inf|\w*ops/s)\)`)
-	// pytestSaved matches the run that --benchmark-compare puts after a name.
-	pytestSaved = lazyRegexp(`^(.*) \((NOW|\d{4}[^()]*)\)$`)
+	// pytestSaved matches the run that --benchmark-compare puts after a name. A long name has the machine first.
+	pytestSaved = lazyRegexp(`^(.*) \((?:[^()/]+/)?(NOW|\d{4}[^()]*)\)$`)
 )
 
 func (s *source) readPytestText(lines []string) error {

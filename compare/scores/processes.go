@@ -38,7 +38,7 @@ func (s *source) addMean(key seriesKey, unit string, mean float64) error {
 }
 
 func (s *source) addProcess(key seriesKey, process *Series) error {
-	holder := &Series{Metric: key.metric, Unit: process.Unit}
+	holder := &Series{Benchmark: key.benchmark, Metric: key.metric, Label: key.label, Unit: process.Unit}
 	if !process.empty() {
 		holder.processes = []*Series{process}
 	}

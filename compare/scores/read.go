@@ -127,6 +127,9 @@ func (s *source) readLines(lines []string) error {
 	case jsonErr != nil:
 		return jsonErr
 	}
+	if err := checkIncomplete(lines); err != nil && len(s.Roles) == 0 {
+		return err
+	}
 	s.format = tableFormat
 	return s.readTable(lines)
 }

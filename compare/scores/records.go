@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // columns are the names that mark a tool's own table, whatever separates them.
@@ -12,8 +13,11 @@ type columns []string
 
 // header returns the separator of a line that has all the names, or 0.
 func (c columns) header(line string) rune {
-	lower := strings.ToLower(line)
-	if len(line) > 1<<16 || slices.ContainsFunc(c, func(name string) bool { return !containsFold(lower, name) }) {
+	if len(line) > 1<<16 {
+		return 0
+	}
+	letters := headingLetters(line)
+	if slices.ContainsFunc(c, func(name string) bool { return !strings.Contains(letters, headingLetters(name)) }) {
 		return 0
 	}
 	for _, delimiter := range "|\t;," {
@@ -25,7 +29,15 @@ func (c columns) header(line string) rune {
 	return 0
 }
 
-func containsFold(lower, name string) bool { return strings.Contains(lower, strings.ToLower(name)) }
+// headingLetters makes "Std Dev", "std_dev" and "StdDev" one name.
+func headingLetters(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == ' ' || r == '_' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
+}
 
 func (c columns) heads(r row) bool {
 	return !slices.ContainsFunc(c, func(name string) bool { return !slices.ContainsFunc(r.Cells, isHeading(name)) })
@@ -37,12 +49,42 @@ func isHeading(name string) func(string) bool {
 		if end := strings.IndexAny(cell, "[(（"); end > 0 {
 			cell = strings.TrimSpace(cell[:end])
 		}
-		return isOneOf(cell, name, "Est. "+name)
+		return strings.TrimPrefix(headingLetters(cell), "est.") == headingLetters(name)
 	}
 }
 
 func (c columns) in(lines []string) bool {
 	return slices.ContainsFunc(lines, func(line string) bool { return c.header(line) != 0 })
+}
+
+// ownTables have headings that only one tool writes. Without its other columns,
+// the table reader would pool its parameters or take its settings for results.
+var ownTables = []struct {
+	tool          string
+	marks, needed columns
+}{
+	{"JMH", columns{"Score Error", "Samples"}, jmhColumns},
+	{"SPEC CPU", columns{"Base Run Time", "Base Selected"}, specColumns},
+	{"Criterion", columns{"sample_measured_value"}, criterionColumns},
+	{"Google Benchmark", columns{"real_time", "cpu_time", "time_unit", "error_occurred"}, googleColumns},
+	{"BenchmarkDotNet", columns{"Error", "StdDev", "Allocated"}, dotNetColumns},
+}
+
+// checkIncomplete refuses a tool's own table that has lost a column.
+func checkIncomplete(lines []string) error {
+	for _, own := range ownTables {
+		at := slices.IndexFunc(lines, func(line string) bool { return own.marks.header(line) != 0 })
+		if at < 0 {
+			continue
+		}
+		for _, name := range own.needed {
+			if append(columns{name}, own.marks...).header(lines[at]) == 0 {
+				return atLine(at+1, fmt.Errorf("it looks like a table from %s, but has no column %s; "+
+					"give the file as the tool wrote it, or read it with --input-format table and --column", own.tool, name))
+			}
+		}
+	}
+	return nil
 }
 
 // A record is a row of a tool's own table.
@@ -62,14 +104,18 @@ func (s *source) readRecords(lines []string, c columns, read func(*record) error
 	if start < 0 {
 		return fmt.Errorf("no line names the columns %s", strings.Join(c, ", "))
 	}
-	rows, err := splitCells(append(make([]string, start, len(lines)), lines[start:]...), c.header(lines[start]))
+	delimiter := c.header(lines[start])
+	rows, err := splitCells(append(make([]string, start, len(lines)), lines[start:]...), delimiter)
 	if err != nil {
 		return err
 	}
-	r := record{notation: &notation{given: s.Decimal}}
+	r := record{notation: &notation{given: s.Decimal, distrustPoint: delimiter == ';'}}
 	for _, row := range rows {
-		for _, cell := range row.Cells {
-			r.notation.learn(cell)
+		for i, cell := range row.Cells {
+			if len(cell) > 4 && strings.HasPrefix(cell, "**") && strings.HasSuffix(cell, "**") { // bold, as pasted from Markdown
+				row.Cells[i] = cell[2 : len(cell)-2]
+			}
+			r.notation.learn(row.Cells[i])
 		}
 	}
 	for _, r.row = range rows {

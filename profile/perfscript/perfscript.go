@@ -85,9 +85,10 @@ func (r *reader) line(line string, number int) error {
 	case r.isComment(line):
 		r.comment(text)
 		return nil
-	case line[0] != '\t' && strings.Contains(line, "PERF_RECORD_"):
+	}
+	if record, found := findRecord(line); found {
 		r.closeSample()
-		return r.sideband(line[strings.Index(line, "PERF_RECORD_"):])
+		return r.sideband(record)
 	}
 
 	next := sample{branches: r.spareBranches[:0]}

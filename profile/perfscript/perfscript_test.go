@@ -69,6 +69,8 @@ var scripts = map[string]struct{ text, want string }{
 		"samples <nil> 1 @550000001010;"},
 	"a command like a comment": {"# cmdline : perf 1\n#1 w 15763 U  2.038810: c:\n\t10 f (/p)\n ilen: 1 insn: 90",
 		"c &{15763 #1 w} 1 p@10:f;"},
+	"a command like a record": {"PERF_RECORD_X 7 1.4: " + mapping + "PERF_RECORD_X 7 1.4: PERF_RECORD_AUX offset: 0\n" +
+		"PERF_RECORD_X 7 1.5: c:     550000001010", "c &{7 PERF_RECORD_X} 1 p@550000001010;"},
 	"a command like a time":   {"pool 1.5: 7 15763  2.038810: c:\n\t10 f (/p)", "c &{15763 pool 1.5: 7} 1 p@10:f;"},
 	"a command like an event": {"a: b 15763 c:\n\t10 f (/p)", "c &{15763 a: b} 1 p@10:f;"},
 	"registers":               {"p 7 1.5: c:               10 ABI::f (/p) ABI:2    AX:0x7  insn: 48 01", "c &{7 p} 1 p@10:ABI::f;"},

@@ -11,12 +11,26 @@ import (
 	"github.com/proflens/proflens/profile/internal/addrspace"
 )
 
-var patterns = sync.OnceValue(func() (p struct{ mmap, comm, fork *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ record, mmap, comm, fork *regexp.Regexp }) {
+	// Only AUX has a name short enough to be a command's.
+	p.record = regexp.MustCompile(`\bPERF_RECORD_(?:[A-Z_]{4}|AUX offset)`)
 	p.mmap = regexp.MustCompile(`^PERF_RECORD_MMAP2? (\S+): \[(\w+)\((\w+)\) @ (\w+) ?([^\]]*)\]: (\S+) (.*)`)
 	p.comm = regexp.MustCompile(`^PERF_RECORD_COMM( exec)?: .*:(\S+)$`)
 	p.fork = regexp.MustCompile(`^PERF_RECORD_FORK\((\d+):(\d+)\):\((\d+):(\d+)\)`)
 	return p
 })
+
+// findRecord returns the part of a line that describes a record other than a sample.
+func findRecord(line string) (record string, found bool) {
+	if line[0] == '\t' || !strings.Contains(line, "PERF_RECORD_") {
+		return "", false
+	}
+	at := patterns().record.FindStringIndex(line)
+	if at == nil {
+		return "", false
+	}
+	return line[at[0]:], true
+}
 
 // sideband applies a record that is no sample.
 func (r *reader) sideband(text string) error {
