@@ -18,7 +18,7 @@ var timeLines = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 		// bash, ksh and time -p
 		`real\s+(?P<wall>T)`, `user\s+(?P<user>T)`, `sys\s+(?P<sys>T)`,
 		// zsh, csh and BSD
-		`(?P<command>.*?)\s*(?P<user>T) user (?P<sys>T) system \d+% cpu (?P<wall>T) total`,
+		`(?P<command>.*?)\s*(?P<user>T) user (?P<sys>T) system \d+% cpu (?P<wall>T) total(?:\s.*)?`,
 		`(?P<user>T)u (?P<sys>T) (?P<wall>T) [\d.]+%.*`,
 		`(?P<wall>T) real\s+(?P<user>T) user\s+(?P<sys>T) sys(?:tem)?`,
 		// GNU time, and its -v

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/proflens/proflens/internal/stream/delimited"
 	"github.com/proflens/proflens/internal/stream/textin"
 )
@@ -83,6 +85,9 @@ func (s *source) read() error {
 	lines, err := delimited.ReadLines(s.Reader)
 	if err != nil {
 		return err
+	}
+	for i, line := range lines {
+		lines[i] = norm.NFC.String(line) // macOS writes an accent apart from its letter
 	}
 	switch {
 	case slices.ContainsFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }):
