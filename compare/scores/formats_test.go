@@ -135,23 +135,24 @@ func TestSignatures(t *testing.T) {
 
 func TestEditedAndPastedOutput(t *testing.T) {
 	const googleCSV = "name;iterations;Real Time;Cpu Time;Time Unit\n"
-	for text, want := range map[string]string{
-		"Benchmark,Threads,Samples,Score,Score Error (99.9%),Unit,Param: n\nx,1,5,8,1,ns/op,1\n": "error: f1: line 1: it looks like",
-		"Benchmark,Base Run Time,Base Rate,Base Selected\n505.mcf_r,400,16,1\n":                  "error: f1: line 1: it looks like",
-		"Group,Function,Sample Measured Value,Iteration Count\ng,f,10,2\n":                       "g/f/time/f1 ns[5]",
-		"STD DEV;ERROR;MEAN;N;METHOD\n10 us;10.69 us;**12 us**;8;**A**\n":                        "A N=8/time/f1 us[]15×12±10",
-		"Method;Mean;Error;StdDev\nA;about 12 us;1 us;1 us\n":                                    "error: f1: line 2: Mean",
-		googleCSV + "x;9;1;2;ms\nLoad Average: 1;2;3\n":                                          "x/real_time/f1 ms[1]; x/cpu_time/f1 ms[2]",
-		"benchmark,label,time\n\u00e9,a,1\ne\u0301,a,2\n":                                        "é/time/a [1 2]",
-		"a  1s user 2s system 4% cpu 3 total (cold)\n":                                           "command/wall/a s[3]; command/user/a s[1]; command/sys/a s[2]",
-		"Benchmark Mode Cnt Score Error Units (JDK 21)\nr avgt 10 8.400 ± 1.512 ns/op\n":         "r/avgt/f1 ns/op[]10×8.4±1",
-		googleCSV + "x;n/a;1;2;ms\n":                                                             "error: f1: line 2: iterations",
-		googleCSV + "x;861.056;0.5;2;ms\n":                                                       "error: f1: line 2: iterations",
-		"// " + jmhText + "// C.r  1  avgt  10  8.400 ± 1.512  ns/op\n":                          "C.r in=1/avgt/f1 ns/op[]10×8.4±1",
-		"Name (time in us)  Mean\n---\na (Linux-3.8/0030_x)  5.0\n":                              "a/time/0030_x us[5]",
-		"Benchmarking a/b: Collecting 16 samples ia/b  time: [902 ms 1000 ms 1098 ms]\n":         "a/b/time/f1 ms[]16×1000±200",
-		catch2 + "a\n  1.5 us  1 us  2 us\n":                                                     "error: f1: line 12: it has a mean",
+	for _, c := range [][2]string{
+		{"Benchmark,Threads,Samples,Score,Score Error (99.9%),Unit,Param: n\nx,1,5,8,1,ns/op,1\n", "error: f1: line 1: it looks like"},
+		{"Benchmark,Base Run Time,Base Rate,Base Selected\n505.mcf_r,400,16,1\n", "error: f1: line 1: it looks like"},
+		{"Group,Function,Sample Measured Value,Iteration Count\ng,f,10,2\n", "g/f/time/f1 ns[5]"},
+		{"STD DEV;ERROR;MEAN;N;METHOD\n10 us;10.69 us;**12 us**;8;**A**\n", "A N=8/time/f1 us[]15×12±10"},
+		{"Method;Mean;Error;StdDev\nA;about 12 us;1 us;1 us\n", "error: f1: line 2: Mean"},
+		{googleCSV + "x;9;1;2;ms\nLoad Average: 1;2;3\n", "x/real_time/f1 ms[1]; x/cpu_time/f1 ms[2]"},
+		{"benchmark,label,time\n\u00e9,a,1\ne\u0301,a,2\n", "é/time/a [1 2]"},
+		{"a  1s user 2s system 4% cpu 3 total (cold)\n", "command/wall/a s[3]; command/user/a s[1]; command/sys/a s[2]"},
+		{"Benchmark Mode Cnt Score Error Units (JDK 21)\nr avgt 10 8.400 ± 1.512 ns/op\n", "r/avgt/f1 ns/op[]10×8.4±1"},
+		{googleCSV + "x;n/a;1;2;ms\n", "error: f1: line 2: iterations"},
+		{googleCSV + "x;861.056;0.5;2;ms\n", "error: f1: line 2: iterations"},
+		{"// " + jmhText + "// C.r  1  avgt  10  8.400 ± 1.512  ns/op\n", "C.r in=1/avgt/f1 ns/op[]10×8.4±1"},
+		{"Name (time in us)  Mean\n---\na (Linux-3.8/0030_x)  5.0\n", "a/time/0030_x us[5]"},
+		{"Benchmarking a/b: Collecting 16 samples ia/b  time: [902 ms 1000 ms 1098 ms]\n", "a/b/time/f1 ms[]16×1000±200"},
+		{catch2 + "a\n  1.5 us  1 us  2 us\n", "error: f1: line 12: it has a mean"},
 	} {
+		text, want := c[0], c[1]
 		data, err := readTexts(ReadOptions{}, text)
 		if got := digest(data, err); got != want && (err == nil || !strings.HasPrefix(got, want)) {
 			t.Errorf("%q\n got %s\nwant %s", text, got, want)
