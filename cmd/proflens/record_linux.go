@@ -51,7 +51,7 @@ stderr. With -p or -a, a command only sets how long the recording lasts.`,
 		fmt.Sprintf("take `HZ` samples per second of CPU time (default %d)", record.DefaultFrequency))
 	flags.Uint64VarP(&f.Period, "count", "c", 0, "take a sample every `N` events")
 	flags.BoolVarP(&f.CallChains, "call-chains", "g", false, "record call chains, in the way that each function needs")
-	flags.Var(callGraph{&f.Options}, "call-graph", "record call chains by one `METHOD`: fp, dwarf, or dwarf,BYTES to copy less of each stack")
+	flags.Var(callGraph{&f.Options}, "call-graph", "record call chains by one `METHOD`: fp, dwarf, or dwarf,BYTES for less stack")
 	// This fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("call-graph", cobra.FixedCompletions([]string{"fp", "dwarf"}, cobra.ShellCompDirectiveNoFileComp))
 	flags.IntSliceVarP(&f.PIDs, "pid", "p", nil, "record the running processes with these `PIDS`")
