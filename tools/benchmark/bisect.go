@@ -103,7 +103,7 @@ func goToBisect() bisected {
 		plain: build + "-o plain " + sources, format: "go", record: []string{"-g"},
 		// This is -pgo without compiling the standard library anew for each trial.
 		compile: build + "-gcflags=-pgoprofile={profile} -o {out} " + sources,
-		args: func(workload string, scale int) []string { return []string{workload, fmt.Sprint(200 * scale)} },
+		args:    func(workload string, scale int) []string { return []string{workload, fmt.Sprint(200 * scale)} },
 	}
 }
 

@@ -23,14 +23,14 @@ func plantedCauses(s *session) {
 			continue
 		}
 		dir := s.path(fmt.Sprint(i))
-		args := []string{"investigate", "-o", dir + "/report", "--max-time", "6s",
+		args := []string{"investigate", "-o", dir + "/report",
 			"--build", "old=" + s.buildPlanted(dir+"/old", c.shape,
 				c.base), "--build", "new=" + s.buildPlanted(dir+"/new", c.shape, c.test)}
 		program := map[bool]string{true: "{}/bin/app", false: "{}"}[c.shape == "c directory"]
 		if c.verdicts == "tradeoff" {
-			args = append(args, "--workload", "benchmark="+program+" front", "--workload", "field="+program+" back")
+			args = append(args, "--max-time", "12s", "--workload", "benchmark="+program+" front", "--workload", "field="+program+" back")
 		} else {
-			args = append(args, "--workload", "field="+program+" all")
+			args = append(args, "--max-time", "6s", "--workload", "field="+program+" all")
 		}
 		result := resultOf[plantedResult](s, args...)
 		score := c.score(result)
