@@ -117,7 +117,8 @@ gcc -g -O1 -DWORK=$work loops.c -o "$2"`)
 	got := invokeJSON[result](t, 1, "investigate", "--profile", "good=good.prof", "--profile", "bad=bad.prof", "--slice",
 		"--compile", "sh cc.sh {profile} {out}", "--workload", "field={} f /dev/null", "--threshold", "10%", "--fail-on", "regression")
 	if got.Verdict != "regression" || got.Causes[0].Name != "parse" || len(got.Bisect.Culprits) != 1 ||
-		!slices.Equal(got.Bisect.Culprits[0].Functions, []string{"parse"}) || !strings.HasPrefix(got.NextCommand, "proflens merge bad.prof") {
+		!slices.Equal(got.Bisect.Culprits[0].Functions, []string{"parse"}) ||
+		!strings.HasPrefix(got.NextCommand, "proflens merge bad.prof") {
 		t.Fatalf("%+v", got)
 	}
 	if _, err := os.Stat(got.Bisect.Repaired.Path); err != nil {

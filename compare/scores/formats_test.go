@@ -88,7 +88,8 @@ var signed = map[string][][2]string{
 	"dotnet-table": {{"| Method | N | Mean | Error | StdDev | Allocated |\n|---|\n" +
 		"| **A** | 8 | 1,200.5 us | 10.69 us | 10.00 us | 2 KB |\n" +
 		"| B | 8 | NA | NA | NA | NA |\n", "A N=8/time/f1 us[]15×1200±10; A N=8/allocated/f1 KiB[2]; B N=8//f1 []!"}},
-	"hyperfine-text": {{"Benchmark 1: a\n  Time (mean ± σ):  1.500 s ±  0.100 s    [User: 1 s]\n  Range (min … max): 1 s … 2 s    10 runs\n",
+	"hyperfine-text": {{"Benchmark 1: a\n  Time (mean ± σ):  1.500 s ±  0.100 s    [User: 1 s]\n" +
+		"  Range (min … max): 1 s … 2 s    10 runs\n",
 		"command/wall/a s[]10×1.5±0.1"}},
 	"hyperfine-table": {
 		{"COMMAND,MEAN,STDDEV,MEDIAN,USER,SYSTEM\na,2,1,2,1,1\nTotal,2,1,2,1,1\n", "command/wall/a s[2]"},

@@ -31,8 +31,9 @@ var (
 	NothingSampled    = warning("no-samples", "there are no samples: the target ran too briefly, only slept, or is a set-user-ID program")
 	NoHardwareRecords = warning("no-branch-records",
 		"the hardware gave no branch records, as under some hypervisors; try --branch-source software")
-	Sampled32Bit = warning("32-bit-code", "32-bit code was sampled without branches or call chains; the software sampler knows only 64-bit code")
-	ShortBursts  = warning("short-bursts",
+	Sampled32Bit = warning("32-bit-code", "32-bit code was sampled without branches or call chains; "+
+		"the software sampler knows only 64-bit code")
+	ShortBursts = warning("short-bursts",
 		"%d of %d bursts ended early, so the code before system calls, or whatever else ended them, counts for too much")
 	KernelHidden = warning("kernel-addresses-hidden",
 		"the kernel hides its addresses, so its samples will have no names; record as root, or set kernel.kptr_restrict to 0")
