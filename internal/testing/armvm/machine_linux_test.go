@@ -73,6 +73,7 @@ type result struct {
 	}
 	Samples     json.RawMessage
 	Software    json.RawMessage
+	Runs        []struct{ Scaled []string }
 	Diagnostics diagnostic.List
 	printed     string
 }

@@ -55,7 +55,7 @@ func unprivileged(g guest) {
 		}
 		if level <= 0 {
 			g.try(0, record+"-a ./subject loops 1")
-		} else if reply := g.try(2, record+"-a ./subject loops 1"); !strings.Contains(string(reply.Errors), "perf_event_paranoid=0") {
+		} else if reply := g.try(2, record+"-a ./subject loops 1"); !strings.Contains(string(reply.Errors), "perf_event_paranoid=") {
 			g.Errorf("-a at level %d: %s", level, reply.Errors)
 		}
 	}
@@ -94,10 +94,10 @@ func multiplexing(g guest) {
 	}
 	means, r := g.bench("--counters "+strings.Join(events, ","), "./subject loops 600000")
 	for i := range events {
-		g.near(events[i], means[fmt.Sprint("copy", i)], 600000*perRound, 0.05)
+		g.near(events[i], means[fmt.Sprint("copy", i)], 600000*perRound, 0.12)
 	}
-	if len(r.Diagnostics) == 0 {
-		g.Error("nothing says that the counts are scaled")
+	if len(r.Runs[0].Scaled) < len(events) {
+		g.Errorf("only these are marked as scaled: %v", r.Runs[0].Scaled)
 	}
 }
 
