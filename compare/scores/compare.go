@@ -115,7 +115,7 @@ func (r *Result) addSubject(sides []*Series, options Options) error {
 		if i == 0 {
 			base = side
 		} else if base.Label == r.Labels[0] {
-			c := Comparison{Subject: subject, Base: base, Test: side, Notes: []string{}, sequential: r.Sweep.sequential(subject.Metric)}
+			c := Comparison{Subject: subject, Base: base, Test: side, Notes: []string{}, sequential: r.sequential(subject.Metric)}
 			if err := c.run(sides[0], series, options.Test); err != nil {
 				return fmt.Errorf("%s, %s: %w", subject.Benchmark, subject.Metric, err)
 			}

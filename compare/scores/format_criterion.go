@@ -55,7 +55,8 @@ type criterionEstimates struct {
 func (s *source) addCriterionEstimates(e criterionEstimates) error {
 	n := 1.0
 	if e.Mean.StdError > 0 {
-		n = max(2, math.Round(math.Pow(e.SD.Value/e.Mean.StdError, 2)))
+		root := e.SD.Value / e.Mean.StdError
+		n = max(2, math.Round(root*root))
 		s.warn(warn.CountInferred.New("the standard error"))
 	}
 	return s.addEstimate(s.criterionKey(), "ns", n, e.Mean.Value, e.SD.Value)

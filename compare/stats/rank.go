@@ -99,8 +99,12 @@ func exactRankTest(ties []int, n, m, observed int) (p float64, ok bool) {
 		}
 		dealt += size
 	}
+	return twoTails(states[n], observed), true
+}
+
+func twoTails(distribution []rankState, observed int) float64 {
 	var below, above float64
-	for _, s := range states[n] {
+	for _, s := range distribution {
 		if s.u <= observed {
 			below += s.chance
 		}
@@ -109,6 +113,6 @@ func exactRankTest(ties []int, n, m, observed int) (p float64, ok bool) {
 		}
 	}
 	// The logarithms leave an error that could put a p of exactly 0.05 below that.
-	p, _ = strconv.ParseFloat(strconv.FormatFloat(2*min(below, above), 'e', 11, 64), 64)
-	return min(1, p), true
+	p, _ := strconv.ParseFloat(strconv.FormatFloat(2*min(below, above), 'e', 11, 64), 64)
+	return min(1, p)
 }

@@ -49,6 +49,6 @@ func layoutsSuite(s *session) {
 		spreads = append(spreads, *same[len(same)-1].ours.Layouts.SD)
 	}
 	note("SD of the ratio between layouts", fmt.Sprintf("%.1f%% (median; 3.9%% is planted)", 100*median(spreads)))
-	tally("links of the same object differ", same, func(c scores.Comparison) bool { return c.Significant }, 0, 0.1)
-	tally("6% more work is found", slower, func(c scores.Comparison) bool { return c.Verdict == scores.Worsened }, 0.8, 1)
+	countDuels("links of the same object differ", same, func(c scores.Comparison) bool { return c.Significant }, 0, 0.1)
+	countDuels("6% more work is found", slower, func(c scores.Comparison) bool { return c.Verdict == scores.Worsened }, 0.8, 1)
 }

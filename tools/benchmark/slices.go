@@ -110,8 +110,8 @@ func (s *session) duels(trials, seconds int, length float64, percent int) []duel
 
 func halfWidth(c scores.Comparison) float64 { return math.Log(c.RatioCI[1]/c.RatioCI[0]) / 2 }
 
-// tally counts the trials in which something holds, and judges our count.
-func tally(name string, duels []duel, holds func(scores.Comparison) bool, least, most float64) {
+// countDuels counts the trials in which something holds, and judges our count.
+func countDuels(name string, duels []duel, holds func(scores.Comparison) bool, least, most float64) {
 	var ours, theirs float64
 	for _, d := range duels {
 		ours, theirs = ours+indicator(holds(d.ours)), theirs+indicator(holds(d.theirs))
@@ -123,17 +123,17 @@ func tally(name string, duels []duel, holds func(scores.Comparison) bool, least,
 
 func slicesPowerSuite(s *session) {
 	duels := s.duels(10, 20, 0.25, 1)
-	tally("1% more work is found", duels, func(c scores.Comparison) bool { return c.Verdict == scores.Worsened }, 0.8, 1)
+	countDuels("1% more work is found", duels, func(c scores.Comparison) bool { return c.Verdict == scores.Worsened }, 0.8, 1)
 }
 
 func slicesAlarmsSuite(s *session) {
 	duels := s.duels(60, 5, 0.1, 0)
-	tally("false alarms, one command against itself", duels, func(c scores.Comparison) bool { return c.Significant }, 0, 0.05)
+	countDuels("false alarms, one command against itself", duels, func(c scores.Comparison) bool { return c.Significant }, 0, 0.05)
 }
 
 func slicesCoverageSuite(s *session) {
 	duels := s.duels(60, 5, 0.1, 5)
-	tally("intervals that cover a planted 5%", duels, func(c scores.Comparison) bool { return c.RatioCI.Contains(1.05) }, 0.9, 1)
+	countDuels("intervals that cover a planted 5%", duels, func(c scores.Comparison) bool { return c.RatioCI.Contains(1.05) }, 0.9, 1)
 }
 
 // slicesCacheSuite measures the worst case of shared caches. The test has twice the base's working set,

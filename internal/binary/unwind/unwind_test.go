@@ -126,7 +126,7 @@ func TestAShortCopyIsBrokenAndNeverWrong(t *testing.T) {
 		whole, state.Stack = slices.Clone(whole), state.Stack[:min(len(state.Stack)/2, 400)]
 		part, end := walker.Walk(&state, s.space)
 		if end != unwind.ShortCopy || len(part) >= len(whole) || !slices.Equal(part, whole[:len(part)]) {
-			t.Fatalf("got %x (%s) of %x", part, end.Reason(), whole)
+			t.Fatalf("got %v (%s) of %v", part, end.Reason(), whole)
 		}
 	}
 }

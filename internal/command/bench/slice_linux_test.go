@@ -47,7 +47,7 @@ func buildBurn(t *testing.T) string {
 func codes(result *Result) []string {
 	var all []string
 	for _, d := range result.Diagnostics {
-		all = append(all, string(d.Code))
+		all = append(all, d.Code)
 	}
 	return all
 }

@@ -62,7 +62,7 @@ func (v *investigation) longerRun(f *judge.Finding) (string, []string) {
 	}
 	goal := v.plan.threshold() / 2
 	width := math.Log((1+f.Score.Loss.CI[1])/(1+f.Score.Loss.CI[0])) / 2
-	factor := math.Ceil(max(math.Pow(width/goal, 2), 2))
+	factor := math.Ceil(max(width*width/(goal*goal), 2))
 	if t := f.Time; t != nil && t.SuitsSlices() && factor > 4 {
 		return "Next, time the builds in slices, which is several times as sharp, provided that two copies can run at once.",
 			v.again(v.plan.MaxTime, "--slice")

@@ -57,25 +57,7 @@ func (c *Counts) Attributions() []Attribution {
 // Select keeps the files that are used, and accounts for all.
 func (c *Counts) Select(attributions []Attribution) *Selection {
 	x := &Selection{Plain: c.Plain, Accounts: NewAccounting()}
-	for set, count := range c.stacks {
-		var touched []string
-		for _, file := range setMembers(set) {
-			attributions[file].samples += count
-			if a := attributions[file]; a.Address == nil && a.Reason == "" {
-				touched = words.AppendNew(touched, a.binary)
-			}
-		}
-		for _, binary := range touched {
-			x.others = addPart(x.others, binary, count)
-		}
-	}
-	for set, count := range c.stacks {
-		decided := Attribution{Reason: emptyStack}
-		for _, file := range setMembers(set) {
-			decided = deciding(attributions[file], decided)
-		}
-		x.Accounts.Samples.enter(decided, count)
-	}
+	c.accountForSamples(x, attributions)
 	inBinary := func(p FileOffset) uint64 {
 		if translate := attributions[p.File].Address; translate != nil {
 			if address, ok := translate(p.Offset); ok {
@@ -120,6 +102,28 @@ func (c *Counts) Select(attributions []Attribution) *Selection {
 	}
 	x.Edges, x.Ranges = sumSpans(edges), sumSpans(ranges)
 	return x
+}
+
+func (c *Counts) accountForSamples(x *Selection, attributions []Attribution) {
+	for set, count := range c.stacks {
+		var touched []string
+		for _, file := range setMembers(set) {
+			attributions[file].samples += count
+			if a := attributions[file]; a.Address == nil && a.Reason == "" {
+				touched = words.AppendNew(touched, a.binary)
+			}
+		}
+		for _, binary := range touched {
+			x.others = addPart(x.others, binary, count)
+		}
+	}
+	for set, count := range c.stacks {
+		decided := Attribution{Reason: emptyStack}
+		for _, file := range setMembers(set) {
+			decided = deciding(attributions[file], decided)
+		}
+		x.Accounts.Samples.enter(decided, count)
+	}
 }
 
 // rangeFault says why a range that touches the binary cannot be used, if so.

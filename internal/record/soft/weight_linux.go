@@ -61,7 +61,7 @@ func extent(branches []sampler.Branch) [2]uint64 {
 	return [2]uint64{low, high}
 }
 
-var clockChain uint64
+var clockChain uint64 //nolint:unused // storing the result keeps the chain from being optimized away
 
 // clockSpeed times a chain of operations that each take one cycle.
 func clockSpeed() float64 {

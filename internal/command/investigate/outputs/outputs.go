@@ -4,6 +4,7 @@ package outputs
 
 import (
 	"bufio"
+	"errors"
 	"hash/fnv"
 	"io"
 	"regexp"
@@ -96,7 +97,7 @@ func read(output io.Reader, masks Masks) (lines []Line, count int, digest uint64
 	for ; err == nil && count < mostLines; count++ {
 		var raw []byte
 		raw, err = reader.ReadSlice('\n')
-		if err == bufio.ErrBufferFull { //nolint:errorlint // returned as it is
+		if errors.Is(err, bufio.ErrBufferFull) {
 			err = nil // a long line counts as several
 		}
 		if len(raw) == 0 {
@@ -114,7 +115,7 @@ func read(output io.Reader, masks Masks) (lines []Line, count int, digest uint64
 			lines = append(lines, newLine(string(rest.Sum(nil)), ""))
 		}
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return lines, count, whole.Sum64(), err
