@@ -101,11 +101,14 @@ func (m *image) objectAt(address uint64) (object, bool) {
 	return object{}, false
 }
 
-// isGoTable is true of what Go's linker derives from the addresses of the functions.
+// goTables start the names of what Go's linker derives from its flags and from the addresses of the functions.
+var goTables = []string{
+	"type:", "go:func", "go:buildinfo", "runtime.modinfo",
+	"runtime.firstmoduledata", "runtime.types", "runtime.rodata", "runtime.textsectionmap",
+}
+
 func isGoTable(name string) bool {
-	return strings.HasPrefix(name, "type:") || strings.HasPrefix(name, "go:func") || strings.HasPrefix(name, "go:buildinfo") ||
-		slices.Contains([]string{"runtime.firstmoduledata", "runtime.types", "runtime.rodata", "runtime.modinfo", "runtime.textsectionmap"},
-			name)
+	return slices.ContainsFunc(goTables, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func (c *comparison) sameObject(x, y object) bool {
