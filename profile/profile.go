@@ -96,6 +96,8 @@ type Event struct {
 	// JudgedStacks is set when Sample.Broken tells, for each of the event's
 	// samples, whether its stack is complete.
 	JudgedStacks bool
+	// Unwound is set when its stacks come from unwind tables, which unlike frame pointers skip no caller.
+	Unwound bool
 	// Omitted is what the input left out of this event, or nil if it is whole.
 	Omitted *Omitted
 }

@@ -24,7 +24,8 @@ func (r *reader) profile() (*profile.Profile, error) {
 	p.BranchEntries, p.SharedSamples = r.branchEntries, r.shared
 	for i, format := range f.Formats {
 		p.Events = append(p.Events, describeEvent(f.Events[i].Name, format))
-		p.Events[i].JudgedStacks = r.judged[uint16(i)] || f.Unwound && !r.options.LeafOnly
+		p.Events[i].Unwound = r.judged[uint16(i)] || f.Unwound && !r.options.LeafOnly
+		p.Events[i].JudgedStacks = p.Events[i].Unwound
 		if format.Has(perfevent.SampleBranchStack) {
 			p.BranchSource = cmp.Or(profile.BranchSource(f.BranchSource), profile.HardwareBranches)
 		}

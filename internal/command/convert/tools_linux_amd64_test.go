@@ -91,6 +91,7 @@ func TestGoInlinesTheHotCalls(t *testing.T) {
 		{"guided", b.recordBranches("guided")},
 		{"plain", b.record(chains, "plain", "with", "chains")},
 		{"guided", b.record(chains, "guided", "with", "chains")},
+		{"plain", b.record(record.Options{CallGraph: record.FramePointers, Frequency: 5000}, "plain", "frame", "pointers")},
 	} {
 		// The build cache knows the profile by its name alone.
 		path := testenv.WriteFile(t, b.dir, fmt.Sprint("profile", i), string(b.convert(convert.Go, c.binary, c.recording).Profile))

@@ -28,6 +28,8 @@ type Counts struct {
 	// Plain is set when the recordings had no branches. Each range is then one
 	// sampled instruction, and each edge leads to one from its return address.
 	Plain bool
+	// Unwound is set when no such edge can have skipped a caller.
+	Unwound bool
 	// filter names the only kinds of branch that were recorded, if not all were.
 	filter string
 }
@@ -114,7 +116,7 @@ func (c *Counter) countsOf(event *eventCounter, recording *profile.Profile) *Cou
 
 // FromSamples counts an event's sampled instructions and their callers.
 func FromSamples(p *profile.Profile, event int) *Counts {
-	counts := &Counts{Plain: true}
+	counts := &Counts{Plain: true, Unwound: event < len(p.Events) && event >= 0 && p.Events[event].Unwound}
 	counts.prepare()
 	recording := withoutSamples(p)
 	at := func(stack []int32, depth int) FileOffset {
@@ -144,6 +146,7 @@ func (c *Counts) Merge(other *Counts) error {
 		return errors.New("some recordings have branch stacks and some do not; " +
 			"convert each kind on its own, then blend the results with 'proflens merge'")
 	}
+	c.Unwound = other.Unwound && (c.Unwound || c.fileOf == nil)
 	c.Plain, c.filter = other.Plain, cmp.Or(c.filter, other.filter)
 	c.add(other)
 	return nil

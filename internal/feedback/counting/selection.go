@@ -11,9 +11,9 @@ import (
 
 // A Selection is the part of some Counts that lies in one binary, by address.
 type Selection struct {
-	Ranges, Edges []Span
-	Plain         bool
-	Accounts      Accounting
+	Ranges, Edges  []Span
+	Plain, Unwound bool
+	Accounts       Accounting
 	// Traces is empty unless the Counter kept them.
 	Traces []Traces[uint64]
 	// others counts the samples that touch each other binary. One sample may touch several.
@@ -56,7 +56,7 @@ func (c *Counts) Attributions() []Attribution {
 
 // Select keeps the files that are used, and accounts for all.
 func (c *Counts) Select(attributions []Attribution) *Selection {
-	x := &Selection{Plain: c.Plain, Accounts: NewAccounting()}
+	x := &Selection{Plain: c.Plain, Unwound: c.Unwound, Accounts: NewAccounting()}
 	c.accountForSamples(x, attributions)
 	inBinary := func(p FileOffset) uint64 {
 		if translate := attributions[p.File].Address; translate != nil {

@@ -23,7 +23,7 @@ func (c *callerFinder) callers(shown, leaf execution.Instruction) []execution.In
 	switch {
 	case shown.Function == nil:
 		return nil
-	case shown.Kind() == x86.IndirectCall && hasFrame(leaf), shown.Code[shown.Index].Target == leaf.Start:
+	case shown.Kind() == x86.IndirectCall && (c.Unwound || hasFrame(leaf)), shown.Code[shown.Index].Target == leaf.Start:
 		return []execution.Instruction{shown}
 	case shown.Kind() == x86.IndirectCall:
 		return c.directCallsOf(leaf.Function)
