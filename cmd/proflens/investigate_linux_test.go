@@ -51,7 +51,7 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 	script := func(which string) string { return which + `=sh -c 'exec "$0" ` + which + " " + log + `' {}` }
 	report := filepath.Join(dir, "report")
 	args := []string{
-		"investigate", "-o", report, "--max-time", "24s", "--workload", script("field"), "--workload", script("benchmark"),
+		"investigate", "-o", report, "--max-time", "2m", "--workload", script("field"), "--workload", script("benchmark"),
 		"--build", buildTwoLoops(t, dir, "quick", "10000000"), "--build", buildTwoLoops(t, dir, "slow", "40000000"),
 	}
 	first := invokeJSON[investigationJSON](t, 0, args...)

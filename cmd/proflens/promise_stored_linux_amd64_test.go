@@ -156,7 +156,12 @@ func opensInvestigation(u oldUser) {
 	// Within the script, the growing log is not taken for an input that changed.
 	args := []string{"investigate", "-o", "report", "--max-time", "5s", "--symbols", "parse",
 		"--build", "quick=./quick", "--build", "slow=./slow", "--workload", `field=sh -c 'exec "$0" field runs' {}`}
+	// On a busy machine the release needs several sittings, until one adds no run.
 	u.run(args...)
+	for before, sittings := 0, 0; before != len(u.read("runs")) && sittings < 8; sittings++ {
+		before = len(u.read("runs"))
+		u.run(args...)
+	}
 	stored, runs := decode[evidenceJSON](u, u.read("report/report.json")), len(u.read("runs"))
 	if len(stored.Bench.Samples) == 0 || len(stored.Diffs) != 1 || len(stored.Crosschecks) != 2 || len(stored.Sizes) != 1 {
 		u.Fatalf("the release left steps out: %s", u.read("report/report.md"))

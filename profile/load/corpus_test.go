@@ -34,7 +34,11 @@ func eachExpected(t *testing.T, folder string, check func(t *testing.T, p *profi
 func leafCounts(p *profile.Profile) (byName map[string]int64, total int64) {
 	byName = map[string]int64{}
 	for _, s := range p.Samples {
-		byName[cmp.Or(p.Locations[s.Stack[0]].Symbol, &profile.Symbol{Name: "[unknown]"}).Name] += s.Count
+		leaf := p.Locations[s.Stack[0]]
+		byName[cmp.Or(leaf.Symbol, &profile.Symbol{Name: "[unknown]"}).Name] += s.Count
+		if leaf.Symbol == nil && leaf.Mapping != nil && p.Format == "folded" { // a frame that names only its file
+			byName["["+leaf.Mapping.Path+"]"] += s.Count
+		}
 		total += s.Count
 	}
 	return byName, total

@@ -42,7 +42,14 @@ func TestGCCAnnotatesBlocksWithOurCounts(t *testing.T) {
 	if loop < 20*function("total").Head || usual < 4*rare || rare == 0 || function("main").Head == 0 {
 		t.Errorf("the loop ran %d times in %d calls; the branch went %d to %d", loop, function("total").Head, usual, rare)
 	}
-	b.contains(dump, fmt.Sprintf("count %d ", usual), "Indirect call -> direct call")
+	b.contains(dump, "Indirect call -> direct call")
+	// GCC gives blocks that always run together one count, and sampling decides whose that is.
+	isAnnotated := func(line profile.LineCount) bool {
+		return line.Count >= usual/2 && strings.Contains(dump, fmt.Sprintf("count %d ", line.Count))
+	}
+	if !slices.ContainsFunc(function("turn").Body, isAnnotated) {
+		t.Errorf("no block has a count of %+v:\n%s", function("turn").Body, dump)
+	}
 	for _, line := range function("turn").Body {
 		if slices.ContainsFunc(line.Targets, func(c profile.CallTarget) bool { return c.Name != "twice" && c.Name != "thrice" }) {
 			t.Errorf("a direct call is given as a target: %+v", line)

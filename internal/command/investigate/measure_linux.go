@@ -35,12 +35,12 @@ func (v *investigation) measure(ctx context.Context) {
 	v.recordAll(ctx, gaps)
 }
 
-// within ends a step with the budget. Until something has been added to the folder, it
-// leaves room for a step of the expected length, so that running again always gets further.
-func (v *investigation) within(ctx context.Context, expected time.Duration) (context.Context, context.CancelFunc) {
+// within ends a step with the budget. It leaves room for one of the expected length if that is
+// needed, and until something has been added to the folder, so that running again always gets further.
+func (v *investigation) within(ctx context.Context, expected time.Duration, needed bool) (context.Context, context.CancelFunc) {
 	const margin = 3
 	left := time.Until(v.deadline(measureShare))
-	if !v.advanced {
+	if needed || !v.advanced {
 		left = max(left, margin*expected)
 	}
 	return context.WithTimeout(ctx, left)

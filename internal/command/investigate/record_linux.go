@@ -19,6 +19,8 @@ const (
 	leastRuns, mostRuns = 5, 60
 	// enoughTime divides a gap of a tenth among the functions. A smaller one takes longer, and a larger one less.
 	enoughTime = 7 * time.Second
+	// startUp allows for the recorder's own work.
+	startUp = 2 * time.Second
 )
 
 // A recorder is the state of one pair's recordings.
@@ -79,7 +81,9 @@ func (v *investigation) record(ctx context.Context, r *recorder) error {
 	if time.Until(v.deadline(measureShare)) < r.each {
 		return context.DeadlineExceeded
 	}
-	ctx, cancel := v.within(ctx, v.plan.survey(r.Build, r.Workload).duration())
+	// A quick pair is recorded at least once, whatever the timing left: without it there are no causes.
+	expected := v.plan.survey(r.Build, r.Workload).duration()
+	ctx, cancel := v.within(ctx, expected+startUp, r.runs == 0 && expected < v.MaxTime/10)
 	defer cancel()
 	if err := errors.Join(ctx.Err(), os.MkdirAll(v.path(r.Path), 0o755)); err != nil {
 		return err

@@ -66,7 +66,7 @@ func (v *investigation) timeBuilds(ctx context.Context, m *measurement, builds [
 		slices.Reverse(options.Commands)
 	}
 	options.Budget = v.budget(share, round)
-	limited, cancel := v.within(ctx, round)
+	limited, cancel := v.within(ctx, round, false)
 	defer cancel()
 	result, runErr := bench.Run(limited, options)
 	if err = cmp.Or(runErr, err); err != nil {
