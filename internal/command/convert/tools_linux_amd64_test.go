@@ -3,8 +3,11 @@ package convert_test
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -43,12 +46,14 @@ func TestGCCAnnotatesBlocksWithOurCounts(t *testing.T) {
 		t.Errorf("the loop ran %d times in %d calls; the branch went %d to %d", loop, function("total").Head, usual, rare)
 	}
 	b.contains(dump, "Indirect call -> direct call")
-	// GCC gives blocks that always run together one count, and sampling decides whose that is.
-	isAnnotated := func(line profile.LineCount) bool {
-		return line.Count >= usual/2 && strings.Contains(dump, fmt.Sprintf("count %d ", line.Count))
+	// GCC makes the counts add up, which those of samples do only nearly.
+	blocks := regexp.MustCompile(`count (\d+) `).FindAllStringSubmatch(dump, -1)
+	isUsual := func(block []string) bool {
+		count, _ := strconv.ParseFloat(block[1], 64)
+		return math.Abs(count/float64(usual)-1) < 0.04
 	}
-	if !slices.ContainsFunc(function("turn").Body, isAnnotated) {
-		t.Errorf("no block has a count of %+v:\n%s", function("turn").Body, dump)
+	if !slices.ContainsFunc(blocks, isUsual) {
+		t.Errorf("no block has a count near %d: %v", usual, blocks)
 	}
 	for _, line := range function("turn").Body {
 		if slices.ContainsFunc(line.Targets, func(c profile.CallTarget) bool { return c.Name != "twice" && c.Name != "thrice" }) {
