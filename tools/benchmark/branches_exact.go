@@ -61,7 +61,7 @@ func (t text) byFunction(counts tally) tally {
 
 // exactBranches runs a program under Callgrind.
 func (s *session) exactBranches(t text, program []string) tally {
-	key := fmt.Sprint(program, t.code)
+	key := fmt.Sprintf("%q %x", program, t.code)
 	listing := must(fixture.Cached("callgrind", key, func(path string) error {
 		s.output(tool("valgrind", slices.Concat([]string{"--tool=callgrind", "--collect-jumps=yes", "--dump-instr=yes", "--dump-line=no",
 			"--compress-pos=no", "--compress-strings=no", "--skip-plt=no", "--callgrind-out-file=" + path}, program)...))

@@ -78,7 +78,7 @@ func (r *recorder) wantsMore() bool {
 }
 
 func (v *investigation) record(ctx context.Context, r *recorder) error {
-	if time.Until(v.deadline(measureShare)) < r.each {
+	if r.runs > 0 && time.Until(v.deadline(measureShare)) < r.each {
 		return context.DeadlineExceeded
 	}
 	// A quick pair is recorded at least once, whatever the timing left: without it there are no causes.

@@ -21,7 +21,8 @@ func (g guest) convert(binary, format string) string {
 func branches(g guest) {
 	g.Logf("%s", g.record("-b --overhead 90 ./subject loops 250000").Software)
 	top := g.ask("top perf.data --by branch -n 0")
-	g.near("thrice over once, in branches", top.share("thrice")/top.share("once"), 3, 0.2)
+	// The emulator has time for only a few dozen stops.
+	g.near("thrice over once, in branches", top.share("thrice")/top.share("once"), 3, 0.35)
 
 	source := filepath.Join(fixture.Root(), "internal/testing/armvm/testdata/subject.c")
 	g.convert("subject", "llvm")
