@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 
@@ -10,7 +11,9 @@ import (
 // A Cell is one value: text for people and, for a number, its exact value for
 // CSV and for sorting.
 type Cell struct {
-	Text    string
+	Text string
+	// Full, unless it is empty, is Text with its names in full. CSV holds it.
+	Full    string
 	Numeric bool
 	// Value is NaN for a number that was not measured.
 	Value float64
@@ -37,6 +40,17 @@ func (c Cell) In(tone Tone) Cell {
 
 // Text is a cell of text.
 func Text(text string) Cell { return Cell{Text: text} }
+
+// Name is a cell that shows a short name, and carries the full one.
+func Name(short, full string) Cell {
+	if short == full {
+		return Text(full)
+	}
+	return Cell{Text: short, Full: full}
+}
+
+// FullText is the text with its names in full.
+func (c Cell) FullText() string { return cmp.Or(c.Full, c.Text) }
 
 // NA is a number that was not measured.
 func NA() Cell { return Cell{Text: "n/a", Numeric: true, Value: math.NaN()} }

@@ -56,7 +56,7 @@ func (f Facts) AsRow() *Table {
 func csvCell(cell Cell) string {
 	switch {
 	case !cell.Numeric:
-		return csvText(cell.Text)
+		return csvText(cell.FullText())
 	case math.IsNaN(cell.Value):
 		return "n/a"
 	default:

@@ -110,6 +110,7 @@ func shown(blocks []Block, html bool) []Block {
 			if block.html == html {
 				kept = append(kept, shown(block.blocks, html)...)
 			}
+		case Names:
 		case Figure:
 			if html {
 				kept = append(kept, block)
