@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/feedback/counting"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
 
@@ -49,7 +50,7 @@ var (
 
 // Counts returns what was added while p was read. It sums the events with the
 // given indexes, or without any, all events that have branch stacks, such as
-// one for each kind of core.
+// one for each kind of core. Where their periods vary, stacks are weighed by those, and p gets a note.
 func (c *Counter) Counts(p *profile.Profile, events ...int) (*Counts, error) {
 	var sum counting.Counts
 	var names []string
@@ -66,6 +67,9 @@ func (c *Counter) Counts(p *profile.Profile, events ...int) (*Counts, error) {
 	}
 	if len(names) == 0 {
 		return nil, err
+	}
+	if sum.Weighed {
+		p.Warn(warn.WeighedByPeriod.New())
 	}
 	return &Counts{strings.Join(names, ", "), p.BranchSource, sum}, nil
 }

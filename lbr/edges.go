@@ -30,7 +30,7 @@ type Edge struct {
 // NamedEdges returns every edge of the recording p, the most frequent first, and
 // diagnostics about their symbols.
 func (c *Counts) NamedEdges(symbolizer *symbolize.Symbolizer, p *profile.Profile) ([]Edge, diagnostic.List, error) {
-	tallies := c.counts.Edges
+	tallies := c.counts.WeighedEdges()
 	pairs := slices.SortedFunc(maps.Keys(tallies), func(a, b counting.Pair) int {
 		return cmp.Or(cmp.Compare(tallies[b].Count, tallies[a].Count), compareOffsets(a.From, b.From), compareOffsets(a.To, b.To))
 	})

@@ -22,6 +22,12 @@ type BranchStack struct {
 	Callers []Address
 	// Branches are as stored, newest first, and may be empty.
 	Branches []Branch
+	// Untaken counts the entries that Branches leaves out: those that fell
+	// through, and those on a path that the CPU speculated on and gave up.
+	Untaken int
+	// Period is how many events the stack stands for. It is 0 where the file does
+	// not say, and for the software sampler, which repeats a stack to weigh it.
+	Period uint64
 }
 
 // A Branch is one taken jump, call or return.

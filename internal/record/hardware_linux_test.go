@@ -51,13 +51,14 @@ func TestAttributesAreThoseThatPerfAsksFor(t *testing.T) {
 	machine := pmutest.Intel(t, 0x8c)
 	cycles := []string{"cycles:u"}
 	cases := map[string]Options{
-		"-b -e cpu/event=0xc4,umask=0x20/pp -F 4000":            {Branches: true},
+		"-b -e cpu/event=0xc4,umask=0x20/pp -F 4000":            {Branches: true, Frequency: 4000},
+		"-b -e cpu/event=0xc4,umask=0x20/pp -c 400009":          {Branches: true},
 		"-j any,u -e br_inst_retired.near_taken:upp -c 1000003": {BranchFilter: "any,u", Period: 1000003},
 		"-b -g -e cycles:u -F 999":                              {Branches: true, CallGraph: FramePointers, Events: cycles, Frequency: 999},
 	}
 	for _, filter := range []string{"any,u", "any_call,k", "any_ret,ind_call", "cond,ind_jmp,call", "any,save_type",
 		"in_tx,no_tx,abort_tx,stack"} {
-		cases["-e cycles:u -F 4000 -j "+filter] = Options{Events: cycles, BranchFilter: filter}
+		cases["-e cycles:u -F 4000 -j "+filter] = Options{Events: cycles, BranchFilter: filter, Frequency: 4000}
 	}
 	for args, options := range cases {
 		t.Run(args, func(t *testing.T) {
@@ -95,6 +96,9 @@ func TestAttributesAreThoseOfRealRecordings(t *testing.T) {
 			want, _ := readCorpus(t, name)
 			want.Config &= 0xffff // libpfm adds the bits that the kernel sets anyway
 			c.options.Branches = true
+			if c.options.Period == 0 {
+				c.options.Frequency = DefaultFrequency
+			}
 			sameRequest(t, storedAttr(&planned(t, c.machine, c.options)[0].Attr), want)
 		})
 	}
@@ -109,6 +113,26 @@ func TestHybridCPUsOpenEachPMUAndBRSGetsAPeriod(t *testing.T) {
 	}
 	if attr := planned(t, pmutest.AMD(t, true), Options{Branches: true})[0].Attr; attr.Bits&unix.PerfBitFreq != 0 || attr.Sample <= 16 {
 		t.Errorf("got %+v", attr)
+	}
+}
+
+func TestBranchStacksGetAPrimePeriodWhereTheRateIsKnown(t *testing.T) {
+	intel, hybrid := pmutest.Intel(t, 0x8c), pmutest.Hybrid(t, 0x97)
+	for _, c := range []struct {
+		machine       pmu.Machine
+		event, filter string
+		period        uint64
+	}{
+		{intel, "", "any", 400_009}, {hybrid, "", "any,u", 400_009}, {pmutest.AMD(t, false), "", "any", 400_009},
+		{pmutest.Arm(t), "", "any", 400_009}, {pmutest.Intel(t, 1), "", "any", 1_000_003}, {hybrid, "cycles:u", "any", 1_000_003},
+		{intel, "r20c4:upp", "any", 400_009}, {intel, "cycles/period=77/", "any", 77},
+		{intel, "branch-misses", "any", 0}, {intel, "cycles", "stack,any_call", 0}, {intel, "cycles", "", 0},
+	} {
+		for _, event := range planned(t, c.machine, Options{Events: strings.Fields(c.event), BranchFilter: c.filter}) {
+			if fixed := event.Attr.Bits&unix.PerfBitFreq == 0; fixed != (c.period != 0) || fixed && event.Attr.Sample != c.period {
+				t.Errorf("-e %q -j %q: got %+v, want a period of %d", c.event, c.filter, event, c.period)
+			}
+		}
 	}
 }
 

@@ -36,6 +36,9 @@ func (r *run) plan(lists []string) ([]pmu.Event, error) {
 		attr.Bits |= unix.PerfBitSampleIDAll | unix.PerfBitUseClockID
 		attr.Clockid = unix.CLOCK_MONOTONIC
 		attr.Sample_type = unix.PERF_SAMPLE_IP | unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME
+		if r.filter != 0 && r.filter&unix.PERF_SAMPLE_BRANCH_CALL_STACK == 0 && attr.Sample == 0 && r.Period == 0 && r.Frequency == 0 {
+			attr.Sample = r.machine.BranchPeriod(events[i])
+		}
 		r.setRate(attr)
 		if r.AllCPUs {
 			attr.Sample_type |= unix.PERF_SAMPLE_CPU

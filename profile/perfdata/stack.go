@@ -224,14 +224,19 @@ func (r *reader) appendBranchCallers(mode uint8, branches []byte) {
 func (r *reader) passBranches(s *sample, mapping *profile.Mapping, encoded []byte) {
 	stack, thread := &r.branches, r.current.thread
 	*stack = profile.BranchStack{Event: int(s.event), Task: r.tally.TaskOf(r.current.task),
-		IP: profile.Address{Mapping: mapping, Virtual: s.ip}, Callers: stack.Callers[:0], Branches: stack.Branches[:0]}
+		IP: profile.Address{Mapping: mapping, Virtual: s.ip}, Callers: stack.Callers[:0], Branches: stack.Branches[:0],
+		Period: branchPeriod(&r.file.Formats[s.event].Attr, s)}
 	for _, caller := range r.locations[1:] {
 		stack.Callers = append(stack.Callers, r.tally.AddressOf(caller))
 	}
 	count, order := len(encoded)/perfevent.BranchSize, r.file.Order
 	stack.Branches = slices.Grow(stack.Branches, count)[:count]
-	for i := range stack.Branches {
-		b, branch := order.Branch(encoded[i*perfevent.BranchSize:][:perfevent.BranchSize]), &stack.Branches[i]
+	for i := range count {
+		b, branch := order.Branch(encoded[i*perfevent.BranchSize:][:perfevent.BranchSize]), &stack.Branches[i-stack.Untaken]
+		if !order.Taken(b) {
+			stack.Untaken++
+			continue
+		}
 		// Most branches stay within the mapping of the one before.
 		if mapping == nil || mapping.Kernel || b.To-mapping.Start >= mapping.End-mapping.Start {
 			mapping = r.tracker.Either(thread, b.To)
@@ -244,5 +249,17 @@ func (r *reader) passBranches(s *sample, mapping *profile.Mapping, encoded []byt
 		branch.Mispredicted = b.Flags&perfevent.BranchMispredicted != 0
 		branch.Predicted = !branch.Mispredicted && b.Flags&perfevent.BranchPredicted != 0
 	}
+	stack.Branches = stack.Branches[:count-stack.Untaken]
 	r.options.Branches(stack)
+}
+
+// branchPeriod is BranchStack.Period. A fixed period stands, though a counter that is read with the sample has run on a little.
+func branchPeriod(attr *perfevent.Attr, s *sample) uint64 {
+	switch {
+	case attr.Type == perfevent.EventSoftware:
+		return 0
+	case attr.Flags&perfevent.FlagFreq == 0:
+		return attr.Period
+	}
+	return uint64(s.period)
 }

@@ -96,7 +96,7 @@ func (r *reader) count(s *sample) {
 		s.period = 1
 	}
 	r.tally.Add(key, s.time, 1, s.period)
-	if len(s.branches) > 0 {
+	if len(s.branches)+s.untaken > 0 {
 		r.passBranches(s, key)
 	}
 }
@@ -186,7 +186,7 @@ func (r *reader) warn(d diagnostic.Diagnostic) string {
 }
 
 func (r *reader) passBranches(s *sample, key tally.Key) {
-	r.profile.BranchEntries += int64(len(s.branches))
+	r.profile.BranchEntries += int64(len(s.branches) + s.untaken)
 	// Text does not name its sampler, but only hardware knows what it predicted.
 	if slices.ContainsFunc(s.branches, func(b profile.Branch) bool { return b.Predicted || b.Mispredicted }) {
 		r.profile.BranchSource = profile.HardwareBranches
@@ -194,7 +194,10 @@ func (r *reader) passBranches(s *sample, key tally.Key) {
 	if r.options.Branches == nil {
 		return
 	}
-	stack := profile.BranchStack{Event: int(key.Event), Task: r.tally.TaskOf(key.Task), Branches: s.branches}
+	stack := profile.BranchStack{Event: int(key.Event), Task: r.tally.TaskOf(key.Task), Branches: s.branches, Untaken: s.untaken}
+	if s.hasPeriod && r.profile.Events[key.Event].Unit == "count" && (s.event != "" || r.profile.BranchSource != "") {
+		stack.Period = uint64(s.period)
+	}
 	if ip := s.frames[0].address; s.inline || !r.offsets {
 		stack.IP = profile.Address{Mapping: r.find(s, ip), Virtual: ip}
 	}

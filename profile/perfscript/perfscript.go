@@ -98,7 +98,7 @@ func (r *reader) line(line string, number int) error {
 		if len(r.open.frames) == 0 && r.heading == 0 || r.open.inline {
 			r.closeSample()
 		}
-		r.open.branches = append(r.open.branches, next.branches...)
+		r.open.branches, r.open.untaken = append(r.open.branches, next.branches...), r.open.untaken+next.untaken
 		r.closeSample()
 		return nil
 	}
@@ -130,6 +130,7 @@ func (r *reader) extend(line string, asHeading *sample) (bool, error) {
 			return false, fmt.Errorf("the call chain is deeper than the limit of %d frames", maxDepth)
 		}
 		s.frames, s.branches = append(s.frames, f), append(s.branches, asHeading.branches...)
+		s.untaken += asHeading.untaken
 		r.frames++
 		return true, nil
 	case line[0] == '\t' && len(s.frames) > 0:
@@ -147,7 +148,7 @@ func (r *reader) extend(line string, asHeading *sample) (bool, error) {
 func (r *reader) closeSample() {
 	s := &r.open
 	switch {
-	case len(s.frames)+len(s.branches) > 0, s.hasTime && (s.hasID || s.event != ""):
+	case len(s.frames)+len(s.branches)+s.untaken > 0, s.hasTime && (s.hasID || s.event != ""):
 		r.samples++
 		r.count(s)
 	case r.heading != 0 && r.samples == 0:

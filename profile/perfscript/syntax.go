@@ -30,6 +30,8 @@ type sample struct {
 	// inline is set when the only frame came on the sample's own line.
 	inline   bool
 	branches []profile.Branch
+	// untaken counts the entries that branches leaves out.
+	untaken int
 }
 
 // A frame is an address with what perf made of it.
@@ -256,13 +258,19 @@ func (s *sample) cutBranches(line string) string {
 		b, size := parseBranch(line[at:])
 		if size > 0 && (at == 0 || line[at-1] == ' ' || line[at-1] == '\t') {
 			before = before[:min(at, len(before))]
-			// Arm's SPE also lists branches that fell through, as PN or MN.
-			if flags := line[at+size:]; !strings.HasPrefix(strings.TrimLeft(flags, "PM"), "N") {
+			if flags, _, _ := strings.Cut(line[at+size:], " "); wasTaken(flags) {
 				s.branches = append(s.branches, b)
+			} else {
+				s.untaken++
 			}
 		}
 		at += max(size, 2)
 	}
+}
+
+// wasTaken reads an entry's flags. Arm's SPE also lists branches that fell through, as PN or MN, and AMD those of a wrong path.
+func wasTaken(flags string) bool {
+	return !strings.HasPrefix(strings.TrimLeft(flags, "PM"), "N") && !strings.Contains(flags, "/SPEC_WRONG_PATH")
 }
 
 // parseBranch reads "0xFROM/0xTO/P/…", where each address may have its file in

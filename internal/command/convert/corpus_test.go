@@ -1,6 +1,7 @@
 package convert_test
 
 import (
+	"encoding/binary"
 	"errors"
 	"os"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/proflens/proflens/internal/command/convert"
+	"github.com/proflens/proflens/internal/perf/perfevent"
 	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/lbr"
 )
@@ -21,6 +23,19 @@ func checkBalance(t *testing.T, account lbr.Account) {
 	if sum != account.Total || account.Used < 0 {
 		t.Errorf("the parts add up to %d: %+v", sum, account)
 	}
+}
+
+// withFixedPeriod copies a recording of one event, and clears its bit for a frequency. llvm-profgen knows no other kind.
+func withFixedPeriod(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const attrsAt, flagsAt = 24, 40
+	flags := content[binary.LittleEndian.Uint64(content[attrsAt:])+flagsAt:]
+	binary.LittleEndian.PutUint64(flags, binary.LittleEndian.Uint64(flags)&^perfevent.FlagFreq)
+	return testenv.WriteFile(t, t.TempDir(), "perf.data", string(content))
 }
 
 func TestRangesOfRealHardwareAreThoseOfLLVMProfgen(t *testing.T) {
@@ -40,6 +55,9 @@ func TestRangesOfRealHardwareAreThoseOfLLVMProfgen(t *testing.T) {
 	} {
 		t.Run(c.recording, func(t *testing.T) {
 			recordings := []string{testenv.Shared(t, "corpus", c.recording)}
+			if strings.HasPrefix(c.recording, "perfdata/") {
+				recordings[0] = withFixedPeriod(t, recordings[0])
+			}
 			result, err := convert.Run(convert.Options{Recordings: recordings, Binary: c.binary, To: convert.Ranges})
 			if err != nil {
 				t.Fatal(err)

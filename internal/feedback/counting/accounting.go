@@ -36,6 +36,8 @@ const (
 	Doubtful    = "in a mapping that is in doubt"
 	allZero     = "all-zero entry"
 	repeatedTop = "repeated top entry"
+	notTaken    = "not taken, or on a wrong path"
+	noSource    = "without a source"
 	backwards   = "impossible: ends before it starts"
 	acrossFiles = "impossible: ends in another file"
 	AcrossJump  = "impossible: passes a jump, call or return"

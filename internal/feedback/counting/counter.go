@@ -4,6 +4,7 @@ package counting
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/proflens/proflens/profile"
@@ -32,13 +33,15 @@ type eventCounter struct {
 	// stacks counts the stacks by the set of slots that they touch.
 	stacks map[string]*int64
 	skipped
-	serial uint32
-	traces traceLog
+	// shortest and longest are the periods of the stacks that hold a branch.
+	shortest, longest uint64
+	serial            uint32
+	traces            traceLog
 }
 
 // skipped counts what is dropped before any binary is looked at.
 type skipped struct {
-	zeroEntries, repeatedTops int64
+	zeroEntries, repeatedTops, untaken, sourceless int64
 }
 
 // A step is a taken branch and the source of the one that followed it: one
@@ -51,11 +54,15 @@ type step struct {
 // Add counts one sample's branches.
 func (c *Counter) Add(stack *profile.BranchStack) {
 	for len(c.events) <= stack.Event {
-		c.events = append(c.events, &eventCounter{stacks: map[string]*int64{}})
+		c.events = append(c.events, &eventCounter{stacks: map[string]*int64{}, shortest: math.MaxUint64})
 	}
 	event := c.events[stack.Event]
 	event.serial++
-	branches := stack.Branches
+	event.untaken += int64(stack.Untaken)
+	branches, period := stack.Branches, float64(stack.Period)
+	if len(branches) > 0 {
+		event.shortest, event.longest = min(event.shortest, stack.Period), max(event.longest, stack.Period)
+	}
 	if repeatsTop(branches) {
 		event.repeatedTops++
 		branches = branches[1:]
@@ -77,11 +84,13 @@ func (c *Counter) Add(stack *profile.BranchStack) {
 			current, shift, slot = c.enter(branch.To)
 		}
 		s.to, s.toSlot = branch.To.Virtual+shift, slot
-		if branch.From.Mapping != current || current == nil {
+		if branch.From.Virtual == 0 { // as in the older entry that perf makes of Arm's SPE, whose target only starts a range
+			current, shift, slot = nil, 0, 0
+		} else if branch.From.Mapping != current || current == nil {
 			current, shift, slot = c.enter(branch.From)
 		}
 		s.from, s.fromSlot = branch.From.Virtual+shift, slot
-		event.steps.count(&s, branch, event.serial)
+		event.steps.count(&s, branch, event.serial, period)
 	}
 	c.countStack(event)
 	if c.KeepTraces {

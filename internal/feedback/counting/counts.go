@@ -17,7 +17,8 @@ type Counts struct {
 	Recordings []*profile.Profile
 	fileOf     map[fileKey]uint32
 	// Edges are taken branches, and Ranges the code that ran from one branch's
-	// target to the next one's source, both ends included.
+	// target to the next one's source, both ends included. Each sighting counts
+	// once here; Select and WeighedEdges weigh them by period.
 	Edges, Ranges map[Pair]tally
 	// stacks counts the samples by the set of files that they touch.
 	stacks map[string]int64
@@ -30,6 +31,8 @@ type Counts struct {
 	Plain bool
 	// Unwound is set when no such edge can have skipped a caller.
 	Unwound bool
+	// Weighed is set when the periods of some recording's stacks differ.
+	Weighed bool
 	// filter names the only kinds of branch that were recorded, if not all were.
 	filter string
 }
@@ -77,7 +80,7 @@ func whole(m *profile.Mapping) *profile.Mapping {
 // AddEvent adds what a Counter saw of one event of the recording p.
 func (c *Counts) AddEvent(counter *Counter, p *profile.Profile, event int) {
 	c.filter = cmp.Or(c.filter, p.Events[event].BranchFilter)
-	c.add(counter.countsOf(counter.events[event], withoutSamples(p)))
+	c.add(counter.countsOf(counter.events[event], counter.meanPeriod(p, event), withoutSamples(p)))
 }
 
 // Saw reports whether an event has branch stacks.
@@ -85,8 +88,8 @@ func (c *Counter) Saw(event int) bool {
 	return event < len(c.events) && len(c.events[event].stacks) > 0
 }
 
-func (c *Counter) countsOf(event *eventCounter, recording *profile.Profile) *Counts {
-	counts := &Counts{skipped: event.skipped}
+func (c *Counter) countsOf(event *eventCounter, meanPeriod float64, recording *profile.Profile) *Counts {
+	counts := &Counts{skipped: event.skipped, Weighed: meanPeriod != 0}
 	counts.prepare()
 	// origins[slot] is where the slot's offset 0 lies.
 	origins := make([]FileOffset, len(c.slots)+1)
@@ -98,13 +101,21 @@ func (c *Counter) countsOf(event *eventCounter, recording *profile.Profile) *Cou
 	}
 	for _, e := range event.steps.entries {
 		to := at(e.toSlot, e.to)
-		update(counts.Edges, Pair{at(e.fromSlot, e.from), to}, e.tally, (*tally).include)
+		if counts.Weighed {
+			e.excess = e.periods/meanPeriod - float64(e.Count)
+		}
+		if e.fromSlot == 0 {
+			counts.sourceless += e.Count
+		} else {
+			update(counts.Edges, Pair{at(e.fromSlot, e.from), to}, e.tally, (*tally).include)
+		}
 		if e.nextSlot != 0 {
 			update(counts.Ranges, Pair{to, at(e.nextSlot, e.next)}, e.tally, (*tally).include)
 		}
 	}
 	if c.KeepTraces {
 		traces := mapTraces(event.traces.Traces, func(p FileOffset) FileOffset { return at(p.File, p.Offset) })
+		traces.meanPeriod = meanPeriod
 		traces.ChainAtOldest = recording.BranchSource == profile.SoftwareBranches
 		counts.traces = append(counts.traces, traces)
 	}
@@ -174,6 +185,9 @@ func (c *Counts) add(other *Counts) {
 	}
 	c.zeroEntries += other.zeroEntries
 	c.repeatedTops += other.repeatedTops
+	c.untaken += other.untaken
+	c.sourceless += other.sourceless
+	c.Weighed = c.Weighed || other.Weighed
 }
 
 // Samples is the number of branch stacks, empty ones included.

@@ -24,15 +24,21 @@ type Selection struct {
 type Span struct {
 	From, To uint64
 	tally
+	// weighedUp is what weighing by period added to Count.
+	weighedUp int64
 }
+
+// Seen is how often the span was recorded, which is what the accounts hold.
+func (s Span) Seen() int64 { return s.Count - s.weighedUp }
 
 // Outside is the address of all that is not the binary's code.
 const Outside = math.MaxUint64
 
-func sumSpans(tallies map[[2]uint64]tally) []Span {
+func sumSpans(tallies map[[2]uint64]tally, scale float64) []Span {
 	spans := make([]Span, 0, len(tallies))
 	for ends, t := range tallies {
-		spans = append(spans, Span{ends[0], ends[1], t})
+		weighed := t.weigh(scale)
+		spans = append(spans, Span{ends[0], ends[1], weighed, weighed.Count - t.Count})
 	}
 	slices.SortFunc(spans, func(a, b Span) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
 	return spans
@@ -66,9 +72,6 @@ func (c *Counts) Select(attributions []Attribution) *Selection {
 		}
 		return Outside
 	}
-	for _, traces := range c.traces {
-		x.Traces = append(x.Traces, mapTraces(traces, inBinary))
-	}
 	edges := map[[2]uint64]tally{}
 	for p, t := range c.Edges {
 		decided, ends := deciding(attributions[p.From.File], attributions[p.To.File]), [2]uint64{inBinary(p.From), inBinary(p.To)}
@@ -82,6 +85,8 @@ func (c *Counts) Select(attributions []Attribution) *Selection {
 	}
 	x.Accounts.Branches.Drop(allZero, c.zeroEntries)
 	x.Accounts.Branches.Drop(repeatedTop, c.repeatedTops)
+	x.Accounts.Branches.Drop(notTaken, c.untaken)
+	x.Accounts.Branches.Drop(noSource, c.sourceless)
 
 	ranges := map[[2]uint64]tally{}
 	for p, t := range c.Ranges {
@@ -100,7 +105,12 @@ func (c *Counts) Select(attributions []Attribution) *Selection {
 			Reject(&x.Accounts.Samples, outsideCode, t.Count)
 		}
 	}
-	x.Edges, x.Ranges = sumSpans(edges), sumSpans(ranges)
+	scale := scaleOf(edges)
+	x.Edges, x.Ranges = sumSpans(edges, scale), sumSpans(ranges, scale)
+	for _, traces := range c.traces {
+		traces.scale = scale
+		x.Traces = append(x.Traces, mapTraces(traces, inBinary))
+	}
 	return x
 }
 

@@ -15,6 +15,8 @@ type tally struct {
 	// Stacks is a lower bound on the number of samples that saw it. Entries of
 	// one sample are not independent evidence.
 	Stacks int64
+	// excess is what weighing by period would add to Count. It is 0 under a fixed period.
+	excess float64
 }
 
 // include adds a tally that may come from the same samples.
@@ -30,6 +32,7 @@ func (t *tally) add(other tally) {
 	t.Judged += other.Judged
 	t.Mispredicted += other.Mispredicted
 	t.Stacks += other.Stacks
+	t.excess += other.excess
 }
 
 // A stepTable is an open-addressed hash table. Every recorded branch passes
@@ -42,6 +45,8 @@ type stepTable struct {
 type stepEntry struct {
 	step
 	lastStack uint32
+	// periods sums that of each sighting.
+	periods float64
 	tally
 }
 
@@ -50,9 +55,10 @@ func (s *step) hash() uint64 {
 	return high ^ low
 }
 
-func (t *stepTable) count(s *step, branch *profile.Branch, stack uint32) {
+func (t *stepTable) count(s *step, branch *profile.Branch, stack uint32, period float64) {
 	entry := t.find(s)
 	entry.Count++
+	entry.periods += period
 	if entry.lastStack != stack {
 		entry.lastStack = stack
 		entry.Stacks++

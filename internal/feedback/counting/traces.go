@@ -2,6 +2,7 @@ package counting
 
 import (
 	"iter"
+	"math"
 
 	"github.com/proflens/proflens/profile"
 )
@@ -14,19 +15,27 @@ type Traces[A any] struct {
 	// ChainAtOldest is set where the branches follow the sampled address, as the software
 	// sampler's do. Hardware's lead up to it.
 	ChainAtOldest bool
-	// samples has, for each, the lengths of its chain and its branches, and then those.
+	// samples has, for each, its period as a float32, the lengths of its chain and its branches, and then those.
 	samples [][]uint32
+	// A sample weighs scale × its period ÷ meanPeriod, or just scale without the latter.
+	meanPeriod, scale float64
 }
 
 // All yields each sample's chain (the sampled address, then its callers) and its
-// branches (the oldest first), as indexes of Edges.
+// branches (the oldest first), as indexes of Edges. A sample comes as often as it weighs.
 func (t *Traces[A]) All() iter.Seq2[[]uint32, []uint32] {
 	return func(yield func(chain, branches []uint32) bool) {
+		n := 0
 		for _, words := range t.samples {
-			for len(words) > 0 {
-				split, end := 2+words[0], 2+words[0]+words[1]
-				if !yield(words[2:split], words[split:end]) {
-					return
+			for ; len(words) > 0; n++ {
+				split, end, weight := 3+words[1], 3+words[1]+words[2], t.scale
+				if t.meanPeriod != 0 {
+					weight *= float64(math.Float32frombits(words[0])) / t.meanPeriod
+				}
+				for range repeats(weight, n) {
+					if !yield(words[3:split], words[split:end]) {
+						return
+					}
 				}
 				words = words[end:]
 			}
@@ -39,7 +48,7 @@ func mapTraces[A, B any](t Traces[A], translate func(A) B) Traces[B] {
 	for i, edge := range t.Edges {
 		edges[i] = [2]B{translate(edge[0]), translate(edge[1])}
 	}
-	return Traces[B]{edges, t.ChainAtOldest, t.samples}
+	return Traces[B]{edges, t.ChainAtOldest, t.samples, t.meanPeriod, t.scale}
 }
 
 // A traceLog gathers Traces. Its addresses have a slot in place of a file.
@@ -65,10 +74,10 @@ func (c *Counter) keepTrace(log *traceLog, stack *profile.BranchStack, branches 
 	if log.index == nil {
 		log.index = map[[2]FileOffset]uint32{}
 	}
-	if last := len(log.samples) - 1; last < 0 || len(log.samples[last])+3+len(stack.Callers)+len(branches) > chunkSize {
+	if last := len(log.samples) - 1; last < 0 || len(log.samples[last])+4+len(stack.Callers)+len(branches) > chunkSize {
 		log.samples = append(log.samples, make([]uint32, 0, chunkSize))
 	}
-	words := append(log.samples[len(log.samples)-1], uint32(1+len(stack.Callers)), uint32(len(branches)))
+	words := append(log.samples[len(log.samples)-1], math.Float32bits(float32(stack.Period)), uint32(1+len(stack.Callers)), uint32(len(branches)))
 	var current *profile.Mapping
 	var shift uint64
 	var slot uint32

@@ -83,15 +83,15 @@ func newExecution(x *counting.Selection, binary *Binary) (*Execution, error) {
 			fault = f.run(r)
 		}
 		if fault != "" {
-			faults[fault] += r.Count
-			counting.Reject(x.RangeAccount(), fault, r.Count)
+			faults[fault] += r.Seen()
+			counting.Reject(x.RangeAccount(), fault, r.Seen())
 		}
 		return fault != ""
 	})
 	x.Edges = slices.DeleteFunc(x.Edges, func(s counting.Span) bool {
 		possible := e.addEdge(s)
 		if !possible {
-			counting.Reject(x.BranchAccount(), counting.OffBoundary, s.Count)
+			counting.Reject(x.BranchAccount(), counting.OffBoundary, s.Seen())
 		}
 		return !possible
 	})

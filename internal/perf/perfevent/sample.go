@@ -33,6 +33,17 @@ func (o Order) Branch(b []byte) Branch {
 	return Branch{From: o.Uint64(b), To: o.Uint64(b[8:]), Flags: o.bitFields(b[16:])}
 }
 
+// Taken reports whether the program went the branch's way. AMD's records also hold branches
+// of a mispredicted path, and perf lists those that fell through when it decodes Arm's SPE.
+func (o Order) Taken(b Branch) bool {
+	const speculation, notTaken = 3 << 24, 1 << 33
+	wrongPath := uint64(1 << 24)
+	if o == BigEndian {
+		wrongPath <<= 1 // bitFields reversed the field
+	}
+	return b.Flags&speculation != wrongPath && b.Flags&notTaken == 0
+}
+
 // A Sample is a sample record to be encoded.
 type Sample struct {
 	Origin

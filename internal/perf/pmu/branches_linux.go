@@ -57,9 +57,14 @@ func (m Machine) takenBranches(unit string) takenEvent {
 		return takenEvent{"ex_ret_brn_tkn", "event=0xc4"}
 	case vendor == "GenuineIntel" && family == 6:
 		return intelTakenBranches(unit, model)
+	case vendor == "GenuineIntel" && family == 18 && (model == 1 || model == 3): // Nova Lake
+		return sincePantherLake
 	}
 	return takenEvent{}
 }
+
+// sincePantherLake is the same on both kinds of core. On earlier efficient ones, its code counts indirect calls.
+var sincePantherLake = takenEvent{"br_inst_retired.near_taken", "event=0xc4,umask=0xfb"}
 
 func intelTakenBranches(unit string, model int) takenEvent {
 	performance := takenEvent{"br_inst_retired.near_taken", "event=0xc4,umask=0x20"}
@@ -81,12 +86,35 @@ func intelTakenBranches(unit string, model int) takenEvent {
 			return performance
 		}
 		return efficient
+	case 0xcc, 0xd5, 0xe5, 0xdd: // Panther Lake, Wildcat Lake, Clearwater Forest
+		return sincePantherLake
 	}
 	return takenEvent{}
 }
 
-// brsPeriod is a prime near 1 kHz of taken branches. AMD's BRS takes no frequency.
-const brsPeriod = 400_009
+// Periods for branch stacks. Each gives a few thousand samples a second, and as a prime falls in with no loop.
+const (
+	branchesPeriod = 400_009
+	cyclesPeriod   = 1_000_003
+)
+
+// BranchPeriod returns a fixed period at which to sample branch stacks on an event, or 0 if its
+// rate cannot be guessed. Under a frequency, tools that count each stack once favour slow code.
+func (m Machine) BranchPeriod(event Event) uint64 {
+	if event.Attr.Type == unix.PERF_TYPE_HARDWARE {
+		return map[uint32]uint64{
+			unix.PERF_COUNT_HW_CPU_CYCLES: cyclesPeriod, unix.PERF_COUNT_HW_INSTRUCTIONS: cyclesPeriod,
+			unix.PERF_COUNT_HW_BRANCH_INSTRUCTIONS: branchesPeriod,
+		}[uint32(event.Attr.Config)]
+	}
+	events, taken := m.BranchEvents()
+	for _, own := range events {
+		if taken && own.Attr.Config == event.Attr.Config && (own.Attr.Type == event.Attr.Type || event.Attr.Type == unix.PERF_TYPE_RAW) {
+			return branchesPeriod
+		}
+	}
+	return 0
+}
 
 // BranchEvents returns the event on which to sample branch stacks, for each
 // kind of core. It is the taken-branch event, which favours no slow code, or
@@ -99,8 +127,8 @@ func (m Machine) BranchEvents() (events []Event, taken bool) {
 			cycles, _ := m.parseEvent("cycles") // a generic name always parses
 			return m.OnEachCore(cycles), false
 		}
-		if name == "branch-brs" {
-			event.Attr.Sample = brsPeriod
+		if name == "branch-brs" { // it takes no frequency
+			event.Attr.Sample = branchesPeriod
 		}
 		if strings.HasPrefix(name, "br_inst_retired.") {
 			event.anyPrecision = true
