@@ -71,20 +71,25 @@ func (b *Breakdown) EachSample(side int, visit func(run *profile.Profile, leaf *
 	}
 }
 
-// Join moves the samples of one row into another, on both sides.
-func (b *Breakdown) Join(row, into int) {
+// Move puts those samples of a row that are chosen into another row, on both sides.
+func (b *Breakdown) Move(row, into int, chosen func(leaf *profile.Location) bool) {
 	for _, s := range b.pair.sides {
-		s.shares[into], s.shares[row] = s.shares[into]+s.shares[row], 0
+		s.shares[row] = 0
 		for _, run := range s.runs {
-			run.values[into], run.values[row] = run.values[into]+run.values[row], 0
-			for i, own := range run.rowOf {
-				if int(own) == row {
-					run.rowOf[i] = int32(into)
+			for i, sample := range run.samples {
+				if int(run.rowOf[i]) == row && chosen(run.leaf(sample)) {
+					value := float64(sample.Value)
+					run.rowOf[i], run.values[row], run.values[into] = int32(into), run.values[row]-value, run.values[into]+value
+					s.shares[into] += value / s.whole
 				}
 			}
+			s.shares[row] += run.values[row] / s.whole
 		}
 	}
 }
+
+// Share is a row's part of a side.
+func (b *Breakdown) Share(side, row int) float64 { return b.pair.sides[side].shares[row] }
 
 // Estimates returns each row's share of a side, and its value in one run as measured.
 func (b *Breakdown) Estimates(side int) (shares, values []Estimate) {

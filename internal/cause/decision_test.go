@@ -193,6 +193,29 @@ func TestALostPromotionCountsInTheCaller(t *testing.T) {
 	}
 }
 
+func TestOnlyTheCallerThatLostAnInlinedCopyHasItsTime(t *testing.T) {
+	dir, clang := t.TempDir(), "clang -std=c23 -O2 -g -fno-unroll-loops SRC/callers.c -o "
+	compile(t, dir, clang+"base -DSECOND=always_inline -DTHIRD=always_inline")
+	compile(t, dir, clang+"one -DSECOND=noinline -DTHIRD=always_inline")
+	compile(t, dir, clang+"two -DSECOND=noinline -DTHIRD=noinline")
+	callers := []string{"first", "second", "third"}
+	includes := func(test string) map[string][]string {
+		rows := map[string][]string{}
+		for _, row := range explain(t, sampleEvenly(t, filepath.Join(dir, "base"), 100, callers),
+			sampleEvenly(t, filepath.Join(dir, test), 1000, append(callers, "mix")), Options{}).Rows {
+			rows[row.Name] = row.Includes
+		}
+		return rows
+	}
+	if diff := cmp.Diff(map[string][]string{"first": nil, "second": {"mix"}, "third": nil, "mix": nil}, includes("one")); diff != "" {
+		t.Errorf("one caller (-want +got)\n%s", diff)
+	}
+	// The callee's own code then runs for two, and samples without stacks cannot divide it.
+	if diff := cmp.Diff(map[string][]string{"first": nil, "second": nil, "third": nil, "mix": nil}, includes("two")); diff != "" {
+		t.Errorf("two callers (-want +got)\n%s", diff)
+	}
+}
+
 func TestAVirtualCallWithinALibrarysLoop(t *testing.T) {
 	dir := t.TempDir()
 	base, test := train(t, dir, "clang++ SRC/shapes.cc", "")

@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// A callee counts in a caller that holds this much of it.
-	leastJoinedPart = 0.75
 	// A decision in another function concerns a row that has this much of its samples in that code.
 	leastConcernedPart = 0.25
 	mostDecisions      = 8
@@ -31,7 +29,8 @@ type function struct {
 	hosts map[string]float64
 	// plain is set where debug information may have left the linkage name out.
 	plain, kernel bool
-	shares        [2]float64
+	// shares are of each side, and outOfLine the parts of them in the function's own code.
+	shares, outOfLine [2]float64
 	// into is the row that the function counts in, which is its own at first.
 	into     int
 	includes []string
@@ -94,6 +93,7 @@ func (fs *functions) add(side int, l leaf, share float64) {
 	switch {
 	case !l.inlined:
 		f.names[side][symbol] += share
+		f.outOfLine[side] += share
 	case symname.Mangled(symbol) && !symname.Mangled(l.frame.Function):
 		f.plain = true
 		f.names[side][l.frame.Function] += 0 // any other spelling is better
@@ -146,54 +146,6 @@ func (fs *functions) rowOf(n *code.Instance) (row int, found bool) {
 		}
 	}
 	return 0, false
-}
-
-// joinCallees counts a callee without a loop in its caller, where only one build
-// inlines it. The cost of a call lands on both its ends, and debug information
-// divides a few merged instructions at will, so only their sum means anything.
-func (fs *functions) joinCallees(findings []finding) {
-	type call struct{ caller, callee, side int }
-	var calls []call
-	held := map[call]float64{}
-	for _, f := range findings {
-		callee, sampled := fs.byName[f.callee]
-		caller, found := fs.rowOf(f.owner)
-		if f.inlined == nil || !sampled || !found || fs.breakdown.By != compare.ByInline || hasLoop(f.inlined) {
-			continue
-		}
-		key := call{caller, callee, f.side}
-		if _, seen := held[key]; !seen {
-			calls = append(calls, key)
-		}
-		held[key] += shareOfRow(f.inlined.Code, func(row int) bool { return row == callee })
-	}
-	for _, c := range calls {
-		callee, caller := &fs.rows[c.callee], fs.countsIn(c.caller)
-		if callee.into != c.callee || caller == c.callee || held[c] < leastJoinedPart*callee.shares[c.side] {
-			continue
-		}
-		label, _ := fs.breakdown.Label(c.callee)
-		fs.breakdown.Join(c.callee, caller)
-		into := &fs.rows[caller]
-		callee.into, into.includes = caller, slices.Concat(into.includes, []string{label.Name}, callee.includes)
-		into.shares = [2]float64{into.shares[0] + callee.shares[0], into.shares[1] + callee.shares[1]}
-	}
-}
-
-// hasLoop reports whether a sampled loop lies wholly within an instance.
-func hasLoop(n *code.Instance) bool {
-	var within func(*code.Instance) bool
-	within = func(part *code.Instance) bool {
-		for _, loops := range part.Loops {
-			for _, loop := range loops {
-				if owner, _ := loop.Owner(); owner.Depth() >= n.Depth() && code.Share(loop.Code) > 0 {
-					return true
-				}
-			}
-		}
-		return slices.ContainsFunc(part.Inlined, within)
-	}
-	return within(n)
 }
 
 func shareOfRow(instructions []*code.Instruction, isRow func(int) bool) (share float64) {
