@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/command/bisect"
 	"github.com/proflens/proflens/internal/report/progress"
 	"github.com/proflens/proflens/internal/report/render"
@@ -57,7 +58,7 @@ The same command again resumes.`,
 			return usageError(cmd, errors.New("--min-gap and --jobs must be more than 0"))
 		}
 		for _, workload := range workloads {
-			o.Workloads = append(o.Workloads, bisect.Workload{Name: workload.Name, Command: workload.Value})
+			o.Workloads = append(o.Workloads, bench.Workload{Name: workload.Name, Command: workload.Value})
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	layoutParam       = "layout"
-	layoutPlaceholder = "{" + layoutParam + "}"
-	maxLayouts        = 10_000
+	layoutParam = "layout"
+	// LayoutMark stands for the number of a layout.
+	LayoutMark = "{" + layoutParam + "}"
+	maxLayouts = 10_000
 )
 
 func (o *Options) validateLayouts() error {
@@ -36,7 +37,7 @@ func (o *Options) validateLayouts() error {
 func (c Command) hasLayouts() bool { return namesLayout(c.Args) || namesLayout(c.Prepare) }
 
 func namesLayout(args []string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, layoutPlaceholder) })
+	return slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, LayoutMark) })
 }
 
 // pass is the number of rounds that visit every layout: a block for each, if

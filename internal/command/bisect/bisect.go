@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/proflens/proflens/internal/command/bench"
@@ -35,7 +34,7 @@ type Options struct {
 	BuildDir         string
 	Compile, Decider string
 	// The first workload regressed. The others are guarded.
-	Workloads []Workload
+	Workloads []bench.Workload
 	// Slice and Layouts are as for bench.
 	Slice   time.Duration
 	Layouts int
@@ -50,9 +49,6 @@ type Options struct {
 	// Progress, if set, is called now and then.
 	Progress func(label string, done, total int64)
 }
-
-// A Workload is a command line, which no shell reads. {} stands for what the compile command made.
-type Workload struct{ Name, Command string }
 
 // A session is the state of one Run.
 type session struct {
@@ -132,30 +128,14 @@ func (o *Options) check() error {
 		return errors.New("--compile needs the workload that regressed, as --workload NAME='{} ARGS'")
 	case o.Layouts < 0 || o.Layouts == 1:
 		return errors.New("--layouts needs 2 or more")
-	case o.Layouts > 0 && !compile.Has(o.Compile, "layout"):
-		return errors.New("--layouts: write {layout} in the compile command, where the linker's seed goes")
 	}
 	for i, w := range o.Workloads {
-		_, special, err := bench.Split(w.Command)
-		switch {
-		case err != nil:
-			return fmt.Errorf("--workload %s: %w", w.Name, err)
-		case slices.ContainsFunc(o.Workloads[:i], func(other Workload) bool { return other.Name == w.Name }):
+		if slices.ContainsFunc(o.Workloads[:i], func(other bench.Workload) bool { return other.Name == w.Name }) {
 			return fmt.Errorf("--workload %s is given twice", w.Name)
-		case !strings.Contains(w.Command, "{}"):
-			return fmt.Errorf("--workload %s: write {} where the build goes, as in '{} input.js'", w.Name)
-		case special != 0:
-			return fmt.Errorf("--workload %s: no shell runs it, so quote the %c, or write sh -c '\"$0\" …' {}", w.Name, special)
+		}
+		if err := w.Check(); err != nil {
+			return err
 		}
 	}
-	return compile.Check(o.Compile)
-}
-
-// args is the command for one build. Its quoting has been checked.
-func (w Workload) args(build string) []string {
-	args, _, _ := bench.Split(w.Command)
-	for i, arg := range args {
-		args[i] = strings.ReplaceAll(arg, "{}", build)
-	}
-	return args
+	return compile.Check(o.Compile, o.Layouts)
 }

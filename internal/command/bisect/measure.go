@@ -28,7 +28,7 @@ var roles = []string{"the good build", "the bad build", "the trial's build"}
 // measure times a build beside both ends until the rule is content, or the
 // measurement's time is up. With a nil build it times the ends alone. It adds
 // to what an earlier run left unfinished.
-func (t *timer) measure(ctx context.Context, stage string, w Workload, b *build, rule rule) (*sheet, error) {
+func (t *timer) measure(ctx context.Context, stage string, w bench.Workload, b *build, rule rule) (*sheet, error) {
 	builds := []build{t.good, t.bad}
 	if b != nil {
 		builds = append(builds, *b)
@@ -71,7 +71,7 @@ func (t *timer) isLate(spent time.Duration, blocks int, usable bool) bool {
 
 // batch is how many blocks each layout gets before the next look. Looks grow
 // rarer, which keeps a lucky one rare, but an interruption must lose little.
-func (t *timer) batch(w Workload, done, builds int) int {
+func (t *timer) batch(w bench.Workload, done, builds int) int {
 	const longest = 5 * time.Second
 	layouts := max(t.Layouts, 1)
 	blocks := max(leastBlocks+1-done, done/3)
@@ -84,7 +84,7 @@ func (t *timer) batch(w Workload, done, builds int) int {
 }
 
 // sheetKey covers the builds, the command, where it runs, and the files that it names.
-func (t *timer) sheetKey(stage string, w Workload, builds []build) string {
+func (t *timer) sheetKey(stage string, w bench.Workload, builds []build) string {
 	dir, _ := os.Getwd()
 	parts := []string{stage, dir, w.Command, fmt.Sprint(t.Slice, t.MinGap)}
 	for _, b := range builds {
@@ -96,8 +96,8 @@ func (t *timer) sheetKey(stage string, w Workload, builds []build) string {
 	return compile.Digest(append(parts, t.inputs[w.Name])...)
 }
 
-func inputsOf(w Workload) (digests string) {
-	for _, arg := range w.args("") {
+func inputsOf(w bench.Workload) (digests string) {
+	for _, arg := range w.Args("") {
 		path := arg[strings.LastIndexByte(arg, '=')+1:]
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			contents, _ := compile.Contents(path) // the workload will say that it cannot read it
@@ -108,7 +108,7 @@ func inputsOf(w Workload) (digests string) {
 }
 
 // addBlocks runs some blocks in each layout.
-func (t *timer) addBlocks(ctx context.Context, s *sheet, w Workload, builds []build, blocks int) error {
+func (t *timer) addBlocks(ctx context.Context, s *sheet, w bench.Workload, builds []build, blocks int) error {
 	for layout := range t.good.outs {
 		options := bench.Options{Name: w.Name, Slice: t.Slice, SameOutput: true, NoPtrace: true, Budget: bench.Budget{Runs: 2 * blocks}}
 		if round, known := t.round[w.Name]; known { // a miscompiled program may never end
@@ -118,7 +118,7 @@ func (t *timer) addBlocks(ctx context.Context, s *sheet, w Workload, builds []bu
 			options.WarmupTime = time.Nanosecond // one round
 		}
 		for role, b := range builds {
-			options.Commands = append(options.Commands, bench.Command{Name: roles[role], Args: w.args(b.outs[layout])})
+			options.Commands = append(options.Commands, bench.Command{Name: roles[role], Args: w.Args(b.outs[layout])})
 		}
 		start := time.Now()
 		result, err := runBench(ctx, options)
@@ -141,7 +141,7 @@ func (t *timer) addBlocks(ctx context.Context, s *sheet, w Workload, builds []bu
 }
 
 // read adds a benchmark's blocks to a sheet.
-func (t *timer) read(s *sheet, w Workload, result *bench.Result, layout, blocks int) {
+func (t *timer) read(s *sheet, w bench.Workload, result *bench.Result, layout, blocks int) {
 	metric := "wall"
 	if t.Slice > 0 {
 		metric = "cpu"

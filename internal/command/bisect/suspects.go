@@ -72,7 +72,7 @@ func (t *timer) causes(ctx context.Context) (*cause.Table, error) {
 	for run, start := 0, time.Now(); run < leastRuns || run < mostRuns && time.Since(start) < enoughTime; run++ {
 		for turn := range dirs {
 			end := (turn + run) % 2
-			command := t.Workloads[0].args([]build{t.good, t.bad}[end].outs[0])
+			command := t.Workloads[0].Args([]build{t.good, t.bad}[end].outs[0])
 			if err := recordRun(ctx, command, filepath.Join(dirs[end], fmt.Sprintf("run-%d.data", run+1))); err != nil {
 				return nil, err
 			}

@@ -22,8 +22,10 @@ import (
 type Builder struct{ Command, Dir string }
 
 // Check finds what is wrong with a compile command before any time is spent.
-func Check(command string) error {
+func Check(command string, layouts int) error {
 	switch {
+	case layouts > 0 && !Has(command, "layout"):
+		return errors.New("--layouts: write {layout} in the compile command, where the linker's seed goes")
 	case !Has(command, "profile"):
 		return errors.New("--compile: write {profile} where the profile goes, as in -fprofile-sample-use={profile}")
 	case !Has(command, "out"):

@@ -30,11 +30,11 @@ func TestValuesStayText(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	for command, want := range map[string]string{"cc {out}": "{profile}", "cc {profile} ${out}": "{out}", "cc '{profile} {out}": "shell"} {
-		if err := compile.Check(command); err == nil || !strings.Contains(err.Error(), want) {
+		if err := compile.Check(command, 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", command, err, want)
 		}
 	}
-	if err := compile.Check("cc -fauto-profile={profile} -o {out} && true"); err != nil {
+	if err := compile.Check("cc -fauto-profile={profile} -o {out} && true", 0); err != nil {
 		t.Error(err)
 	}
 }

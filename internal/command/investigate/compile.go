@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/proflens/proflens/internal/cause"
+	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/command/bisect"
 	"github.com/proflens/proflens/internal/command/compile"
 	"github.com/proflens/proflens/internal/command/investigate/judge"
@@ -33,10 +34,8 @@ func (v *investigation) checkCompile() error {
 		return nil
 	case len(v.Profiles) < 2 || len(v.Workloads) == 0:
 		return errors.New("--compile needs at least two --profile NAME=FILE and one --workload NAME='{} ARGS'")
-	case v.Layouts > 0 && !compile.Has(v.Compile, "layout"):
-		return errors.New("--layouts: write {layout} in the compile command, where the linker's seed goes")
 	}
-	return compile.Check(v.Compile)
+	return compile.Check(v.Compile, v.Layouts)
 }
 
 // compileBuilds makes a build from each profile, unless builds were given, and
@@ -81,7 +80,7 @@ func (v *investigation) compileLayouts(ctx context.Context, profile Named) (patt
 			return out, err
 		}
 		if layout == 1 {
-			pattern = out + "-" + layoutMark
+			pattern = out + "-" + bench.LayoutMark
 		}
 		if err := os.Symlink(out, withLayout(pattern, layout)); err != nil && !errors.Is(err, os.ErrExist) {
 			return "", err
@@ -160,12 +159,12 @@ func (v *investigation) bisectOptions(gap *judge.Finding, good, bad string) (bis
 	case gap.Score.Metric != "wall" && gap.Score.Metric != "cpu" || v.plan.workload(gap.Workload).Command == "":
 		return options, errors.New("it goes by time that it measures itself; for another score, give 'proflens bisect' a --decider")
 	}
-	for _, w := range v.Workloads {
-		at := len(options.Workloads)
+	for _, named := range v.Workloads {
+		w, at := Workload{Name: named.Name, Command: named.Value}, len(options.Workloads)
 		if w.Name == gap.Workload {
 			at = 0
 		}
-		options.Workloads = slices.Insert(options.Workloads, at, bisect.Workload{Name: w.Name, Command: w.Value})
+		options.Workloads = slices.Insert(options.Workloads, at, w)
 	}
 	if d := v.result.diffOf(gap.Workload, gap.Build); d != nil && d.Causes != nil {
 		losses := cause.Table{Rows: slices.Clone(d.Causes.Rows)}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/proflens/proflens"
+	"github.com/proflens/proflens/internal/command/compile"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
@@ -123,10 +124,8 @@ func (f folder) copy(from, to string) error {
 
 const digestBytes = 6
 
-func digest(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return hex.EncodeToString(sum[:digestBytes])
-}
+// digest is shorter than compile's, as in the names that released folders hold.
+func digest(parts ...string) string { return compile.Digest(parts...)[:2*digestBytes] }
 
 func fileDigest(path string) (string, error) {
 	if info, err := os.Stat(path); err != nil {

@@ -47,7 +47,9 @@ func (v *investigation) checkOptions() error {
 	if _, err := regexp.Compile(v.IgnoreOutput); err != nil {
 		errs = append(errs, fmt.Errorf("--ignore-output: %w", err))
 	}
-	varies := slices.ContainsFunc(slices.Concat(v.Builds, v.Workloads), func(n Named) bool { return strings.Contains(n.Value, layoutMark) })
+	varies := slices.ContainsFunc(slices.Concat(v.Builds, v.Workloads), func(n Named) bool {
+		return strings.Contains(n.Value, bench.LayoutMark)
+	})
 	if varies != (v.Layouts > 0) && (v.Compile == "" || len(v.Builds) > 0) {
 		errs = append(errs, errors.New("--layouts N fills {layout} in a build's path or a workload, so give both or neither"))
 	}
@@ -95,16 +97,14 @@ func (v *investigation) planBuild(named Named) (Build, error) {
 	if !isDir(build.first()) {
 		build.Copy, err = v.keep(build.first())
 		build.Image = cmp.Or(imageDigest(build.first()), filepath.Dir(build.Copy))
-	} else if slices.ContainsFunc(v.plan.Workloads, func(w Workload) bool { return w.args("{}")[0] == "{}" }) {
+	} else if slices.ContainsFunc(v.plan.Workloads, func(w Workload) bool { return w.Args("{}")[0] == "{}" }) {
 		err = fmt.Errorf("%s is a directory, so a workload must name the program within it, as in '{}/bin/app input'", named.Value)
 	}
 	return build, err
 }
 
-const layoutMark = "{layout}"
-
 func withLayout(text string, layout int) string {
-	return strings.ReplaceAll(text, layoutMark, strconv.Itoa(layout))
+	return strings.ReplaceAll(text, bench.LayoutMark, strconv.Itoa(layout))
 }
 
 // first is the build's first layout, which is the one that is recorded.
@@ -117,16 +117,11 @@ func isDir(path string) bool {
 
 func (v *investigation) planWorkloads() error {
 	for _, named := range v.Workloads {
-		_, special, err := bench.Split(named.Value)
-		switch {
-		case err != nil:
-			return fmt.Errorf("--workload %s: %w", named.Name, err)
-		case !strings.Contains(named.Value, "{}"):
-			return fmt.Errorf("--workload %s: write {} where the build's binary goes, as in '{} input.js'", named.Name)
-		case special != 0:
-			return fmt.Errorf("--workload %s: no shell runs it, so quote the %c, or write sh -c '\"$0\" …' {}", named.Name, special)
+		workload := Workload{Name: named.Name, Command: named.Value}
+		if err := workload.Check(); err != nil {
+			return err
 		}
-		v.plan.Workloads = append(v.plan.Workloads, Workload{named.Name, named.Value})
+		v.plan.Workloads = append(v.plan.Workloads, workload)
 	}
 	return nil
 }
@@ -238,7 +233,7 @@ func (p *plan) runnable() []Build {
 func workloadDigest(workload Workload) string {
 	dir, _ := os.Getwd()
 	parts := []string{dir, workload.Command}
-	for _, arg := range workload.args("") {
+	for _, arg := range workload.Args("") {
 		if sum, err := fileDigest(arg[strings.LastIndexByte(arg, '=')+1:]); err == nil {
 			parts = append(parts, sum)
 		}
@@ -246,18 +241,9 @@ func workloadDigest(workload Workload) string {
 	return digest(parts...)
 }
 
-// args is the workload's command for one binary. The plan has checked its quoting.
-func (w Workload) args(binary string) []string {
-	args, _, _ := bench.Split(w.Command)
-	for i, arg := range args {
-		args[i] = strings.ReplaceAll(arg, "{}", binary)
-	}
-	return args
-}
-
 // firstArgs is the command for a build's first layout.
-func (w Workload) firstArgs(build Build) []string {
-	args := w.args(build.Binary)
+func (b Build) firstArgs(w Workload) []string {
+	args := w.Args(b.Binary)
 	for i, arg := range args {
 		args[i] = withLayout(arg, 1)
 	}

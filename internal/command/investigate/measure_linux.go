@@ -12,14 +12,18 @@ const benchShare, measureShare = 0.6, 0.85
 
 // measure makes the raw files that are missing. It notes in the plan why any still are.
 func (v *investigation) measure(ctx context.Context) {
-	pending := slices.DeleteFunc(slices.Clone(v.plan.Scores), func(m *measurement) bool {
-		return m.Origin != "" || m.Problem != "" || v.readTiming(m).isFinished(v.plan)
-	})
+	var pending []*measurement
+	timings := map[*measurement]*timing{}
+	for _, m := range v.plan.Scores {
+		if timings[m] = v.readTiming(m); m.Origin == "" && m.Problem == "" && !timings[m].isFinished(v.plan) {
+			pending = append(pending, m)
+		}
+	}
 	// What has least goes first, so that a budget too short for all still serves each in turn.
-	slices.SortStableFunc(pending, func(a, b *measurement) int { return v.readTiming(a).blocks() - v.readTiming(b).blocks() })
+	slices.SortStableFunc(pending, func(a, b *measurement) int { return timings[a].blocks() - timings[b].blocks() })
 	gaps := map[string]float64{}
 	for i, m := range pending {
-		gap, err := v.time(ctx, m, time.Until(v.deadline(benchShare))/time.Duration(len(pending)-i))
+		gap, err := v.time(ctx, m, timings[m], time.Until(v.deadline(benchShare))/time.Duration(len(pending)-i))
 		gaps[m.Workload] = gap
 		if err != nil {
 			m.Problem = v.problem(ctx, err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/proflens/proflens/compare/scores"
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -55,10 +56,7 @@ type Build struct {
 }
 
 // A Workload is a command that every build runs.
-type Workload struct {
-	Name    string `json:"name"`
-	Command string `json:"command,omitempty"`
-}
+type Workload = bench.Workload
 
 // A measurement is a raw file or directory, which may not have been made yet.
 type measurement struct {

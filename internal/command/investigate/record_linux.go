@@ -96,7 +96,7 @@ func (v *investigation) record(ctx context.Context, r *recorder) error {
 	var stderr lastBytes
 	start := time.Now()
 	result, err := record.Run(ctx, record.Options{
-		Command: v.plan.workload(r.Workload).firstArgs(*v.plan.build(r.Build)), Stderr: &stderr,
+		Command: v.plan.build(r.Build).firstArgs(*v.plan.workload(r.Workload)), Stderr: &stderr,
 		Output: unfinished, BuildIDDir: v.path(cacheDir), CallChains: v.CallChains,
 	})
 	if err != nil {

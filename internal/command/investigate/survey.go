@@ -80,7 +80,7 @@ func (v *investigation) survey(ctx context.Context, build Build, workload Worklo
 	v.progress("surveying " + cell{build.Name, workload.Name}.String())
 	ctx, cancel := context.WithDeadline(ctx, v.deadline(1))
 	defer cancel()
-	err := s.trace(ctx, workload.firstArgs(build))
+	err := s.trace(ctx, build.firstArgs(workload))
 	switch {
 	case ctx.Err() != nil:
 		s.Problem = v.problem(ctx, ctx.Err())

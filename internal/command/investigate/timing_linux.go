@@ -21,14 +21,14 @@ const mostRounds = 400
 
 // time adds runs to a workload's timing for about share, and returns the largest real gap that they show.
 // A build that fails is left out, and the others are timed without it.
-func (v *investigation) time(ctx context.Context, m *measurement, share time.Duration) (gap float64, err error) {
+func (v *investigation) time(ctx context.Context, m *measurement, saved *timing, share time.Duration) (gap float64, err error) {
 	builds, end := v.plan.runnable(), time.Now().Add(share)
 	m.Failures = map[string]string{}
 	for {
 		share = max(time.Until(end), time.Millisecond)
-		isPilot := 2*v.roundTime(m, builds) > share
-		gap, err = v.timeBuilds(ctx, m, builds, share)
-		if err == nil && isPilot && v.roundTime(m, builds) < time.Until(end) {
+		isPilot := 2*v.roundTime(m.Workload, saved, builds) > share
+		gap, err = v.timeBuilds(ctx, m, saved, builds, share)
+		if err == nil && isPilot && v.roundTime(m.Workload, saved, builds) < time.Until(end) {
 			continue
 		}
 		failure, failed := errors.AsType[*bench.Failure](err)
@@ -39,12 +39,14 @@ func (v *investigation) time(ctx context.Context, m *measurement, share time.Dur
 		if len(left) < 2 || len(left) == len(builds) || left[0] != builds[0] {
 			return 0, withStderr(failure.Summary, failure.Stderr)
 		}
-		builds = left
+		builds, saved = left, v.readTiming(m) // without the outputs of runs that were not kept
 	}
 }
 
-func (v *investigation) timeBuilds(ctx context.Context, m *measurement, builds []Build, share time.Duration) (gap float64, err error) {
-	saved, masks := v.readTiming(m), v.masks()
+func (v *investigation) timeBuilds(ctx context.Context, m *measurement, saved *timing, builds []Build, share time.Duration) (
+	gap float64, err error,
+) {
+	masks := v.masks()
 	options := bench.Options{
 		Name: m.Workload, Score: v.Score, Slice: v.Slice, Layouts: v.Layouts,
 		Progress: func(string, int64, int64) { v.progress("timing " + m.Workload) },
@@ -58,9 +60,9 @@ func (v *investigation) timeBuilds(ctx context.Context, m *measurement, builds [
 		},
 	}
 	options.Compare.Base = builds[0].Name
-	round := v.roundTime(m, builds)
+	round := v.roundTime(m.Workload, saved, builds)
 	for _, build := range builds {
-		options.Commands = append(options.Commands, bench.Command{Name: build.Name, Args: v.plan.workload(m.Workload).args(build.Binary)})
+		options.Commands = append(options.Commands, bench.Command{Name: build.Name, Args: v.plan.workload(m.Workload).Args(build.Binary)})
 	}
 	if saved.blocks()%2 == 1 { // a block may be a single round, which has no mirror image
 		slices.Reverse(options.Commands)
@@ -92,11 +94,10 @@ func (v *investigation) timeBuilds(ctx context.Context, m *measurement, builds [
 
 // roundTime is how long it takes to run each build once in each layout: by the runs
 // so far, or else by the surveys, which tracing may have slowed.
-func (v *investigation) roundTime(m *measurement, builds []Build) (round time.Duration) {
-	runs := v.readTiming(m).Runs
+func (v *investigation) roundTime(workload string, saved *timing, builds []Build) (round time.Duration) {
 	for _, build := range builds {
-		each := v.plan.survey(build.Name, m.Workload).duration()
-		for _, run := range runs {
+		each := v.plan.survey(build.Name, workload).duration()
+		for _, run := range saved.Runs {
 			if seconds := cmp.Or(run.Values["wall"], run.Values["cpu"]); run.Label == build.Name && seconds != nil {
 				each = time.Duration(*seconds * float64(time.Second))
 			}

@@ -69,7 +69,7 @@ func (v *investigation) watchChanges(ctx context.Context, build Build, workload 
 	}
 	ran := []string{}
 	for side, b := range []Build{v.plan.Builds[0], build} {
-		seen, err := watch.Run(ctx, workload.firstArgs(b), entries[side])
+		seen, err := watch.Run(ctx, b.firstArgs(workload), entries[side])
 		if err != nil || seen.Failed || seen.Reached == nil {
 			return
 		}
