@@ -37,17 +37,18 @@ linters:
             - {pkg: github.com/proflens/proflens/internal/binary/dwarf, desc: *why}
             - {pkg: github.com/proflens/proflens/internal/binary/sourcetext, desc: *why}
         below-symbolize:
-          files: [*tests, "**/diagnostic/*.go", "**/internal/{warn,stream,perf,binary,record}/**", "**/profile/**", "**/internal/feedback/*.go"]
+          files: [*tests, "**/diagnostic/*.go", "**/internal/{warn,stream,perf,binary,record}/**", "**/profile/**", "**/internal/feedback/*.go",
+            "**/internal/instrumented/**"]
           deny:
             - {pkg: github.com/proflens/proflens/symbolize, desc: *why}
             - {pkg: github.com/proflens/proflens/internal/feedback/, desc: *why}
         below-lbr:
-          files: [*tests, "**/diagnostic/*.go", "**/internal/{warn,stream,perf,binary,record,feedback}/**", "**/{profile,symbolize}/**"]
+          files: [*tests, "**/diagnostic/*.go", "**/internal/{warn,stream,perf,binary,record,instrumented,feedback}/**", "**/{profile,symbolize}/**"]
           deny:
             - {pkg: github.com/proflens/proflens/lbr, desc: *why}
             - {pkg: github.com/proflens/proflens/filter, desc: *why}
         below-compare:
-          files: [*tests, "**/diagnostic/*.go", "**/internal/{warn,stream,perf,binary,record,feedback}/**", "**/{profile,symbolize,lbr,filter}/**"]
+          files: [*tests, "**/diagnostic/*.go", "**/internal/{warn,stream,perf,binary,record,instrumented,feedback}/**", "**/{profile,symbolize,lbr,filter}/**"]
           deny:
             - {pkg: github.com/proflens/proflens/compare, desc: *why}
             - {pkg: github.com/proflens/proflens/internal/cause, desc: *why}
@@ -55,7 +56,7 @@ linters:
           files:
             - *tests
             - "**/diagnostic/*.go"
-            - "**/internal/{warn,stream,perf,binary,record,feedback,cause}/**"
+            - "**/internal/{warn,stream,perf,binary,record,instrumented,feedback,cause}/**"
             - "**/{profile,symbolize,lbr,filter,compare}/**"
           deny:
             - {pkg: github.com/proflens/proflens$, desc: *why}

@@ -11,11 +11,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/binary/module"
+	"github.com/proflens/proflens/internal/instrumented/countfile"
+	"github.com/proflens/proflens/internal/stream/inflate"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
+	"github.com/proflens/proflens/profile/perfdata"
 	"github.com/proflens/proflens/symbolize"
 )
 
@@ -49,6 +53,9 @@ func (r *Reader) read(path string, options profile.ReadOptions) (*profile.Profil
 		symbolizer, release := borrow(r.Symbolizer)
 		defer release()
 		options.Unwinder = symbolizer.Unwinder
+	}
+	if options.Binaries == nil && r.Symbolizer != nil {
+		options.Binaries = (*module.Finder)(r.Symbolizer).Options().Binaries
 	}
 	if r.Progress != nil {
 		defer r.Progress.Clear()
@@ -89,6 +96,7 @@ func borrow(shared *symbolize.Symbolizer) (*symbolize.Symbolizer, func()) {
 
 // Runs returns the profiles of a directory in the order of their names, or else
 // path itself. Hidden files, folders and superseded recordings are no runs.
+// A directory of .gcda or .profraw files is one profile, unless it holds recordings too.
 func Runs(path string) ([]string, error) {
 	if info, err := os.Stat(path); path == Stdin || err != nil || !info.IsDir() {
 		return []string{path}, nil // reading it says what is wrong, if anything
@@ -107,8 +115,24 @@ func Runs(path string) ([]string, error) {
 			runs = append(runs, filepath.Join(path, name))
 		}
 	}
+	if counted, _ := countfile.Files(path); len(counted) > 0 {
+		// A build's directory may hold its counters beside its recordings.
+		if runs = slices.DeleteFunc(runs, func(run string) bool { return !isRecording(run) }); len(runs) == 0 {
+			return []string{path}, nil
+		}
+	}
 	if len(runs) == 0 {
 		return nil, fmt.Errorf("%s holds no recordings; 'proflens record --repeat N -o DIR' makes such a directory", path)
 	}
 	return runs, nil
+}
+
+func isRecording(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _, _ := inflate.Unpack(file) // a file without a start is none
+	return perfdata.Detect(head)
 }

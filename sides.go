@@ -9,8 +9,10 @@ import (
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/instrumented/countfile"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
+	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 	"github.com/proflens/proflens/symbolize"
 )
@@ -54,6 +56,11 @@ func (r *Reader) Sides(options compare.Options, sources ...Source) ([]compare.Si
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
 		return nil, errs[i]
 	}
+	var runs []*profile.Profile
+	for _, side := range sides {
+		runs = append(runs, side.Runs...)
+	}
+	countfile.ShareNames(runs)
 	return sides, nil
 }
 

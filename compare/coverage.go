@@ -70,6 +70,11 @@ func (p pair) fit(threshold float64) BenchmarkFit {
 	low, high := p.coverageBounds()
 	apart := measured.low > measured.bar(DefaultThreshold)
 	switch {
+	case measured.againstTime:
+		if gap.Verdict == Different && p.test.counters() != nil {
+			fit.Verdict = FitOverfit
+			fit.Reason = fmt.Sprintf("%s of the field's weight is in functions that the benchmark never ran.", words.Percent(measured.neverRan))
+		}
 	case gap.Verdict == Same:
 		fit.Verdict = FitRepresentative
 		fit.Reason = fmt.Sprintf("The benchmark's hot code holds %s of the field's weight, in much the same proportions.",

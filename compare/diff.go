@@ -210,6 +210,7 @@ func (c *comparison) warnOfLimits(p pair) {
 	if cut := p.matcher.cutNames(); len(cut) > 0 {
 		c.diagnostics.Add(warn.NamesCut.New(words.List(cut, 3)))
 	}
+	c.diagnostics.Add(p.counterCaveats()...)
 	if p.by == ByAddress {
 		c.diagnostics.Add(warn.ComparedByAddress.New())
 	}

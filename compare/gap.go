@@ -64,13 +64,16 @@ type measurement struct {
 	distance, low, high float64
 	overshoot           float64
 	truncated, cutNames bool
+	// againstTime is set if just one side is instrumented; see pair.neverRan.
+	againstTime bool
+	neverRan    float64
 	noise
 }
 
 func (p pair) measure() measurement {
 	m := measurement{distance: p.distance(), truncated: p.truncated(), cutNames: len(p.matcher.beginnings) > 0, noise: p.noise()}
 	m.low, m.high = p.bounds()
-	m.overshoot = p.overshoot()
+	m.overshoot, m.againstTime, m.neverRan = p.overshoot(), p.countsAgainstTime(), p.neverRan()
 	return m
 }
 
@@ -117,6 +120,8 @@ const oneRunCaveat = "Runs of one program can differ too, which one run a side c
 func (m measurement) judge(threshold float64) Gap {
 	gap := Gap{Spacing: m.estimate(), Verdict: Inconclusive}
 	switch {
+	case m.againstTime:
+		gap.Verdict, gap.Reason = m.judgeAgainstTime(threshold)
 	case m.low > m.bar(threshold):
 		gap.Verdict = Different
 		gap.Reason = fmt.Sprintf("The distance is above both the noise and the threshold of %g.", threshold)

@@ -131,7 +131,9 @@ func (c *comparison) judgeFits(sides []Side, asked Grouping, foreign []string) *
 	by := cmp.Or(asked, ByInline)
 	if asked == "" && !c.hasInlineFrames() {
 		by = ByFunction
-		c.diagnostics.Add(warn.ComparedByFunction.New())
+		if slices.ContainsFunc(c.runs(), func(run *selection) bool { return run.Counters == nil }) {
+			c.diagnostics.Add(warn.ComparedByFunction.New())
+		}
 	}
 	j := &judgement{comparison: c, table: c.tabulate(by)}
 	if asked == "" {

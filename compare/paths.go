@@ -34,6 +34,9 @@ type pathTable struct {
 	oneBuild   bool
 	// relative is set if lines count from their function's start, and so survive edits elsewhere.
 	relative bool
+	// counted is set if the places are counters, which mean the same in all runs but for the functions in otherFlows.
+	counted    bool
+	otherFlows map[string]bool
 }
 
 // A place is a line of a function, or within one build a block of one inlined copy of it.
@@ -55,6 +58,9 @@ func (t *table) paths() *pathTable {
 		}
 	}
 	p := &pathTable{table: &table{by: ByLine}, functions: t, oneBuild: t.oneBuild(), relative: t.knowsStartLines()}
+	if t.allCounted() {
+		p.counted, p.oneBuild, p.otherFlows = true, true, t.otherFlows()
+	}
 	if !p.oneBuild && t.by != ByInline {
 		return nil
 	}
@@ -122,6 +128,8 @@ func (t *table) knowsStartLines() bool {
 func (p *pathTable) number(numbers map[place]int32, l *profile.Location, function int32) int32 {
 	at := place{function: function}
 	switch {
+	case p.counted:
+		at.line = int(l.Frames[0].Discriminator)
 	case p.oneBuild && hasPosition(l):
 		for _, f := range l.Frames {
 			at.copy += fmt.Sprint(f.Function, f.Line, f.Discriminator, ";")
@@ -138,6 +146,10 @@ func (p *pathTable) number(numbers map[place]int32, l *profile.Location, functio
 		n, numbers[at] = int32(len(p.rows)), int32(len(p.rows))
 		r := p.functions.rows[function]
 		r.names, r.aliases = []string{placeName(l, at)}, nil
+		if p.counted {
+			r.unknown = r.unknown || p.otherFlows[p.functions.rows[function].names[0]]
+			r.names[0] = fmt.Sprint("counter ", at.line)
+		}
 		// Line 0 is the compiler's own, and says nothing of a path in another build.
 		r.unknown = r.unknown || !p.oneBuild && !p.ofCompilerProfiles() && (len(l.Frames) == 0 || l.Frames[0].Line == 0)
 		p.rows, p.functionOf = append(p.rows, r), append(p.functionOf, function)

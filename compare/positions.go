@@ -15,6 +15,9 @@ func (s *selection) caveats(by Grouping) diagnostic.List {
 	if by != ByInline && by != ByLine {
 		return nil
 	}
+	if s.Counters != nil {
+		return diagnostic.List{warn.CountersHaveNoLines.New()}
+	}
 	// A few samples always fall in code without debug information.
 	if _, share := s.positions(); share >= 0.05 && !warn.NoSourceLines.In(warn.Of(s.Warnings, s.Diagnostics)) {
 		return diagnostic.List{warn.LacksPositions.New(words.Percent(share))}

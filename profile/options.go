@@ -21,6 +21,8 @@ type ReadOptions struct {
 	// Unwinder, if set, is called once for a recording that holds copies of
 	// stacks. The profile has its host so far, and gains the rest as it is read.
 	Unwinder func(*Profile) Unwinder
+	// Binaries are programs or objects that name the functions of GCC's .gcda files.
+	Binaries []string
 	// Progress, if set, is called now and then with the bytes read so far and
 	// the size of the input, which is 0 if unknown.
 	Progress func(done, total int64)

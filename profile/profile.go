@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/instrumented"
 )
 
 // A Profile holds samples, summed by event, task and stack, so that its size
@@ -53,6 +54,8 @@ type Profile struct {
 
 	// Feedback is the compiler profile that Samples was flattened from, if any.
 	Feedback *Feedback
+	// Counters is the instrumented profile that Samples was flattened from, if any.
+	Counters *instrumented.Profile
 
 	// Warnings are what a user should know before trusting the samples.
 	// Diagnostics are the same, with their codes. [Profile.Warn] adds to both.

@@ -35,7 +35,7 @@ var traitsByFormat = map[string]Trait{
 // Has reports whether the profile has a trait, or all of several that are joined by |.
 func (p *Profile) Has(trait Trait) bool {
 	has := traitsByFormat[p.Format]
-	if p.Feedback != nil {
+	if p.Feedback != nil || p.Counters != nil {
 		has |= CompilerInput
 	}
 	return has&trait == trait

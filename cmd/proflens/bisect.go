@@ -52,7 +52,7 @@ The same command again resumes.`,
 	flags.IntVarP(&o.Jobs, "jobs", "j", 1, "run `N` builds at once, but none while timing")
 	flags.DurationVar(&o.MaxTime, "max-time", 0, "stop after `TIME`, with what is proved by then")
 	flags.StringVarP(&o.Dir, "output", "o", "", "keep the trials, the report and the repaired profile in `DIR`")
-	out := formatFlag(cmd)
+	out, binaries := formatFlag(cmd), namingFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if o.MinGap = *least.fraction; o.MinGap == 0 || o.Jobs < 1 {
 			return usageError(cmd, errors.New("--min-gap and --jobs must be more than 0"))
@@ -63,7 +63,7 @@ The same command again resumes.`,
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		bar := progress.New(cmd.ErrOrStderr())
-		o.Progress = bar.Update
+		o.Progress, o.Binaries = bar.Update, *binaries
 		result, err := bisect.Run(ctx, o)
 		bar.Clear()
 		if err != nil {

@@ -84,3 +84,8 @@ func (l *pathList) Set(path string) error {
 	*l.paths = append(*l.paths, path)
 	return nil
 }
+
+// namingFlag adds --binary to a command that needs binaries only for the names that .gcda files lack.
+func namingFlag(cmd *cobra.Command) *[]string {
+	return cmd.Flags().StringArray("binary", nil, "the instrumented `BINARY`, which names the functions of .gcda files (repeatable)")
+}

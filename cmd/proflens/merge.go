@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens/internal/instrumented/gcda"
 	"github.com/proflens/proflens/internal/report/progress"
 	"github.com/proflens/proflens/internal/report/view"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
@@ -38,7 +39,7 @@ profile instead, scaled so that they are as hot as they were there.`,
 	flags.StringVarP(&list, "input-files", "f", "", "also merge the profiles listed in `FILE`, one PROFILE[:WEIGHT] a line")
 	flags.BoolVar(&options.Raw, "raw", false, "multiply the counts by the weights, as llvm-profdata does")
 	choiceFlag(cmd, &options.To, "to", "the format to write, if not the first input's",
-		merge.LLVMText, merge.LLVMBinary, merge.GCC, merge.BOLT, merge.Pprof)
+		merge.LLVMText, merge.LLVMBinary, merge.GCC, merge.BOLT, merge.Pprof, merge.Profdata, merge.Proftext)
 	flags.IntVar(&options.GCOVVersion, "gcov-version", 0, "the `VERSION` of GCC's format (default the first input's)")
 	flags.IntVar(&options.Keep, "keep", 0, "keep only the `N` hottest functions")
 	flags.BoolVar(&options.StripTargets, "strip-indirect-calls", false, "remove the call targets")
@@ -48,6 +49,7 @@ profile instead, scaled so that they are as hot as they were there.`,
 	flags.StringVar(&from, "from", "", "take the records that --take names from `PROFILE`")
 	flags.StringArrayVar(&options.Take, "take", nil, "a function's name, or a `GLOB` for several (repeatable)")
 	flags.BoolVar(&options.NoCopies, "no-copies", false, "take only the functions' own records, not their copies in others")
+	binaries := namingFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case path == "" || len(args) == 0 && list == "":
@@ -57,7 +59,7 @@ profile instead, scaled so that they are as hot as they were there.`,
 		case (from == "") != (len(options.Take) == 0) || options.NoCopies && from == "":
 			return usageError(cmd, errors.New("a splice needs both --from PROFILE and --take GLOB"))
 		case from != "":
-			options.From = &merge.Input{Path: from}
+			options.From = &merge.Input{Path: from, Binaries: *binaries}
 		}
 		inputs, err := mergeInputs(cmd, args, list)
 		if err != nil {
@@ -70,11 +72,15 @@ profile instead, scaled so that they are as hot as they were there.`,
 		if err != nil {
 			return err
 		}
+		save := atomicfile.Write
+		if result.Format == merge.GCDA {
+			save = gcda.Save
+		}
 		if path == "-" || path == "/dev/stdout" {
 			err = result.Write(cmd.OutOrStdout())
 			cmd.SetOut(cmd.ErrOrStderr()) // the summary must not end up in the profile
 		} else {
-			err = atomicfile.Write(path, result.Write)
+			err = save(path, result.Write)
 		}
 		if err != nil {
 			return err

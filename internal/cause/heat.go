@@ -37,6 +37,8 @@ type scale struct {
 	heats map[string]Heat
 	// hashed is set where the names are hashes, and bySymbol where inlined code counts in its host.
 	hashed, bySymbol bool
+	// counters takes the place of heats for an instrumented profile.
+	counters *counterScale
 }
 
 func newScale(build Build, fs *functions) (s scale, diagnostics diagnostic.List) {
@@ -45,6 +47,8 @@ func newScale(build Build, fs *functions) (s scale, diagnostics diagnostic.List)
 		return s, nil
 	case !p.Has(profile.CompilerInput):
 		return s, diagnostic.List{warn.CausesNotCompilerInput.New(warn.Subject(build.Side.Name), p.Format)}
+	case p.Counters != nil:
+		s = scale{counters: newCounterScale(p.Counters)}
 	case p.Has(profile.BOLTNames):
 		// BOLT optimizes every function that has a profile.
 		s = scale{heats: heats(countsBySymbol(p), 1, 0), bySymbol: true}
@@ -63,13 +67,19 @@ func newScale(build Build, fs *functions) (s scale, diagnostics diagnostic.List)
 			return s, nil
 		}
 	}
+	if s.counters != nil && len(s.counters.byID) > 0 {
+		return s, warn.About(build.Side.Name, build.Profile.Diagnostics...) // they say why names are unknown
+	}
 	return s, diagnostic.List{warn.CausesProfileUnrelated.New(warn.Subject(build.Side.Name))}
 }
 
 func (s scale) heat(f *function, side int) Heat {
 	names := []string{f.symbol(side)}
-	if s.heats == nil || names[0] == "" || f.kernel {
+	if s.heats == nil && s.counters == nil || names[0] == "" || f.kernel {
 		return ""
+	}
+	if s.counters != nil {
+		return s.counters.heat(f, names[0])
 	}
 	if s.bySymbol {
 		names = append(names, heaviestFirst(f.hosts)...)
@@ -122,18 +132,9 @@ func largestCounts(f *profile.Feedback) map[string]uint64 {
 	return counts
 }
 
-// The defaults of LLVM's -profile-summary-cutoff-hot and -profile-summary-cutoff-cold.
-const (
-	llvmHotPerMillion  = 990000
-	llvmColdPerMillion = 999999
-)
-
 func llvmScale(f *profile.Feedback) scale {
-	least := map[uint64]uint64{}
-	for _, cutoff := range feedback.Summarize(f).Cutoffs {
-		least[cutoff.PerMillion] = cutoff.MinCount
-	}
-	return scale{heats: heats(largestCounts(f), least[llvmHotPerMillion], least[llvmColdPerMillion]), hashed: f.HashedNames}
+	hot, cold := feedback.Summarize(f).Thresholds()
+	return scale{heats: heats(largestCounts(f), hot, cold), hashed: f.HashedNames}
 }
 
 // gccHotFraction is the default of --param hot-bb-count-fraction.

@@ -29,12 +29,28 @@ func Summarize(f *profile.Feedback) Summary {
 	if f.ContextSensitive {
 		functions = withoutContexts(functions)
 	}
-	summary := Summary{Functions: uint64(len(functions))}
 	var counts []uint64
+	var maxHead uint64
 	for _, function := range functions {
-		summary.MaxHead = max(summary.MaxHead, function.Head)
-		counts = appendCounts(counts, function)
+		counts, maxHead = appendCounts(counts, function), max(maxHead, function.Head)
 	}
+	summary := SummarizeCounts(counts)
+	summary.Functions, summary.MaxHead = uint64(len(functions)), maxHead
+	return summary
+}
+
+// Thresholds returns the least hot count and the largest cold one, by the
+// defaults of LLVM's -profile-summary-cutoff-hot and -profile-summary-cutoff-cold.
+func (s Summary) Thresholds() (hot, cold uint64) {
+	least := map[uint64]uint64{}
+	for _, cutoff := range s.Cutoffs {
+		least[cutoff.PerMillion] = cutoff.MinCount
+	}
+	return least[990000], least[999999]
+}
+
+// SummarizeCounts is Summarize without the figures of functions. It sorts the counts.
+func SummarizeCounts(counts []uint64) (summary Summary) {
 	slices.Sort(counts)
 	slices.Reverse(counts)
 	summary.Counts = uint64(len(counts))

@@ -45,8 +45,6 @@ func unrecognised(head []byte) error {
 		{"\x7fELF", "an ELF binary; give a recording of it instead"},
 		{"PK\x03\x04", "a zip archive; unpack it first"},
 		{"BZh", "compressed with bzip2; unpack it first"},
-		{"\x81rforpl\xff", "an LLVM instrumentation profile; only sample profiles can be read"},
-		{"\xfflprofi\x81", "an LLVM instrumentation profile; only sample profiles can be read"},
 		{"SIMPLEPERF", "the output of simpleperf report-sample; give the perf.data instead"},
 	} {
 		if bytes.HasPrefix(head, []byte(other.mark)) {

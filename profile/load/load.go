@@ -3,19 +3,19 @@
 package load
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/proflens/proflens/internal/instrumented/countfile"
 	"github.com/proflens/proflens/internal/stream/inflate"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/internal/meter"
 )
 
-// File reads the profile at path, as Read does.
+// File reads the profile at path, as Read does. A directory of .gcda or .profraw files is one profile.
 func File(path string, options profile.ReadOptions) (*profile.Profile, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -29,18 +29,22 @@ func File(path string, options profile.ReadOptions) (*profile.Profile, error) {
 		if info, err := os.Stat(inner); err == nil && info.Mode().IsRegular() {
 			return directory(inner, options)
 		}
-		return nil, named(path, errors.New("this is a directory; name one of the profiles in it"))
+		return counterDirectory(path, options)
 	}
-	return Read(file, path, options)
+	return readNamed(file, path, path, options)
 }
 
 // Read reads a profile, which may be compressed with gzip, zstd or xz. Its
 // errors start with name.
 func Read(r io.Reader, name string, options profile.ReadOptions) (*profile.Profile, error) {
+	return readNamed(r, name, "", options)
+}
+
+func readNamed(r io.Reader, name, path string, options profile.ReadOptions) (*profile.Profile, error) {
 	return dated(r, name, options, func(options profile.ReadOptions) (*profile.Profile, error) {
 		input := meter.New(r, options.Progress)
 		options.Progress = nil
-		return read(input, options)
+		return read(input, path, options)
 	})
 }
 
@@ -72,8 +76,15 @@ func named(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-func read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
+func read(r io.Reader, path string, options profile.ReadOptions) (*profile.Profile, error) {
 	head, r, err := inflate.Unpack(r)
+	if countfile.Detect(head) {
+		f, err := countfile.Read(r, head)
+		if err != nil {
+			return nil, err
+		}
+		return counters(f, path, options)
+	}
 	for _, f := range formats {
 		if len(head) > 0 && f.detect(head) {
 			return f.read(r, options)

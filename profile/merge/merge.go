@@ -1,4 +1,5 @@
-// Package merge blends profiles of one kind: LLVM's, GCC's, BOLT's or pprof's.
+// Package merge blends profiles of one kind: LLVM's, GCC's, BOLT's or pprof's,
+// and the two compilers' instrumented ones.
 // It reads the inputs one after another, so its memory follows the result. It
 // also splices: it gives one profile another's records of some functions.
 //
@@ -24,6 +25,8 @@ type Input struct {
 	Weight float64
 	// Data is the content, for an input that is not to be read from Path.
 	Data []byte
+	// Binaries are programs or objects that name the functions of GCC's .gcda files.
+	Binaries []string
 }
 
 // A Format is a format that Merge writes.
@@ -36,6 +39,11 @@ const (
 	GCC        Format = "gcc"
 	Pprof      Format = "pprof"
 	BOLT       Format = "bolt"
+	// Profdata and Proftext are the indexed and the text form of LLVM's instrumented profiles.
+	Profdata Format = "profdata"
+	Proftext Format = "proftext"
+	// GCDA is GCC's instrumented profile. A directory of such files is written as a tar archive.
+	GCDA Format = "gcda"
 )
 
 // Options say how to merge. The zero value blends by share and cleans nothing up.
@@ -122,7 +130,7 @@ func Merge(inputs []Input, options Options) (*Result, error) {
 	if m.To == "" {
 		m.To = first.format
 	}
-	if (m.To == Pprof) != (first.format == Pprof) || (m.To == BOLT) != (first.format == BOLT) {
+	if describe(m.To) != describe(first.format) && (first.feedback == nil || !holdsLines(m.To)) {
 		return nil, fmt.Errorf("%s is %s, which cannot be written as %s; leave out --to", inputs[0].Path, describe(first.format), m.To)
 	}
 	m.result = &Result{Format: m.To, Raw: m.Raw}
@@ -131,6 +139,8 @@ func Merge(inputs []Input, options Options) (*Result, error) {
 		err = m.mergePprof()
 	case BOLT:
 		err = m.mergeBOLT()
+	case Profdata, Proftext, GCDA:
+		err = m.mergeCounters()
 	default:
 		err = m.mergeFeedback()
 	}
@@ -152,7 +162,9 @@ type merger struct {
 	first   *source // the first input, until it is used
 	kind    Format
 	tallies []tally
-	result  *Result
+	// multiples, if set, are the whole numbers that stand in for the weights.
+	multiples []float64
+	result    *Result
 }
 
 // A tally follows an input's weight, in the input's own units.
@@ -181,6 +193,9 @@ func (m *merger) checkWeights() error {
 // factor is what an input's counts are multiplied by, in raw mode or else for
 // a result whose total is 1.
 func (m *merger) factor(i int) float64 {
+	if m.multiples != nil {
+		return m.multiples[i]
+	}
 	if weight := m.inputs[i].Weight; m.Raw || weight == 0 {
 		return weight
 	}

@@ -12,6 +12,8 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/instrumented"
+	"github.com/proflens/proflens/internal/instrumented/countfile"
 	"github.com/proflens/proflens/internal/stream/inflate"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/bolt"
@@ -28,6 +30,7 @@ type source struct {
 	diagnostics diagnostic.List
 	pprof       *pprof.Profile
 	bolt        *bolt.Lines
+	counters    *instrumented.Profile
 }
 
 func describe(format Format) string {
@@ -38,14 +41,24 @@ func describe(format Format) string {
 		return "a BOLT profile"
 	case GCC:
 		return "a GCC profile"
+	case Profdata, Proftext:
+		return "an instrumented LLVM profile"
+	case GCDA:
+		return "an instrumented GCC profile"
 	default:
 		return "an LLVM profile"
 	}
 }
 
+// holdsLines reports whether a format is one of the compilers' sample profiles, which convert into each other.
+func holdsLines(format Format) bool { return format == GCC || describe(format) == describe(LLVMText) }
+
 func read(input Input) (*source, error) {
 	var r io.Reader = bytes.NewReader(input.Data)
-	if input.Data == nil {
+	parse := parse
+	if info, err := os.Stat(input.Path); input.Data == nil && err == nil && info.IsDir() {
+		parse = func(io.Reader) (*source, error) { return counterSource(countfile.ReadDirectory(input.Path)) }
+	} else if input.Data == nil {
 		file, err := os.Open(input.Path)
 		if err != nil {
 			return nil, err
@@ -60,6 +73,22 @@ func read(input Input) (*source, error) {
 	return s, nil
 }
 
+func counterSource(f countfile.File, err error) (*source, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &source{format: counterFormat(f.Profile), counters: f.Profile, diagnostics: f.Diagnostics}, nil
+}
+
+// readNamed is read for a splice, which goes by the functions' names.
+func readNamed(input Input) (*source, error) {
+	s, err := read(input)
+	if err == nil && s.counters != nil {
+		err = countfile.File{Profile: s.counters}.Name(input.Path, input.Binaries)
+	}
+	return s, err
+}
+
 func parse(r io.Reader) (*source, error) {
 	head, content, err := inflate.Unpack(r)
 	if err != nil {
@@ -69,6 +98,8 @@ func parse(r io.Reader) (*source, error) {
 	switch {
 	case len(head) == 0:
 		err = errors.New("the file is empty")
+	case countfile.Detect(head):
+		return counterSource(countfile.Read(content, head))
 	case gcc.Detect(head):
 		s.format = GCC
 		s.feedback, s.gcovVersion, err = gcc.ReadFeedback(content)

@@ -21,7 +21,7 @@ type pair interface {
 	// records sums up each side's records by function. It includes, as empty,
 	// the functions that only other functions' records mention.
 	records() (base, from ledger)
-	// scale multiplies the counts of the second profile, once, before any write.
+	// scale multiplies the counts of the second profile against the first's, once, before any write.
 	scale(factor float64)
 	// write writes the base, in its own format, with the taken functions'
 	// records from the second profile. It leaves both as they are.
@@ -32,6 +32,8 @@ func pairOf(base, from *source) (pair, error) {
 	switch base.format {
 	case Pprof:
 		return newPprofPair(base.pprof, from.pprof)
+	case Profdata, Proftext, GCDA:
+		return newCounterPair(base, from)
 	case BOLT:
 		return &boltPair{base.bolt, branchesOf(base.bolt), branchesOf(from.bolt)}, comparableBOLT(base.bolt, from.bolt)
 	}
@@ -71,15 +73,17 @@ type Splicer struct {
 	Diagnostics diagnostic.List
 
 	pair pair
+	// otherNames holds what else a record may be called.
+	otherNames map[string][]string
 }
 
 // NewSplicer reads a profile, and the one whose records it is to take.
 func NewSplicer(base, from Input) (*Splicer, error) {
-	into, err := read(base)
+	into, err := readNamed(base)
 	if err != nil {
 		return nil, err
 	}
-	other, err := read(from)
+	other, err := readNamed(from)
 	if err != nil {
 		return nil, err
 	}
@@ -91,15 +95,20 @@ func NewSplicer(base, from Input) (*Splicer, error) {
 		return nil, fmt.Errorf("%s cannot take records from %s: %w", base.Path, from.Path, err)
 	}
 	ours, theirs := s.pair.records()
-	scaled := theirs
+	unit, scaled := ours, theirs // a pair may have to multiply the base too
 	if s.Scale = scaleBetween(ours, theirs); s.Scale != 1 {
 		s.pair.scale(s.Scale)
-		_, scaled = s.pair.records()
+		unit, scaled = s.pair.records()
 	}
-	if wanted := theirs.total() * s.Scale; scaled.total() > 1.05*wanted {
+	if counters, ok := s.pair.(*counterPair); ok {
+		s.Scale, s.Diagnostics = counters.explain(base.Path, from.Path, s.Scale)
+		s.Diagnostics.Add(warn.About(from.Path, other.diagnostics...)...)
+		s.otherNames = counters.otherNames
+	}
+	if wanted := theirs.total() * s.Scale * max(unit.total(), 1) / max(ours.total(), 1); scaled.total() > 1.05*wanted {
 		s.Diagnostics.Add(warn.SpliceRounded.New(warn.Subject(from.Path)))
 	}
-	s.list(ours, theirs, scaled)
+	s.list(unit, theirs, scaled)
 	return s, nil
 }
 
@@ -207,5 +216,5 @@ func blendOrKeep(inputs []Input, options Options) (*Result, Input, error) {
 	}
 	var blend bytes.Buffer
 	err = result.Write(&blend)
-	return result, Input{Path: inputs[0].Path, Data: blend.Bytes()}, err
+	return result, Input{Path: inputs[0].Path, Data: blend.Bytes(), Binaries: inputs[0].Binaries}, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/instrumented"
 )
 
 // Match returns the records that the patterns name. A pattern that is a
@@ -51,9 +52,16 @@ func (s *Splicer) match(pattern string, index map[string]int) (found []int, err 
 	}
 	for i, record := range s.Records {
 		names := spellings(record.Name)
-		if slices.Contains(names, pattern) || slices.ContainsFunc(names, glob.MatchString) {
+		for _, other := range s.otherNames[record.Name] {
+			names = append(names, spellings(other)...)
+		}
+		if slices.Contains(names, pattern) || instrumented.IsLabelOf(record.Name, pattern) || slices.ContainsFunc(names, glob.MatchString) {
 			found = append(found, i)
 		}
+	}
+	if counters, ok := s.pair.(*counterPair); ok && len(found) == 0 && len(counters.base.Unnamed()) > 0 {
+		return nil, errors.New("no function is known by such a name, and a .gcda file holds no names; " +
+			"give the instrumented program with --binary, or a label that proflens top lists")
 	}
 	if len(found) == 0 {
 		return nil, errors.New("neither profile has such a function; proflens top lists their names")
@@ -64,7 +72,8 @@ func (s *Splicer) match(pattern string, index map[string]int) (found []int, err 
 // IsOf reports whether this is the record of the function with a linkage name.
 func (r Record) IsOf(name string) bool {
 	return r.Name == name || strings.HasPrefix(r.Name, name+"/") && boltLocal.FindString(r.Name) == r.Name[len(name):] ||
-		r.Name[0] <= '9' && r.Name == feedback.HashName(name)
+		r.Name[0] <= '9' && r.Name == feedback.HashName(name) ||
+		strings.HasSuffix(r.Name, ";"+name) || instrumented.IsLabelOf(r.Name, name)
 }
 
 var (

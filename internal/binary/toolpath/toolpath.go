@@ -2,6 +2,7 @@
 package toolpath
 
 import (
+	"iter"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -9,6 +10,14 @@ import (
 
 // Find looks for a program on PATH, also under the names that distributions give it.
 func Find(name string) (path string, ok bool) {
+	for path := range All(name) {
+		return path, true
+	}
+	return "", false
+}
+
+// All yields each release of a program that is on PATH, in the order that Find prefers.
+func All(name string) iter.Seq[string] {
 	names := []string{name}
 	if strings.HasPrefix(name, "llvm-") {
 		const oldest, newest = 11, 30
@@ -16,10 +25,11 @@ func Find(name string) (path string, ok bool) {
 			names = append(names, name+"-"+strconv.Itoa(version))
 		}
 	}
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, true
+	return func(yield func(string) bool) {
+		for _, name := range names {
+			if path, err := exec.LookPath(name); err == nil && !yield(path) {
+				return
+			}
 		}
 	}
-	return "", false
 }

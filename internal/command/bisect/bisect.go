@@ -27,6 +27,8 @@ const DefaultMinGap = 0.02
 type Options struct {
 	// Good and Bad are the profiles' paths.
 	Good, Bad string
+	// Binaries name the functions of .gcda files.
+	Binaries []string
 	// Dir holds the trials and the repaired profile. Run locks it.
 	Dir string
 	// BuildDir is the Dir of the compile.Builder, for a caller that has built the
@@ -68,7 +70,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		return nil, err
 	}
 	options.Jobs, options.MinGap = max(options.Jobs, 1), cmp.Or(options.MinGap, DefaultMinGap)
-	splicer, err := merge.NewSplicer(merge.Input{Path: options.Bad}, merge.Input{Path: options.Good})
+	splicer, err := merge.NewSplicer(merge.Input{Path: options.Bad}, merge.Input{Path: options.Good, Binaries: options.Binaries})
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	}
 	defer release()
 	s := &session{Options: options, splicer: splicer, result: newResult(options), clock: clock{start: time.Now(), show: options.Progress}}
-	if s.folder, err = newFolder(options.Dir, options.Bad); err != nil {
+	if s.folder, err = newFolder(options.Dir, options.Bad, splicer.Format); err != nil {
 		return nil, err
 	}
 	s.records = slices.DeleteFunc(slices.Clone(splicer.Records), func(r merge.Record) bool { return r.Same })

@@ -86,7 +86,10 @@ func (s *session) decide(ctx context.Context, judge string, trial Trial, repeat 
 	log := s.path("trials", key+".txt")
 	status, known := recall[int](s.folder, key)
 	if !known {
-		path, err := filepath.Abs(trial.Profile)
+		path, err := compile.Readable(trial.Profile, s.path("profiles"))
+		if err == nil {
+			path, err = filepath.Abs(path)
+		}
 		if err != nil {
 			return search.Skip, err
 		}

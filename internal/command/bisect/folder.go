@@ -11,7 +11,10 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/command/compile"
+	"github.com/proflens/proflens/internal/instrumented/countfile"
+	"github.com/proflens/proflens/internal/instrumented/gcda"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
+	"github.com/proflens/proflens/profile/merge"
 )
 
 // A folder keeps each trial's profile and answer under a digest of all that
@@ -22,11 +25,16 @@ type folder struct {
 	extension string
 }
 
-func newFolder(dir, bad string) (folder, error) {
+func newFolder(dir, bad string, format merge.Format) (folder, error) {
 	if slices.Contains([]string{".gz", ".xz", ".zst"}, filepath.Ext(bad)) && !strings.HasSuffix(bad, ".pb.gz") {
 		bad = strings.TrimSuffix(bad, filepath.Ext(bad))
 	}
 	f := folder{dir, filepath.Ext(bad)}
+	if format == merge.Profdata { // raw profiles are written indexed
+		f.extension = ".profdata"
+	} else if format == merge.GCDA && f.extension != ".gcda" {
+		f.extension = ""
+	}
 	return f, errors.Join(os.MkdirAll(f.path("profiles"), 0o777), os.MkdirAll(f.path("trials"), 0o777))
 }
 
@@ -42,14 +50,22 @@ func (f folder) store(write func(io.Writer) error) (string, error) {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content.Bytes()) {
 		return path, nil
 	}
-	return path, atomicfile.Write(path, func(w io.Writer) error {
+	return path, gcda.Save(path, func(w io.Writer) error {
 		_, err := content.WriteTo(w)
 		return err
 	})
 }
 
+// copyOf gives a directory as the stream that gcda.Save takes.
 func copyOf(path string) func(io.Writer) error {
 	return func(w io.Writer) error {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			counters, err := countfile.ReadDirectory(path)
+			if err != nil {
+				return err
+			}
+			return counters.Write(w)
+		}
 		file, err := os.Open(path)
 		if err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/command/bisect/search"
-	"github.com/proflens/proflens/internal/stream/atomicfile"
+	"github.com/proflens/proflens/internal/instrumented/gcda"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile/merge"
@@ -115,6 +115,9 @@ func (s *session) spliceRepair(taken []int) (Trial, Repair, error) {
 	for _, name := range names {
 		args = append(args, "--take", name)
 	}
+	for _, binary := range s.Binaries {
+		args = append(args, "--binary", binary)
+	}
 	var alone, withCopies bytes.Buffer
 	err = errors.Join(s.splicer.Write(&alone, names, false), s.splicer.Write(&withCopies, names, true))
 	if !bytes.Equal(alone.Bytes(), withCopies.Bytes()) {
@@ -177,7 +180,7 @@ func (s *session) finish() error {
 	}
 	trial := r.Repaired.Path
 	r.Repaired.Path = path
-	return atomicfile.Write(path, copyOf(trial))
+	return gcda.Save(path, copyOf(trial))
 }
 
 func sameFile(a, b string) bool {

@@ -57,6 +57,9 @@ var building sync.Map
 // runs the command only if Dir has no finished build with the same
 // [Fingerprint], profile contents and layout. Calls may overlap.
 func (b Builder) Build(ctx context.Context, profile string, layout int) (out string, err error) {
+	if profile, err = Readable(profile, b.Dir); err != nil {
+		return "", err
+	}
 	if profile, err = filepath.Abs(profile); err != nil {
 		return "", err
 	}

@@ -86,7 +86,7 @@ func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Opti
 	switch {
 	case err != nil:
 		return err
-	case p.Feedback != nil:
+	case p.Feedback != nil, p.Counters != nil:
 		return errors.New("it is a compiler's profile, not a recording; 'proflens merge' rewrites those")
 	case p.Has(profile.CompilerInput|profile.EventColumns) && options.To == Go:
 		return errors.New("it is a pprof profile, which go build -pgo reads as it is")

@@ -31,8 +31,9 @@ type Result struct {
 	Command       []string              `json:"command"`
 	Events        []Event               `json:"events"`
 	// DSOs are the sampled files of the chosen event, hottest first.
-	DSOs     []DSO     `json:"dsos"`
-	Compiler *Compiler `json:"compiler_profile"`
+	DSOs         []DSO         `json:"dsos"`
+	Compiler     *Compiler     `json:"compiler_profile"`
+	Instrumented *Instrumented `json:"instrumented_profile,omitempty"`
 	// Staleness is nil unless a compiler's profile was compared with a binary.
 	Staleness   *lbr.Staleness  `json:"staleness"`
 	Diagnostics diagnostic.List `json:"-"`
@@ -84,6 +85,7 @@ func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
 	}
 	r := &Result{Format: p.Format, BranchEntries: p.BranchEntries, Lost: p.Lost, Throttled: p.Throttled, Host: Host(p.Host),
 		Command: append([]string{}, p.Command...), Compiler: describeFeedback(p.Feedback), Diagnostics: warn.Of(p.Warnings, p.Diagnostics)}
+	r.Instrumented = describeCounters(p.Counters)
 	if p.BranchSource != "" {
 		r.BranchSource = &p.BranchSource
 	}
@@ -176,6 +178,10 @@ func describeFeedback(f *profile.Feedback) *Compiler {
 func (r *Result) AddStaleness(symbolizer *symbolize.Symbolizer, p *profile.Profile, binary string) (err error) {
 	if !p.Has(profile.CompilerInput) {
 		r.Diagnostics.Add(warn.StalenessOfRecording.New())
+		return nil
+	}
+	if p.Counters != nil {
+		r.Diagnostics.Add(warn.StalenessOfCounters.New())
 		return nil
 	}
 	r.Staleness, err = lbr.MeasureStaleness(symbolizer, p, binary)

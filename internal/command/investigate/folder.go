@@ -13,6 +13,7 @@ import (
 
 	"github.com/proflens/proflens"
 	"github.com/proflens/proflens/internal/command/compile"
+	"github.com/proflens/proflens/internal/instrumented/countfile"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
@@ -75,11 +76,14 @@ func (f folder) write(relative string, fill func(io.Writer) error) error {
 	return atomicfile.Write(f.path(relative), fill)
 }
 
-// keep copies a file, or a directory of recordings, and returns its path in the folder.
+// keep copies a file, or a directory of recordings or counters, and returns its path in the folder.
 func (f folder) keep(path string) (string, error) {
 	files, err := proflens.Runs(path)
 	if err != nil {
 		return "", err
+	}
+	if counters, err := countfile.Contents(path); err == nil && files[0] == path {
+		files = counters
 	}
 	var digests []string
 	for _, file := range files {
@@ -93,7 +97,8 @@ func (f folder) keep(path string) (string, error) {
 	for _, file := range files {
 		to := kept
 		if file != path {
-			to += "/" + filepath.Base(file)
+			within, _ := filepath.Rel(path, file) // it was joined to path
+			to += "/" + within
 		}
 		if err := f.copy(file, to); err != nil {
 			return "", err

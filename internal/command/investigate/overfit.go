@@ -82,7 +82,7 @@ func (v *investigation) judgeProfiles() {
 // judgeFit takes the field first.
 func (v *investigation) judgeFit(subject string, sides []compare.Side) *compare.OverfitResult {
 	options := v.compareOptions("")
-	if sides[0].Runs[0].Feedback != nil {
+	if first := sides[0].Runs[0]; first.Feedback != nil || first.Counters != nil {
 		options.Filter = compare.Filter{} // a compiler profile has no events, files or processes to choose from
 	}
 	result, err := compare.Overfit(sides[0], sides[1:], options)

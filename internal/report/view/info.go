@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/command/info"
@@ -37,6 +38,16 @@ func infoFacts(result *info.Result) (facts render.Facts) {
 		add("sum of function totals", render.Int(c.TotalSamples))
 		add("sum of line counts", render.Int(c.LineSamples))
 		return facts
+	}
+	if c := result.Instrumented; c != nil {
+		add("version", render.Text(c.Version))
+		add("instrumentation", render.Text(strings.Join(append([]string{string(c.Kind)}, c.Traits...), ", ")))
+		add("build IDs", render.Text(words.List(c.BuildIDs, 3)))
+		return slices.Concat(facts, knownFact("files", c.Files, render.Int), knownFact("runs", c.Runs, render.Int), render.Facts{
+			{Name: "functions", Value: render.Int(c.Functions)}, {Name: "functions that ran", Value: render.Int(c.Ran)},
+			{Name: "counters", Value: render.Int(c.Counters)}, {Name: "value sites", Value: render.Int(c.ValueSites)},
+			{Name: "largest count", Value: render.Int(c.MaxCount)},
+		}, knownFact("hot from", c.HotCount, render.Int), knownFact("cold up to", c.ColdCount, render.Int))
 	}
 	add("samples", render.Optional(result.Samples, render.Int))
 	add("lost", render.Optional(result.Lost, render.Int))

@@ -27,6 +27,9 @@ type Function struct {
 // Find returns the functions of a profile that no longer fit the binary at path, the heaviest
 // first. If lines could not be compared, the one diagnostic says why.
 func Find(finder *module.Finder, p *profile.Profile, path string) (stale []Function, diagnostics diagnostic.List, err error) {
+	if p.Counters != nil {
+		return nil, nil, errors.New("only the compiler can tell whether an instrumented profile still fits")
+	}
 	f, hasLines := asFeedback(p)
 	if !slices.ContainsFunc(f.Functions, func(function *profile.Function) bool { return function.Total > 0 }) {
 		return nil, nil, errors.New("staleness is for a compiler's profile, and this one names no function with any weight; " +

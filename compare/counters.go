@@ -1,0 +1,104 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/instrumented"
+	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
+)
+
+// An instrumented profile counts how often some edges ran. A function's share of those
+// counts is not its share of time, so against anything else only a count of 0 is evidence.
+
+func (s *selectedSide) counters() *instrumented.Profile { return s.runs[0].Counters }
+
+// countsAgainstTime reports whether just one side is instrumented.
+func (p pair) countsAgainstTime() bool {
+	return (p.base.counters() == nil) != (p.test.counters() == nil)
+}
+
+func (p pair) counterCaveats() diagnostic.List {
+	base, test := p.base, p.test
+	if base.counters() == nil {
+		base, test = test, base
+	}
+	switch {
+	case base.counters() == nil:
+		return nil
+	case test.counters() == nil:
+		return diagnostic.List{warn.CountsAreNotTime.New(warn.Subject(base.name), test.name)}
+	}
+	return instrumented.FlowChanges(test.counters(), base.counters(), test.name, base.name)
+}
+
+// neverRan is the share of the other side in functions that the instrumented side counted 0 times.
+// A function that it lacks may have been built without counters, and one that the compiler
+// inlined before it placed them has its counts in its callers.
+func (p pair) neverRan() (share float64) {
+	counted, other := p.base, p.test
+	if counted.counters() == nil {
+		counted, other = other, counted
+	}
+	if !p.countsAgainstTime() || p.by != ByFunction {
+		return 0
+	}
+	ran := map[string]bool{}
+	for _, run := range counted.runs {
+		if run.Counters == nil {
+			return 0
+		}
+		for _, f := range run.Counters.Functions {
+			name, _ := f.Symbol()
+			name = symname.Identity(name)
+			ran[name] = ran[name] || f.Weight() > 0 || f.Marked()
+		}
+	}
+	for n, r := range p.rows {
+		if counted.shares[n] == 0 && !r.unknown && slices.ContainsFunc(r.names, func(name string) bool {
+			didRun, listed := ran[name]
+			return listed && !didRun
+		}) {
+			share += other.shares[n]
+		}
+	}
+	return share
+}
+
+// judgeAgainstTime is the verdict where only one side is instrumented.
+func (m measurement) judgeAgainstTime(threshold float64) (Verdict, string) {
+	if m.neverRan > max(threshold, 1-leastCoverage)+m.spread {
+		return Different, fmt.Sprintf("%s of one side's weight is in functions that the instrumented build never ran.", words.Percent(m.neverRan))
+	}
+	return Inconclusive, fmt.Sprintf("A count is not time, so the distance says little, and only %s of the weight is in functions that the "+
+		"instrumented build is known never to have run. Compare two instrumented profiles, or two recordings.", words.Percent(m.neverRan))
+}
+
+// allCounted reports whether every run is instrumented, and in one way.
+func (t *table) allCounted() bool {
+	first := t.sides[0].runs[0]
+	return !slices.ContainsFunc(t.sides, func(side *tally) bool {
+		return slices.ContainsFunc(side.runs, func(run runTally) bool {
+			return run.Counters == nil || first.Counters == nil || run.event.Name != first.event.Name ||
+				(run.Counters.Flags^first.Counters.Flags)&instrumented.Placement != 0 ||
+				run.Counters.Kind == instrumented.Arcs && run.Counters.Version != first.Counters.Version
+		})
+	})
+}
+
+// otherFlows returns the names and labels of the functions whose counters do not mean the same in all runs.
+func (t *table) otherFlows() map[string]bool {
+	changed := map[string]bool{}
+	for _, side := range t.sides {
+		for _, run := range side.runs {
+			for _, f := range instrumented.OtherFlow(run.Counters, t.sides[0].counters()) {
+				name, _ := f.Symbol()
+				changed[symname.Identity(name)], changed[f.Label()] = true, true
+			}
+		}
+	}
+	return changed
+}
