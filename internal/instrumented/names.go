@@ -23,6 +23,20 @@ func (f *Function) Symbol() (name, unit string) {
 	return f.Name, ""
 }
 
+// Namesakes holds the linkage names that functions of several files have.
+func Namesakes(functions []*Function) map[string]bool {
+	first, several := make(map[string]string, len(functions)), map[string]bool{}
+	for _, f := range functions {
+		name, unit := f.Symbol()
+		if other, seen := first[name]; !seen {
+			first[name] = unit
+		} else if other != unit {
+			several[name] = true
+		}
+	}
+	return several
+}
+
 // Label stands for one of GCC's functions, with or without a name: "parser.gcda#1a2b3c4d".
 func (f *Function) Label() string {
 	return fmt.Sprintf("%s#%08x", f.Object[strings.LastIndexAny(f.Object, "/#")+1:], f.ID)

@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -60,17 +59,12 @@ func fullName(f *instrumented.Function) string {
 // nameRecords leaves the file out of a local function's name, unless another function has that name.
 func (p *counterPair) nameRecords() {
 	all := slices.Concat(p.base.Functions, p.from.Functions)
-	first, ambiguous := map[string]string{}, map[string]bool{"": true}
-	for _, f := range all {
-		symbol, _ := f.Symbol()
-		first[symbol] = cmp.Or(first[symbol], f.Name)
-		ambiguous[symbol] = ambiguous[symbol] || first[symbol] != f.Name
-	}
+	namesakes := instrumented.Namesakes(all)
 	p.names, p.otherNames = map[string]string{}, map[string][]string{}
 	for _, f := range all {
 		symbol, _ := f.Symbol()
 		name := symbol
-		if ambiguous[symbol] {
+		if symbol == "" || namesakes[symbol] {
 			name = fullName(f)
 		}
 		p.names[fullName(f)] = name

@@ -74,9 +74,9 @@ func NeedsConverting(path string) bool {
 	}
 	defer file.Close()
 	head, _, _ := inflate.Unpack(file) // whoever reads the file reports its errors
-	magic := make([]byte, 8)
-	_, _ = file.ReadAt(magic, 0)
-	return Detect(head) && !profdata.IsIndexed(magic) && !gcda.Detect(magic)
+	packed := make([]byte, 12)
+	_, _ = file.ReadAt(packed, 0)
+	return Detect(head) && !profdata.IsIndexed(packed) && !gcda.Detect(packed)
 }
 
 // Name finds the names that GCC's files lack. path is the file or directory that was read, or empty.

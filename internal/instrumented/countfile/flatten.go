@@ -13,7 +13,9 @@ import (
 )
 
 // Different instrumentation counts different things, so each has an event of its own.
-var events = map[instrumented.Kind]string{instrumented.Frontend: "region-counts", instrumented.IR: "edge-counts", instrumented.Arcs: "arc-counts"}
+var events = map[instrumented.Kind]string{
+	instrumented.Frontend: "region-counts", instrumented.IR: "edge-counts", instrumented.Arcs: "arc-counts",
+}
 
 const afterInliningEvent = "cs-edge-counts"
 
@@ -51,8 +53,9 @@ func (f File) Flatten() *profile.Profile {
 }
 
 func addEvent(p *profile.Profile, name string, functions []*instrumented.Function, shift int) {
+	namesakes := instrumented.Namesakes(functions)
 	for _, f := range functions {
-		location, frame := locate(f)
+		location, frame := locate(f, namesakes)
 		for i, count := range f.Counted() {
 			if count = min(count, instrumented.MaxCount) >> shift; count == 0 {
 				continue
@@ -66,14 +69,14 @@ func addEvent(p *profile.Profile, name string, functions []*instrumented.Functio
 	p.Events = append(p.Events, profile.Event{Name: name, Unit: "count", Weighted: true})
 }
 
-func locate(f *instrumented.Function) (profile.Location, profile.Frame) {
+func locate(f *instrumented.Function, namesakes map[string]bool) (profile.Location, profile.Frame) {
 	name, unit := f.Symbol()
 	if name == "" {
 		// The label is the same in every profile of the program.
 		return profile.Location{Nameless: &profile.NamelessFunction{Label: f.Label(), Build: "gcda"}, Reason: "a .gcda file holds no names"},
 			profile.Frame{}
 	}
-	location := profile.Location{Symbol: &profile.Symbol{Name: name, Unit: unit}, Confidence: profile.Exact}
+	location := profile.Location{Symbol: &profile.Symbol{Name: name, Unit: unit, Namesake: namesakes[name]}, Confidence: profile.Exact}
 	if f.Inferred {
 		location.Confidence, location.Reason = profile.Inferred, "the name has the hash by which GCC knows the function"
 	}

@@ -59,8 +59,15 @@ func readFile(name string) ([]byte, error) {
 
 // Detect reports whether head is the start of a .gcda file, or of an archive that has one there.
 func Detect(head []byte) bool {
-	has, _ := hasMagic(head, dataMagic)
-	return has || isArchive(head)
+	has, bigEndian := hasMagic(head, dataMagic)
+	if !has {
+		return isArchive(head)
+	}
+	// An AutoFDO profile has the same magic number, and then a small version, or "407*" without a stamp.
+	c := instrumented.NewCursor(head).From(4)
+	c.BigEndian = bigEndian
+	major, _ := release(uint32(c.Number(4)))
+	return major >= oldestRelease || major > 0 && c.Number(4) != 0
 }
 
 func isArchive(head []byte) bool {

@@ -108,8 +108,8 @@ func readText(r io.Reader) (*instrumented.Profile, error) {
 	t.next()
 	for titles := 0; t.line != ""; {
 		starting := len(t.Functions) == 0
-		if starting && t.line[0] == ':' {
-			t.readHeader()
+		if t.line[0] == ':' {
+			t.readHeader(starting)
 			continue
 		}
 		if t.atNumber() {
@@ -132,11 +132,14 @@ func readText(r io.Reader) (*instrumented.Profile, error) {
 	return &sum.Profile, nil
 }
 
-func (t *textReader) readHeader() {
+// readHeader also takes that of a second file, which cat has joined to the first.
+func (t *textReader) readHeader(starting bool) {
 	header := strings.ToLower(t.line)
 	flags, known := headers[header]
 	if !known {
 		t.expected(`a header such as ":ir"`)
+	} else if !starting && (flags&^t.Flags != 0 || header == ":fe" && t.Flags&irFlag != 0) {
+		t.expected("a header like the first profile's")
 	}
 	t.next()
 	t.Flags |= flags
@@ -147,7 +150,7 @@ func (t *textReader) readHeader() {
 		return
 	}
 	count := t.number("the number of traces")
-	t.TracesSeen = t.number("the size of the stream of traces")
+	t.TracesSeen += t.number("the size of the stream of traces")
 	t.repeat(count, func() {
 		trace := instrumented.Trace{Weight: t.number("a trace's weight")}
 		for name := range strings.FieldsFuncSeq(t.next(), func(r rune) bool { return r == ',' }) {
