@@ -14,6 +14,7 @@ type Filter = filter.Filter
 type selection struct {
 	*profile.Profile
 	event   profile.Event
+	ofCores diagnostic.List
 	samples []*profile.Sample
 	// count and total sum the samples' counts and values.
 	count, total int64
@@ -23,15 +24,15 @@ type selection struct {
 }
 
 func selectSamples(f Filter, p *profile.Profile) (*selection, error) {
-	event, err := f.EventIndex(p)
+	chosen, err := f.Choose(p)
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{Profile: p, event: p.Events[event], samples: make([]*profile.Sample, 0, len(p.Samples))}
+	s := &selection{Profile: p, event: chosen.Event, ofCores: chosen.Diagnostics, samples: make([]*profile.Sample, 0, len(p.Samples))}
 	keeps := f.Keeper(p)
 	for i := range p.Samples {
 		sample := &p.Samples[i]
-		if sample.Event != event {
+		if !chosen.Has(sample.Event) {
 			continue
 		}
 		s.unfiltered += sample.Value

@@ -75,17 +75,25 @@ func (c *comparison) add(side Side) error {
 		if err != nil {
 			return err
 		}
-		if len(selected.runs) > 0 && (s.event.Name != selected.event().Name || s.event.Weighted != selected.event().Weighted) {
+		if len(selected.runs) > 0 && (onAnyCore(s.event) != onAnyCore(selected.event()) || s.event.Weighted != selected.event().Weighted) {
 			return fmt.Errorf("repeated runs must hold one event, but these hold %s and %s", selected.event().Name, s.event.Name)
 		}
 		selected.runs = append(selected.runs, s)
-		ofRuns = append(ofRuns, unsaid(warn.Of(run.Warnings, run.Diagnostics), ofRuns)...)
+		ofRuns = append(ofRuns, unsaid(append(warn.Of(run.Warnings, run.Diagnostics), s.ofCores...), ofRuns)...)
 	}
 	c.diagnostics.Add(warn.About(side.Name, append(ofRuns, selected.runs[0].caveats(c.opts.By)...)...)...)
 	if first := c.sides[0]; first.event().Name != selected.event().Name {
 		c.diagnostics.Add(warn.SidesEventsDiffer.New(first.event().Name, first.name, selected.event().Name, warn.Subject(side.Name)))
 	}
 	return nil
+}
+
+// onAnyCore names an event without its kind of core, which may differ from run to run.
+func onAnyCore(event profile.Event) string {
+	if _, name := event.Core(); name != "" {
+		return name
+	}
+	return event.Name
 }
 
 // unsaid drops what earlier runs said: repeats warn of the same things, each with figures of its own.
@@ -102,7 +110,7 @@ func unsaid(diagnostics, earlier diagnostic.List) diagnostic.List {
 func (c *comparison) selectRun(run *profile.Profile) (*selection, error) {
 	if first := c.sides[0]; c.opts.Event == "" && len(first.runs) > 0 {
 		same := c.opts.Filter
-		same.Event = first.event().Name
+		same.Event = onAnyCore(first.event())
 		if s, err := selectSamples(same, run); err == nil && s.total > 0 {
 			return s, s.comparable()
 		}

@@ -105,7 +105,7 @@ func top(p *profile.Profile, opts Options, rank func(entryWeight) int64) (*TopRe
 		Samples: selected.counted(selected.count), Total: selected.total + selected.omitted.Value,
 		OmittedShare: fraction(float64(selected.omitted.Value), selected.whole()),
 		RowCount:     len(weights), Rows: []TopRow{}, Stacks: stacksOf(selected),
-		Diagnostics: append(warn.Of(p.Warnings, p.Diagnostics), selected.caveats(opts.By)...),
+		Diagnostics: append(append(warn.Of(p.Warnings, p.Diagnostics), selected.ofCores...), selected.caveats(opts.By)...),
 	}
 	result.Warnings = result.Diagnostics.Messages()
 	if !opts.Pictures {

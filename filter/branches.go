@@ -22,11 +22,11 @@ func (f Filter) Counting(counter *lbr.Counter) func(*profile.BranchStack) {
 func (f Filter) Counts(counter *lbr.Counter, p *profile.Profile) (*lbr.Counts, error) {
 	var events []int
 	if f.Event != "" {
-		event, err := f.EventIndex(p)
+		chosen, err := f.Choose(p)
 		if err != nil {
 			return nil, err
 		}
-		events = append(events, event)
+		events = chosen.Indexes
 	}
 	counts, err := counter.Counts(p, events...)
 	if errors.Is(err, lbr.ErrNoBranches) && p.BranchEntries > 0 && f.Event == "" {

@@ -16,7 +16,8 @@ import (
 // A Filter chooses samples. An empty list keeps all, and shares are of what is kept.
 type Filter struct {
 	// Event names the event, with or without its modifiers. The default is the
-	// one that the file prefers, or else the first that has samples.
+	// one that the file prefers, or else the first that has samples. See [Choice]
+	// for a hybrid CPU.
 	Event string
 	// DSOs are paths or base names.
 	DSOs  []string
@@ -37,11 +38,13 @@ func (f Filter) EventIndex(p *profile.Profile) (int, error) {
 	names := make([]string, len(p.Events))
 	for i, event := range p.Events {
 		names[i] = event.Name
-		if f.Event != "" && !eventIsCalled(event.Name, f.Event) {
+		_, onAnyCore := event.Core()
+		exact := f.Event != "" && (event.Name == f.Event || onAnyCore == f.Event)
+		if f.Event != "" && !exact && !eventIsCalled(event.Name, f.Event) {
 			continue
 		}
 		rank := 0
-		for _, merit := range []bool{event.Name == f.Event, sampled[i], event.Preferred} {
+		for _, merit := range []bool{exact, sampled[i], event.Preferred} {
 			rank *= 2
 			if merit {
 				rank++
@@ -70,12 +73,12 @@ func eventIsCalled(name, wanted string) bool {
 // Keep removes the samples that the filter does not choose. Without an event
 // named, it keeps every event.
 func (f Filter) Keep(p *profile.Profile) error {
-	event, err := f.EventIndex(p)
+	chosen, err := f.Choose(p)
 	if err != nil {
 		return err
 	}
 	keeps := f.Keeper(p)
-	p.Samples = slices.DeleteFunc(p.Samples, func(s profile.Sample) bool { return f.Event != "" && s.Event != event || !keeps(&s) })
+	p.Samples = slices.DeleteFunc(p.Samples, func(s profile.Sample) bool { return f.Event != "" && !chosen.Has(s.Event) || !keeps(&s) })
 	return nil
 }
 

@@ -76,6 +76,7 @@ func TestServersThatMisbehave(t *testing.T) {
 			"debuginfo": "/served/prog.debug"}[filepath.Base(r.URL.Path)])
 	})
 	t.Setenv("DEBUGINFOD_TIMEOUT", "1")
+	t.Setenv("DEBUGINFOD_RETRY_LIMIT", "0")
 	for want, handle := range map[string]http.HandlerFunc{
 		"it sent a file with build ID": func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, dir+"/other") },
 		"not a sound ELF file":         func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") },

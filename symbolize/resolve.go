@@ -194,8 +194,15 @@ func leafShares(p *profile.Profile) (event int, shares []float64) {
 		event = slices.IndexFunc(totals, func(total float64) bool { return total > 0 })
 	}
 	shares = make([]float64, len(p.Locations))
+	var others []int
+	if event >= 0 {
+		others = p.OnOtherCores(event)
+	}
+	for _, other := range others {
+		totals[event] += totals[other]
+	}
 	for i := range p.Samples {
-		if s := &p.Samples[i]; s.Event == event && len(s.Stack) > 0 {
+		if s := &p.Samples[i]; (s.Event == event || slices.Contains(others, s.Event)) && len(s.Stack) > 0 {
 			shares[s.Stack[0]] += float64(s.Value) / totals[event]
 		}
 	}

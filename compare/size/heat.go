@@ -123,14 +123,14 @@ func (h *heat) add(row *Row, f sampled) {
 }
 
 func sampledFunctions(p *profile.Profile, filter compare.Filter) (functions []sampled, whole float64, err error) {
-	event, err := filter.EventIndex(p)
+	chosen, err := filter.Choose(p)
 	if err != nil {
 		return nil, 0, err
 	}
 	keeps, index := filter.Keeper(p), map[sampled]int{}
 	for i := range p.Samples {
 		s := &p.Samples[i]
-		if s.Event != event || len(s.Stack) == 0 || !keeps(s) {
+		if !chosen.Has(s.Event) || len(s.Stack) == 0 || !keeps(s) {
 			continue
 		}
 		leaf := &p.Locations[s.Stack[0]]

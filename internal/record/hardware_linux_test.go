@@ -15,6 +15,7 @@ import (
 	"github.com/proflens/proflens/internal/perf/proc"
 	"github.com/proflens/proflens/internal/testing/pmutest"
 	"github.com/proflens/proflens/internal/testing/testenv"
+	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
 )
@@ -113,6 +114,30 @@ func TestHybridCPUsOpenEachPMUAndBRSGetsAPeriod(t *testing.T) {
 	}
 	if attr := planned(t, pmutest.AMD(t, true), Options{Branches: true})[0].Attr; attr.Bits&unix.PerfBitFreq != 0 || attr.Sample <= 16 {
 		t.Errorf("got %+v", attr)
+	}
+}
+
+func TestAnEventThatOneKindOfCoreLacksIsSampledOnTheRest(t *testing.T) {
+	machine := pmutest.BigLittle(t)
+	// An event that a core has no name for is left with no code.
+	probe := func(event pmu.Event) error {
+		if event.Attr.Config == 0 || event.Attr.Config == 0x99 {
+			return pmu.NoBranchRecords()
+		}
+		return nil
+	}
+	for list, want := range map[string]string{
+		"stall:u,cs": "armv8_cortex_a76/stall/u cs ", "stall,r99": "", "stall,armv8_cortex_a55/event=0x99/": "",
+	} {
+		r := &run{machine: machine}
+		events, err := r.keepSupported(planned(t, machine, Options{Events: []string{list}}), probe)
+		var got string
+		for _, event := range events {
+			got += event.Name + " "
+		}
+		if got != want || (err != nil) != (want == "") || err == nil && !warn.CoreLacksEvent.In(r.result.Diagnostics) {
+			t.Errorf("%s: got %q, %v, %v", list, got, err, r.result.Diagnostics)
+		}
 	}
 }
 

@@ -75,6 +75,9 @@ func (r *run) tryEvents(lists []string) (s *session, err error) {
 	warnings := r.result.Diagnostics
 	events, err := r.plan(lists)
 	if err == nil {
+		events, err = r.keepSupported(events, r.probe)
+	}
+	if err == nil {
 		s, err = r.openSession(events)
 	}
 	if err == nil {

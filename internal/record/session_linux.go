@@ -173,6 +173,7 @@ func (s *session) attachProcesses(pids []int) error {
 }
 
 func (s *session) attach(tid int) error {
+	leaders := pmu.Leaders{}
 	for index := range s.events {
 		event, rings := &s.events[index], s.rings
 		if index == len(s.events)-1 {
@@ -182,7 +183,7 @@ func (s *session) attach(tid int) error {
 			if event.CPUs != nil && !slices.Contains(event.CPUs, cpu) {
 				continue
 			}
-			fd, err := event.Open(tid, cpu)
+			fd, err := event.OpenIn(leaders, tid, cpu)
 			if err != nil {
 				return err
 			}

@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -30,62 +30,37 @@ const (
 	Executable Kind = "executable"
 )
 
-const (
-	defaultTimeout = 90 * time.Second
-	// missLifetime is how long an empty file in the cache stands for "not found".
-	missLifetime = 10 * time.Minute
-	// progressBytes must arrive within each timeout.
-	progressBytes = 100 << 10
-)
+// progressBytes must arrive within each timeout.
+const progressBytes = 100 << 10
 
 // A Client asks a list of servers. It is safe for concurrent use.
 type Client struct {
-	servers          []string
-	cache            string
+	servers []string
+	// faults are those of the environment. They matter only once a file is not in the cache.
+	faults  []error
+	headers http.Header
+	cache   string
+	// missLifetime is how long an empty file in the cache stands for "not found".
+	missLifetime time.Duration
+	// A limit of 0 is none.
 	timeout, maxTime time.Duration
-	maxSize          int64
-	// down holds the servers that did not answer, so that each costs one wait.
+	maxSize, retries int64
+	// down holds the servers that never answered, so that only one file waits for each.
 	down sync.Map
 }
 
-// FromEnvironment returns nil unless DEBUGINFOD_URLS names a server.
-func FromEnvironment() *Client {
-	c := &Client{cache: cacheDir(), timeout: defaultTimeout, maxSize: number("DEBUGINFOD_MAXSIZE")}
-	for server := range strings.FieldsSeq(os.Getenv("DEBUGINFOD_URLS")) {
-		if strings.HasPrefix(server, "ima:") {
-			continue
-		}
-		if !strings.Contains(server, "://") {
-			server = "http://" + server
-		}
-		c.servers = append(c.servers, strings.TrimRight(server, "/"))
-	}
-	c.timeout = cmp.Or(time.Duration(number("DEBUGINFOD_TIMEOUT"))*time.Second, c.timeout)
-	c.maxTime = time.Duration(number("DEBUGINFOD_MAXTIME")) * time.Second
-	if len(c.servers) == 0 {
-		return nil
-	}
-	return c
-}
+var (
+	errNotFound = errors.New("not found")
+	errTooLarge = errors.New("the file is larger than DEBUGINFOD_MAXSIZE")
+	errMaxTime  = errors.New("timed out; DEBUGINFOD_MAXTIME sets the limit")
+	errTimeout  = errors.New("timed out; DEBUGINFOD_TIMEOUT sets the limit")
+)
 
-func number(variable string) int64 {
-	n, _ := strconv.ParseInt(os.Getenv(variable), 10, 64)
-	return max(n, 0)
+// A passingError may not come again on another try. silent is set if the server did not answer, or stalled.
+type passingError struct {
+	error
+	silent bool
 }
-
-func cacheDir() string {
-	if dir := os.Getenv("DEBUGINFOD_CACHE_PATH"); dir != "" {
-		return dir
-	}
-	home := cmp.Or(os.Getenv("HOME"), os.TempDir())
-	old := filepath.Join(home, ".debuginfod_client_cache")
-	if _, err := os.Stat(old); err == nil {
-		return old
-	}
-	return filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "debuginfod_client")
-}
-
-var errNotFound = errors.New("not found")
 
 // Fetch returns the path in the cache of a file that has the build ID, or "" if
 // no server has one. The error says which servers failed; it may come with a path.
@@ -94,33 +69,53 @@ func (c *Client) Fetch(buildID string, kind Kind) (string, error) {
 		return "", nil
 	}
 	path := filepath.Join(c.cache, buildID, string(kind))
-	if info, err := os.Stat(path); err == nil && info.Size() == 0 && time.Since(info.ModTime()) < missLifetime {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 && time.Since(info.ModTime()) < c.missLifetime {
 		return "", nil
 	}
 	if verify(path, buildID) == nil {
 		return path, nil
 	}
+	found, errs := c.askAll(buildID, kind, path)
 	var failures []error
 	denials := 0
-	for _, server := range c.servers {
-		if _, down := c.down.Load(server); down {
-			continue
-		}
-		switch err := c.download(server, buildID, kind, path); {
-		case err == nil:
-			return path, errors.Join(failures...)
-		case errors.Is(err, errNotFound):
+	for i, err := range errs {
+		if errors.Is(err, errNotFound) {
 			denials++
-		default:
-			failures = append(failures, fmt.Errorf("debuginfod server %s: %w", withoutPassword(server), err))
+		} else if err != nil {
+			failures = append(failures, fmt.Errorf("debuginfod server %s: %w", withoutPassword(c.servers[i]), err))
 		}
 	}
-	// Without this note the next run asks again, which does no harm.
-	if denials == len(c.servers) && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+	if found {
+		return path, errors.Join(failures...)
+	}
+	// elfutils believes this note too. Without it the next run asks again, which does no harm.
+	if denials == len(c.servers) && len(c.faults) == 0 && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = os.Remove(path)
 		_ = os.WriteFile(path, nil, 0o600)
 	}
-	return "", errors.Join(failures...)
+	return "", errors.Join(append(failures, c.faults...)...)
+}
+
+// askAll tries each server before it tries any again, and returns the last error of each.
+func (c *Client) askAll(buildID string, kind Kind, path string) (found bool, errs []error) {
+	errs = make([]error, len(c.servers))
+	for round, again := int64(0), true; again && !found && round <= c.retries; round++ {
+		again = false
+		for i, server := range c.servers {
+			_, down := c.down.Load(server)
+			if _, passing := errors.AsType[passingError](errs[i]); found || down || round > 0 && !passing {
+				continue
+			}
+			errs[i] = c.download(server, buildID, kind, path)
+			found, again = errs[i] == nil, true
+		}
+	}
+	for i, err := range errs {
+		if passing, _ := errors.AsType[passingError](err); passing.silent || errors.Is(err, errMaxTime) {
+			c.down.Store(c.servers[i], true)
+		}
+	}
+	return found, errs
 }
 
 func withoutPassword(server string) string {
@@ -130,38 +125,45 @@ func withoutPassword(server string) string {
 	return server
 }
 
+// localFiles is a client of its own, so that no server can redirect to a file.
+var localFiles = &http.Client{Transport: http.NewFileTransport(http.Dir("/"))}
+
 func (c *Client) download(server, buildID string, kind Kind, path string) error {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	giveUp := func(variable string) func() {
-		return func() {
-			c.down.Store(server, true)
-			cancel(fmt.Errorf("timed out; %s sets the limit", variable))
-		}
-	}
-	stall := time.AfterFunc(c.timeout, giveUp("DEBUGINFOD_TIMEOUT"))
+	timeout := cmp.Or(c.timeout, math.MaxInt64)
+	stall := time.AfterFunc(timeout, func() { cancel(passingError{errTimeout, true}) })
 	defer stall.Stop()
-	if c.maxTime > 0 {
-		defer time.AfterFunc(c.maxTime, giveUp("DEBUGINFOD_MAXTIME")).Stop()
-	}
+	defer time.AfterFunc(cmp.Or(c.maxTime, math.MaxInt64), func() { cancel(errMaxTime) }).Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server+"/buildid/"+buildID+"/"+string(kind), nil)
 	if err != nil {
-		return err
+		return cmp.Or(errors.Unwrap(err), err)
 	}
-	response, err := http.DefaultClient.Do(request)
+	request.Header, request.Host = c.headers.Clone(), cmp.Or(c.headers.Get("Host"), request.Host)
+	client := http.DefaultClient
+	if request.URL.Scheme == "file" {
+		client = localFiles
+	}
+	response, err := client.Do(request)
 	if err != nil {
-		c.down.Store(server, true)
-		return cmp.Or(context.Cause(ctx), errors.Unwrap(err), err)
+		return cmp.Or[error](context.Cause(ctx), passingError{cmp.Or(errors.Unwrap(err), err), true})
 	}
 	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		return c.store(response.Body, buildID, path, func() { stall.Reset(c.timeout) })
-	case http.StatusNotFound:
+	switch status := response.StatusCode; {
+	case status == http.StatusOK:
+		err := c.store(response.Body, buildID, path, func() { stall.Reset(timeout) })
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		return nil
+	case status == http.StatusNotFound:
 		return errNotFound
-	default:
-		return errors.New(response.Status)
+	case status == http.StatusNotAcceptable:
+		return errTooLarge
+	case status >= http.StatusInternalServerError:
+		return passingError{error: errors.New(response.Status)}
 	}
+	return errors.New(response.Status)
 }
 
 // store puts a download in the cache, once it is whole and verified.
@@ -173,11 +175,11 @@ func (c *Client) store(body io.Reader, buildID, path string, progress func()) er
 		for size, n := int64(0), int64(0); !errors.Is(err, io.EOF); progress() {
 			n, err = io.CopyN(partial, body, progressBytes)
 			if err != nil && !errors.Is(err, io.EOF) {
-				return err
+				return passingError{error: err}
 			}
 			size += n
 			if c.maxSize > 0 && size > c.maxSize {
-				return errors.New("the file is larger than DEBUGINFOD_MAXSIZE")
+				return errTooLarge
 			}
 		}
 		return verify(partial.Name(), buildID)

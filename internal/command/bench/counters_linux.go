@@ -111,9 +111,9 @@ func probe(machine pmu.Machine, event pmu.Event, open func(*pmu.Event) (int, err
 	return c
 }
 
-func (c *counter) open() error {
+func (c *counter) open(leaders pmu.Leaders) error {
 	for i := range c.events {
-		file, err := openOnThread(&c.events[i])
+		file, err := c.events[i].OpenIn(leaders, 0, -1)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/proflens/proflens/compare/scores"
+	"github.com/proflens/proflens/internal/perf/pmu"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -120,9 +122,10 @@ func blamesTracing(stderr string) bool {
 func (e *execution) count(ctx context.Context) error {
 	counters := make([]counter, len(e.set.counters))
 	var err error
+	leaders := pmu.Leaders{}
 	for i, c := range e.set.counters {
 		counters[i] = *c // other executions may have it open too
-		err = errors.Join(err, counters[i].open())
+		err = cmp.Or(err, counters[i].open(leaders))
 		defer counters[i].close()
 	}
 	if err != nil {

@@ -82,10 +82,12 @@ func (r *recordings) read(path string, options *Options) error {
 }
 
 func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Options) error {
-	event, err := options.Filter.EventIndex(p)
-	switch {
-	case err != nil:
+	chosen, err := options.Filter.Choose(p)
+	if err != nil {
 		return err
+	}
+	event := chosen.Indexes[0]
+	switch {
 	case p.Feedback != nil, p.Counters != nil:
 		return errors.New("it is a compiler's profile, not a recording; 'proflens merge' rewrites those")
 	case p.Has(profile.CompilerInput|profile.EventColumns) && options.To == Go:
@@ -102,7 +104,7 @@ func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Opti
 
 	counts, err := options.Filter.Counts(counter, p)
 	if errors.Is(err, lbr.ErrNoBranches) {
-		counts, err = lbr.FromSamples(p, event), nil
+		counts, err = lbr.FromSamples(p, chosen.Join(p)), nil
 		if counts.Samples() == 0 && len(options.Recordings) > 1 {
 			r.diagnostics.Add(warn.RecordingUnused.New())
 			r.otherEvents += kept

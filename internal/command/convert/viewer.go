@@ -54,10 +54,11 @@ func forViewer(options *Options) (*Result, error) {
 
 // choose keeps the samples that are wanted, and accounts for all.
 func (r *Result) choose(p *profile.Profile, options *Options) error {
-	event, err := options.Filter.EventIndex(p)
+	chosen, err := options.Filter.Choose(p)
 	if err != nil {
 		return err
 	}
+	event := chosen.Join(p)
 	all := records(p, event)
 	if err := keepOnEveryEvent(p, options.Filter); err != nil {
 		return err

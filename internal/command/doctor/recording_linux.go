@@ -115,7 +115,8 @@ func tracing(machine pmu.Machine) Check {
 	scope, _ := machine.Sysctl("kernel.yama.ptrace_scope")
 	switch {
 	case check.Status != OK:
-		check.Cure = "the software sampler needs x86-64 and ptrace: allow it in the container, or set kernel.yama.ptrace_scope to 1 or less"
+		check.Cure = "the software sampler needs x86-64 or arm64, and ptrace: " +
+			"allow it in the container, or set kernel.yama.ptrace_scope to 1 or less"
 	case scope > 0 && os.Geteuid() != 0:
 		check.Status, check.Cure = Limited, "for -p, run 'sudo sysctl kernel.yama.ptrace_scope=0'"
 		check.Detail = fmt.Sprintf("the software sampler can start programs, but Yama's scope %d keeps it from attaching", scope)

@@ -79,7 +79,7 @@ type Compiler struct {
 
 // Describe summarizes the samples that pass a filter.
 func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
-	chosen, err := filter.EventIndex(p)
+	chosen, err := filter.Choose(p)
 	if err != nil {
 		return nil, err
 	}
@@ -102,34 +102,39 @@ func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
 			continue
 		}
 		counts[s.Event], totals[s.Event] = counts[s.Event]+s.Count, totals[s.Event]+s.Value
-		if s.Event == chosen && len(s.Stack) > 0 {
+		if chosen.Has(s.Event) && len(s.Stack) > 0 {
 			byMapping[p.Locations[s.Stack[0]].Mapping] += s.Value
 		}
 	}
-	var records int64
+	var records, chosenRecords, chosenTotal int64
 	for i, e := range p.Events {
 		if e.Omitted != nil && whole {
 			totals[i] += e.Omitted.Value
 			r.Diagnostics.Add(warn.ListingCutShort.New(warn.Subject(e.Name), words.Percent(float64(e.Omitted.Value)/float64(totals[i]))))
 		}
-		event := Event{Name: e.Name, Total: totals[i], Unit: e.Unit, Chosen: i == chosen}
+		event := Event{Name: e.Name, Total: totals[i], Unit: e.Unit, Chosen: chosen.Has(i)}
 		if !e.Weighted {
 			event.Samples, r.Samples = &counts[i], &records
 		}
 		records += counts[i]
-		if filter.Event == "" || i == chosen {
+		if event.Chosen {
+			chosenRecords, chosenTotal = chosenRecords+counts[i], chosenTotal+totals[i]
+		}
+		if filter.Event == "" || event.Chosen {
 			r.Events = append(r.Events, event)
 		}
 	}
 	switch {
 	case filter.Event != "":
-		r.Samples = r.Events[0].Samples
+		if records = chosenRecords; chosen.Event.Weighted {
+			r.Samples = nil
+		}
 	case p.Has(profile.EventColumns), p.SharedSamples > 0 && !whole:
 		records = slices.Max(counts) // the events are columns of the same records
 	default:
 		records -= p.SharedSamples
 	}
-	r.DSOs = rankFiles(byMapping, totals[chosen])
+	r.DSOs = rankFiles(byMapping, chosenTotal)
 	return r, nil
 }
 

@@ -44,7 +44,7 @@ func (f *File) readFeatures(h *header, in *input) {
 	}
 }
 
-// peekFeatures takes the host and the build IDs ahead of their turn, which leaves any damage to be reported then.
+// peekFeatures takes the host, the build IDs and the groups ahead of their turn, which leaves any damage to be reported then.
 func (f *File) peekFeatures(h *header, file io.ReaderAt) {
 	early := &File{Order: f.Order, names: map[eventKind]string{}, Symbols: map[string]*SymbolTable{}, unknownFeatures: map[int]int64{}}
 	start := int64(min(h.data.end(), math.MaxInt64))
@@ -52,6 +52,7 @@ func (f *File) peekFeatures(h *header, file io.ReaderAt) {
 	in.offset = h.data.end()
 	early.readFeatures(h, in)
 	f.Host, f.BuildIDs = early.Host, early.BuildIDs
+	f.shareBranchCounters(early.groups)
 }
 
 func (f *File) addFeature(number int, content []byte) {
@@ -76,6 +77,12 @@ func (f *File) addFeature(number int, content []byte) {
 		}
 	case featureEventDesc:
 		f.addEventNames(c)
+	case featureGroups:
+		for count := c.Uint32(); count > 0 && !c.Short; count-- {
+			readText(c)
+			f.groups = append(f.groups, group{uint64(c.Uint32()), uint64(c.Uint32())})
+		}
+		f.shareBranchCounters(f.groups)
 	case featureSimpleperfInfo:
 		f.addSimpleperfInfo(content)
 	case featureSimpleperfFiles, featureSimpleperfFiles2:
@@ -87,6 +94,25 @@ func (f *File) addFeature(number int, content []byte) {
 	}
 	if c.Short && len(content) > 0 {
 		f.Diagnostics.Add(warn.FeatureDamaged.New(number))
+	}
+}
+
+// A group is some events that follow one another, the leader first.
+type group struct{ leader, size uint64 }
+
+// shareBranchCounters follows the kernel: if one event of a group asks for perf's -j counter, all of its stacks have the counters.
+func (f *File) shareBranchCounters(groups []group) {
+	for _, g := range groups[:min(len(groups), len(f.Formats))] {
+		if g.leader+g.size > uint64(len(f.Formats)) {
+			continue
+		}
+		var counters uint64
+		for _, format := range f.Formats[g.leader:][:g.size] {
+			counters |= format.Attr.BranchSampleType & perfevent.BranchCounters
+		}
+		for _, format := range f.Formats[g.leader:][:g.size] {
+			format.Attr.BranchSampleType |= counters
+		}
 	}
 }
 

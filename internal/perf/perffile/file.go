@@ -34,6 +34,7 @@ type File struct {
 	Diagnostics diagnostic.List
 
 	eventByID map[uint64]int
+	groups    []group
 	// names holds what the file calls each type and configuration of event.
 	names map[eventKind]string
 	// ours is set once a StartNote has been seen.

@@ -48,6 +48,7 @@ const (
 	featureCommand     = 11
 	featureEventDesc   = 12
 	featureBranchStack = 15
+	featureGroups      = 17
 	featureDirectory   = 24
 	// lastPerfFeature also marks the end of the features in some pipes.
 	lastPerfFeature = 32

@@ -16,6 +16,7 @@ import (
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/perf/perfevent"
+	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -163,5 +164,24 @@ func TestCompressedRecords(t *testing.T) {
 		if _, _, err := scan(bytes.NewReader(piped(record(typeCompressed, content)))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestBranchCountersOfOneEventAreInAllOfItsGroup(t *testing.T) {
+	content, err := os.ReadFile(testenv.Shared(t, "corpus", "perfdata", "quipper-group_desc-4.14.data"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const branchSampleTypeAt = 72
+	attrSize, attrsAt := binary.LittleEndian.Uint64(content[16:]), binary.LittleEndian.Uint64(content[24:])
+	binary.LittleEndian.PutUint64(content[attrsAt+attrSize+branchSampleTypeAt:], perfevent.BranchCounters)
+	var f File
+	var ofLeader []uint64
+	err = Scan(bytes.NewReader(content), &f, Visitor{NeedsFeatures: func() bool { return true }, Record: func(perfevent.Type, []byte) error {
+		ofLeader = append(ofLeader, f.Formats[0].Attr.BranchSampleType)
+		return nil
+	}})
+	if err != nil || !slices.Equal(slices.Compact(ofLeader), []uint64{perfevent.BranchCounters}) {
+		t.Errorf("got %#x, %v", ofLeader, err)
 	}
 }

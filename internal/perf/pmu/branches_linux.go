@@ -134,6 +134,7 @@ func (m Machine) BranchEvents() (events []Event, taken bool) {
 			event.anyPrecision = true
 			event.Attr.Bits |= 2 << preciseShift
 		}
+		event.Family = "taken branches"
 		events = append(events, event)
 	}
 	return events, len(events) > 0

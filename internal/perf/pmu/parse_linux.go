@@ -17,6 +17,10 @@ type Event struct {
 	Attr unix.PerfEventAttr
 	// CPUs is nil if the event exists on them all.
 	CPUs []int
+	// Group numbers the pairs of braces in a list from 1. It is 0 outside them.
+	Group int
+	// Family is the same for the forms that one event takes on the kinds of core, and else empty.
+	Family string
 
 	// text is what was parsed, and unitChosen is set if that names a PMU.
 	text       string
@@ -25,6 +29,12 @@ type Event struct {
 	levelsChosen bool
 	// anyPrecision lets Open lower the precision until the kernel agrees.
 	anyPrecision bool
+	// guestsAdded is set while Open tries without exclude_guest.
+	guestsAdded bool
+	// lacking is set when the event's kind of core has no event of its name.
+	lacking bool
+	// native is the unit's own code for a generic event, if that is known.
+	native *encoding
 }
 
 const (
@@ -34,27 +44,56 @@ const (
 )
 
 // Parse reads a list of events in perf's syntax, such as
-// "cycles:u,L1-dcache-load-misses,r20c4,cpu/event=0xc4,umask=0x20/pp".
+// "cycles:u,L1-dcache-load-misses,r20c4,cpu/event=0xc4,umask=0x20/pp,{branches,branch-misses}:u".
 func (m Machine) Parse(list string) ([]Event, error) {
 	var events []Event
-	for _, text := range splitEvents(list) {
-		event, err := m.parseEvent(strings.TrimSpace(text))
-		if err != nil {
-			return nil, fmt.Errorf("event %q: %w", text, err)
+	groups := 0
+	for _, item := range splitEvents(list) {
+		texts, group := []string{strings.TrimSpace(item)}, 0
+		if members := groupMembers(texts[0]); members != nil {
+			groups++
+			texts, group = members, groups
 		}
-		events = append(events, event)
+		for _, text := range texts {
+			event, err := m.parseEvent(text)
+			if err != nil {
+				return nil, fmt.Errorf("event %q: %w", text, err)
+			}
+			event.Group = group
+			events = append(events, event)
+		}
 	}
 	return events, nil
 }
 
-// splitEvents cuts at the commas that are not between slashes.
+// groupMembers returns the events of "{a,b}:modifiers", each with the modifiers, or nil if the text is no group.
+func groupMembers(text string) []string {
+	inside, modifiers, closed := strings.Cut(text, "}")
+	if !closed || !strings.HasPrefix(text, "{") || modifiers != "" && modifiers[0] != ':' {
+		return nil
+	}
+	members, modifiers := splitEvents(inside[1:]), strings.TrimPrefix(modifiers, ":")
+	for i, member := range members {
+		if member = strings.TrimSpace(member); modifiers != "" && !strings.ContainsAny(member, ":/") {
+			member += ":"
+		}
+		members[i] = member + modifiers
+		modifiers = strings.ReplaceAll(modifiers, "D", "") // only a leader can be pinned
+	}
+	return members
+}
+
+// splitEvents cuts at the commas that are not between slashes or braces.
 func splitEvents(list string) []string {
 	var texts []string
-	start, inTerms := 0, false
+	start, inTerms, inGroup := 0, false, false
 	for i, c := range list {
-		if c == '/' {
+		switch {
+		case c == '/':
 			inTerms = !inTerms
-		} else if c == ',' && !inTerms {
+		case c == '{', c == '}':
+			inGroup = c == '{'
+		case c == ',' && !inTerms && !inGroup:
 			texts, start = append(texts, list[start:i]), i+1
 		}
 	}
@@ -66,7 +105,7 @@ func splitEvent(text string) (name, terms, modifiers string, err error) {
 	parts := strings.Split(text, "/")
 	switch {
 	case strings.ContainsAny(text, "{}"):
-		err = errors.New("groups are not supported; list the events without braces")
+		err = errors.New("groups go in one pair of braces, as in {cycles,instructions}:u")
 	case len(parts) == 1:
 		name, modifiers, _ = strings.Cut(text, ":")
 	case len(parts) == 3:

@@ -71,6 +71,9 @@ func TestBranchEventOfEachKindOfCPU(t *testing.T) {
 	}{
 		{pmutest.Hybrid(t, 0x97),
 			"cpu_atom/br_inst_retired.near_taken/ 10:0xc0c4 [2 3]; cpu_core/br_inst_retired.near_taken/ 4:0x20c4 [0 1]", true},
+		{pmutest.Hybrid(t, 0xcc),
+			"cpu_atom/br_inst_retired.near_taken/ 10:0xfbc4 [2 3]; cpu_core/br_inst_retired.near_taken/ 4:0xfbc4 [0 1]", true},
+		{pmutest.Intel(t, 0xdd), "cpu/br_inst_retired.near_taken/ 4:0xfbc4 []", true},
 		{pmutest.Hybrid(t, 0xfe), "cpu_atom/cycles/ 0:0xa00000000 [2 3]; cpu_core/cycles/ 0:0x400000000 [0 1]", false},
 		{pmutest.Intel(t, 0xfe), "cycles 0:0x0 []", false},
 		{pmutest.AMD(t, false), "cpu/ex_ret_brn_tkn/ 4:0xc4 []", true},
@@ -107,11 +110,23 @@ func TestLists(t *testing.T) {
 	}
 }
 
+func TestAGroupsModifiersGoToEachMember(t *testing.T) {
+	events, err := pmutest.Intel(t, 0x8c).Parse("cs,{cycles, cpu/event=1,umask=2/,faults:k}:uD,{r1}")
+	var got []string
+	for _, event := range events {
+		got = append(got, fmt.Sprint(event.Group, " ", event.Name))
+	}
+	if want := []string{"0 cs", "1 cycles:uD", "1 cpu/event=1,umask=2/u", "1 faults:ku", "2 r1"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestBadEventsSayWhatIsWrong(t *testing.T) {
 	machine := pmutest.Intel(t, 0x8c)
 	for list, want := range map[string]string{
 		"cylces": "unknown name", "cycles,": "unknown name", "cycles:x": "unknown modifier", "cycles:pppp": "highest precision",
-		"{cycles,cs}": "groups", "gpu/event=1/": "no PMU named", "cpu/event=0x100/": "does not fit", "cpu/evnt=1/": "unknown term",
+		"{cycles,cs": "groups", "{cs,{cs}}": "groups", "{}": "unknown name", "{cs}u": "groups",
+		"{cs}:x": "unknown modifier", "gpu/event=1/": "no PMU named", "cpu/event=0x100/": "does not fit", "cpu/evnt=1/": "unknown term",
 		"cpu/event=x/": "needs a number", "cpu/event=1": "two slashes", "sched:sched_switch": "tracepoints",
 	} {
 		if _, err := machine.Parse(list); err == nil || !strings.Contains(err.Error(), want) {
@@ -152,7 +167,7 @@ func TestOpenCountsAndExplainsAMissingProcess(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	machine := pmutest.Hybrid(f, 0x97)
-	f.Add("cycles:u,cpu_core/event=0xc4,umask=0x20,name='x'/pp,LLC-load-misses,r20c4")
+	f.Add("cycles:u,cpu_core/event=0xc4,umask=0x20,name='x'/pp,LLC-load-misses,{r20c4,cs}:u")
 	f.Fuzz(func(t *testing.T, list string) {
 		events, err := machine.Parse(list)
 		if (err == nil) == (len(events) == 0) {

@@ -84,11 +84,11 @@ func (m Machine) explainUnsupported(attr *unix.PerfEventAttr) (cause, cure strin
 
 func (m Machine) explainDenial(r *Refusal, attr *unix.PerfEventAttr, pid int) {
 	level, hasEvents := m.Sysctl("kernel.perf_event_paranoid")
-	paranoid := func(what string, most int) {
+	restricted, most := !m.privileged(unix.CAP_PERFMON), highestLevel(attr, pid)
+	paranoid := func(what, capability string) {
 		r.Cause = fmt.Sprintf("kernel.perf_event_paranoid is %d, which keeps %s from unprivileged users", level, what)
-		r.Cure = fmt.Sprintf("run 'sudo sysctl kernel.perf_event_paranoid=%d', or grant CAP_PERFMON", most)
+		r.Cure = fmt.Sprintf("run 'sudo sysctl kernel.perf_event_paranoid=%d', or grant %s", most, capability)
 	}
-	restricted := !m.privileged()
 	// Asking for the least that there is tells a ban from a limit.
 	least := unix.PerfEventAttr{Type: unix.PERF_TYPE_SOFTWARE, Bits: unix.PerfBitDisabled | unix.PerfBitExcludeKernel}
 	fd, banned := open(&least, 0, -1, -1)
@@ -99,17 +99,16 @@ func (m Machine) explainDenial(r *Refusal, attr *unix.PerfEventAttr, pid int) {
 	}
 	filtered := m.Field("proc/self/status", "Seccomp") == "2"
 	switch {
-	case banned != nil && level > 2 && restricted && (!filtered || errors.Is(banned, unix.EACCES)):
-		paranoid("all events", 2)
+	case banned != nil && level > 2 && !m.privileged(unix.CAP_SYS_ADMIN) && (!filtered || errors.Is(banned, unix.EACCES)):
+		paranoid("all events", "CAP_SYS_ADMIN") // Debian's level knows no CAP_PERFMON
 	case banned != nil && filtered:
 		r.Cause, r.Cure = "a seccomp filter, such as a container's, forbids perf_event_open", seccompCure
 	case banned != nil && !hasEvents:
 		r.Cause, r.Cure = "this kernel or sandbox has no perf events", "use a kernel with CONFIG_PERF_EVENTS"
-	case restricted && pid == -1 && level > 0:
-		paranoid("whole-machine events", 0)
-	case restricted && level > 1 &&
-		(attr.Bits&unix.PerfBitExcludeKernel == 0 || attr.Branch_sample_type&BranchLevels&^unix.PERF_SAMPLE_BRANCH_USER != 0):
-		paranoid("kernel events", 1)
+	case restricted && most == 0 && level > most:
+		paranoid("whole-machine events", "CAP_PERFMON")
+	case restricted && most == 1 && level > most:
+		paranoid("kernel events", "CAP_PERFMON")
 		r.Cure = "count user code alone with :u, " + r.Cure
 	case banned == nil && pid > 0:
 		r.Cause = fmt.Sprintf("process %d belongs to another user, or has changed its privileges", pid)
@@ -119,11 +118,22 @@ func (m Machine) explainDenial(r *Refusal, attr *unix.PerfEventAttr, pid int) {
 	}
 }
 
-// privileged reports whether perf_event_paranoid spares this process. The
+// highestLevel is the highest perf_event_paranoid at which anybody may open an event.
+func highestLevel(attr *unix.PerfEventAttr, pid int) int {
+	switch {
+	case pid == -1:
+		return 0
+	case attr.Bits&unix.PerfBitExcludeKernel == 0, attr.Branch_sample_type&BranchLevels&^unix.PERF_SAMPLE_BRANCH_USER != 0:
+		return 1
+	}
+	return 2
+}
+
+// privileged reports whether this process has a capability, or CAP_SYS_ADMIN. The
 // capabilities of a user namespace's root do not count.
-func (m Machine) privileged() bool {
+func (m Machine) privileged(capability int) bool {
 	capabilities, _ := strconv.ParseUint(m.Field("proc/self/status", "CapEff"), 16, 64)
 	var inside, outside, count uint64
 	_, noMap := fmt.Sscan(m.Read("proc/self/uid_map"), &inside, &outside, &count)
-	return capabilities&(1<<unix.CAP_PERFMON|1<<unix.CAP_SYS_ADMIN) != 0 && (noMap != nil || count == 1<<32-1)
+	return capabilities&(1<<capability|1<<unix.CAP_SYS_ADMIN) != 0 && (noMap != nil || count == 1<<32-1)
 }

@@ -54,9 +54,10 @@ func (m Machine) setWord(event *Event, unit, word string) error {
 	}
 	if kind, config, ok := generic(word); ok && kind != unix.PERF_TYPE_SOFTWARE {
 		if len(m.Cores()) > 1 {
-			config |= uint64(event.Attr.Type) << extendedTypeShift
+			m.extend(event, unit, kind, config)
+		} else {
+			event.Attr.Type, event.Attr.Config = kind, config
 		}
-		event.Attr.Type, event.Attr.Config = kind, config
 		return nil
 	}
 	return m.setTerm(event, unit, word, "")

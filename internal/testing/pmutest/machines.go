@@ -73,6 +73,13 @@ func AMD(t testing.TB, brs bool) pmu.Machine {
 	return New(t, cpuinfo("AuthenticAMD", 0x19, model), x86Unit("cpu", "4"), unit("cpu", files))
 }
 
+// BigLittle has two of Arm's Cortex-A55 and two Cortex-A76. Only those count stalls.
+func BigLittle(t testing.TB) pmu.Machine {
+	common := Files{"format/event": "config:0-15", "events/cpu_cycles": "event=0x0011"}
+	return New(t, unit("armv8_cortex_a55", common), unit("armv8_cortex_a55", Files{"type": "8", "cpus": "0-1"}),
+		unit("armv8_cortex_a76", common), unit("armv8_cortex_a76", Files{"type": "9", "cpus": "2-3", "events/stall": "event=0x003c"}))
+}
+
 // Arm has BRBE.
 func Arm(t testing.TB) pmu.Machine {
 	return New(t, unit("armv8_pmuv3_0", Files{
