@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -22,16 +21,17 @@ var (
 
 // A container is a file on disk: an archive, or a single unit whose name is "".
 type container struct {
-	path     string
-	archive  bool
-	names    []string
-	members  map[string]elffile.Member
-	releases []func() error
-	err      error
+	path    string
+	archive bool
+	// namesakes has the keys in members of those that share each name.
+	namesakes map[string][]string
+	members   map[string]elffile.Member
+	releases  []func() error
+	err       error
 }
 
 func openContainer(path string) *container {
-	c := &container{path: path, members: map[string]elffile.Member{}}
+	c := &container{path: path, namesakes: map[string][]string{}, members: map[string]elffile.Member{}}
 	c.err = elffile.Guard(c.list)
 	return c
 }
@@ -46,15 +46,11 @@ func (c *container) list() error {
 	if c.archive {
 		members, err = elffile.Members(data)
 	}
-	seen := map[string]int{}
 	for _, member := range members {
 		// A thin archive's paths may lead to another folder on each side.
 		name := member.Name[strings.LastIndexByte(member.Name, '/')+1:]
-		seen[name]++
-		if seen[name] > 1 {
-			name = fmt.Sprintf("%s#%d", name, seen[name])
-		}
-		c.names, c.members[name] = append(c.names, name), member
+		key := numbered(name, len(c.namesakes[name])+1)
+		c.namesakes[name], c.members[key] = append(c.namesakes[name], key), member
 	}
 	return err
 }

@@ -98,7 +98,7 @@ func (f *findings) addFigures(file string, sides [2][]figures.Figure, built *pai
 		f.leaveOut(name, errs)
 		return
 	}
-	p := &pair{name: name, entry: built.entry, member: built.member, linked: built.linked}
+	p := &pair{name: name, entry: built.entry, members: built.members, linked: built.linked}
 	p.match([2][]*function{foldFigures(sides[base], blank, built, base), foldFigures(sides[test], blank, built, test)})
 	f.pairs = append(f.pairs, p)
 	if len(blank) > 0 {

@@ -58,7 +58,7 @@ func (t *trees) calleesOf(p *pair, side int, rows []*Row) (found []callees) {
 	c := openContainer(p.entry.paths[side])
 	defer c.close()
 	err := elffile.Guard(func() error {
-		file, err := c.open(p.member)
+		file, err := c.open(p.members[side])
 		if err != nil {
 			return err
 		}

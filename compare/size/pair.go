@@ -16,27 +16,28 @@ import (
 // A pair is a unit of code that was measured on both sides.
 type pair struct {
 	name string
-	// entry and member lead back to the unit. They are zero for one that only figures name.
-	entry  entry
-	member string
-	linked bool
-	rows   []*Row
+	// entry and members lead back to the unit. They are zero for one that only figures name.
+	entry   entry
+	members [2]string
+	linked  bool
+	rows    []*Row
 }
 
 func (t *trees) measureEntry(e entry, metric Metric, found *findings) error {
 	containers := [2]*container{openContainer(e.paths[base]), openContainer(e.paths[test])}
 	defer containers[base].close()
 	defer containers[test].close()
-	members := []string{""}
+	pairs := [][2]string{{}}
 	b, s := containers[base], containers[test]
 	switch {
 	case b.archive && s.archive && b.err == nil && s.err == nil:
-		members = slices.Compact(slices.Sorted(slices.Values(slices.Concat(b.names, s.names))))
+		pairs = memberPairs(containers)
 	case b.archive || s.archive:
 		return leaveOutArchive(e, containers, found)
 	}
-	for _, member := range members {
-		p := &pair{name: unitName(e, member), entry: e, member: member}
+	for _, members := range pairs {
+		member := members[base]
+		p := &pair{name: unitName(e, member), entry: e, members: members}
 		units, errs := t.measureUnits(p, containers, metric)
 		switch {
 		case errs[base] == nil && errs[test] == nil:
@@ -90,7 +91,7 @@ func (t *trees) measureUnits(p *pair, containers [2]*container, metric Metric) (
 	for side, c := range containers {
 		both.Go(func() {
 			errs[side] = elffile.Guard(func() error {
-				file, err := c.open(p.member)
+				file, err := c.open(p.members[side])
 				if err == nil {
 					units[side], err = measureUnit(t.finders[side].Adopt(file, c.path), metric)
 				}

@@ -286,3 +286,23 @@ func TestGoFunctionsAreNoColdParts(t *testing.T) {
 		t.Errorf("%+v, %+v", cold, warm)
 	}
 }
+
+func TestMembersOfOneNamePairByWhatTheyDefine(t *testing.T) {
+	dir := build(t, `for side in net text; do mkdir $side; done
+		echo 'static int clamp(int x) { return x & 255; } int port(int x) { return clamp(x); }' >net/util.c
+		echo 'static int clamp(int x) { return x % 95 + x / 13; } int width(int x) { return clamp(x); }' >text/util.c
+		for side in net text; do gcc -c $side/util.c -o $side/util.o; done
+		ar qc both.a net/util.o text/util.o; ar qc reordered.a text/util.o net/util.o; ar qc second.a text/util.o`)
+	for _, c := range []struct{ base, test, missing string }{
+		{"both.a", "reordered.a", ""}, {"both.a", "second.a", "util.o test"}, {"second.a", "both.a", "util.o#2 base"},
+	} {
+		r := compare(t, side(dir, c.base), side(dir, c.test), size.Options{})
+		var missing string
+		for _, m := range r.Missing {
+			missing += m.Name + " " + m.Side
+		}
+		if len(r.Rows) == 0 || r.FunctionSummary.Unchanged != len(r.Rows) || missing != c.missing {
+			t.Errorf("%s and %s: %+v, without %q", c.base, c.test, r.FunctionSummary, missing)
+		}
+	}
+}
