@@ -44,6 +44,9 @@ const (
 	atGNURangesBase
 	atDWOName
 	atDWOID
+	atProducer
+	atEntryPC
+	atEntryView
 	attributeCount
 )
 
@@ -52,6 +55,7 @@ var standardAttributes = [...]attribute{
 	0x1b: atCompDir, 0x31: atAbstractOrigin, 0x3a: atDeclFile, 0x3b: atDeclLine, 0x3f: atExternal,
 	0x47: atSpecification, 0x55: atRanges, 0x57: atCallColumn, 0x58: atCallFile, 0x59: atCallLine,
 	0x6e: atLinkageName, 0x72: atStrOffsetsBase, 0x73: atAddrBase, 0x74: atRnglistsBase, 0x76: atDWOName,
+	0x25: atProducer, 0x52: atEntryPC,
 }
 
 // attributeOf also knows the vendors' attributes that came before the standard's.
@@ -69,6 +73,8 @@ func attributeOf(code uint64) attribute {
 		return atAddrBase
 	case 0x2136:
 		return atDiscriminator
+	case 0x2138:
+		return atEntryView
 	}
 	if code < uint64(len(standardAttributes)) {
 		return standardAttributes[code]

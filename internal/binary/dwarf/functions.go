@@ -19,6 +19,8 @@ type Function struct {
 	Unit string
 	// CompileUnit is the source file that was compiled, as the compiler named it.
 	CompileUnit string
+	// Producer is how the compiler names itself.
+	Producer string
 	// Ranges are in the compiler's order, which puts the entry point first. They
 	// must not be changed.
 	Ranges []Range
@@ -84,7 +86,7 @@ func describe(subprograms []*subprogram) (functions []*Function) {
 		d := s.declaration()
 		functions = append(functions, &Function{
 			Name: d.name, File: d.file, StartLine: d.line, Unit: d.unit,
-			CompileUnit: s.unit.rootText(atName), Ranges: s.ranges, subprogram: s,
+			CompileUnit: s.unit.rootText(atName), Producer: s.unit.rootText(atProducer), Ranges: s.ranges, subprogram: s,
 		})
 	}
 	return functions

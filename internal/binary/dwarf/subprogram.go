@@ -19,6 +19,9 @@ func (s *scope) declarationIn(u *unit) *declaration {
 	d := s.declared.Load()
 	if d == nil {
 		d = u.declaration(s.offset)
+		if d.line == 0 {
+			d.line = u.firstLine(s.offset)
+		}
 		s.declared.Store(d)
 	}
 	return d

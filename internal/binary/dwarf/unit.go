@@ -27,9 +27,10 @@ type unit struct {
 	root          entry
 	dwoID         uint64
 
-	split     lazy.Value[*unit]
-	lines     lazy.Value[*lineTable]
-	functions lazy.Value[*functionTable]
+	split      lazy.Value[*unit]
+	lines      lazy.Value[*lineTable]
+	functions  lazy.Value[*functionTable]
+	firstLines lazy.Value[map[origin]int]
 }
 
 func (f *file) readUnit(offset int) (*unit, error) {
