@@ -8,7 +8,6 @@
 package lbr
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -86,12 +85,18 @@ func (c *Counts) Merge(other *Counts) error {
 	if err := c.counts.Merge(&other.counts); err != nil {
 		return err
 	}
-	c.Event, c.Source = cmp.Or(c.Event, other.Event), cmp.Or(c.Source, other.Source)
+	c.Event, c.Source = counting.Least(c.Event, other.Event), counting.Least(c.Source, other.Source)
 	return nil
 }
 
 // Samples is the number of branch stacks, empty ones included.
 func (c *Counts) Samples() int64 { return c.counts.Samples() }
+
+// Plain reports whether the counts are of plain samples, and not of branches.
+func (c *Counts) Plain() bool { return c.counts.Plain }
+
+// Busiest returns the recorded path of the binary that holds the most samples, or "".
+func (c *Counts) Busiest() string { return c.counts.Busiest() }
 
 // Whereabouts names the binaries that hold the most samples, for a user who has named none.
 func (c *Counts) Whereabouts() string { return c.counts.Whereabouts() }

@@ -1,6 +1,7 @@
 package lbr
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -36,7 +37,8 @@ type Execution struct {
 	// Diagnostics are the Warnings with their codes, and then those of each profile that was returned.
 	Diagnostics diagnostic.List
 
-	ran *execution.Execution
+	ran    *execution.Execution
+	counts *Counts
 	// own is the symbolizer that the deprecated [Counts.In] made.
 	own *symbolize.Symbolizer
 }
@@ -56,7 +58,7 @@ func (c *Counts) Execution(symbolizer *symbolize.Symbolizer, path string) (*Exec
 	if err != nil {
 		return nil, err
 	}
-	return &Execution{Ledger: e.Accounts, Warnings: e.Diagnostics.Messages(), Diagnostics: e.Diagnostics, ran: e}, nil
+	return &Execution{Ledger: e.Accounts, Warnings: e.Diagnostics.Messages(), Diagnostics: e.Diagnostics, ran: e, counts: c}, nil
 }
 
 // Functions is the number of functions that ran.
@@ -75,8 +77,21 @@ func (e *Execution) LLVMByContext() (*profile.Feedback, []string, error) {
 	return guarded(e, autofdo.LLVMByContext)
 }
 
-// GCC returns the profile that gcc -fauto-profile reads, and warnings about it.
-func (e *Execution) GCC() (*profile.Feedback, []string, error) { return guarded(e, autofdo.GCC) }
+// GCC is [Execution.GCCFor] the compiler that built the binary.
+func (e *Execution) GCC() (*profile.Feedback, []string, error) {
+	f, _, warnings, err := e.GCCFor(0)
+	return f, warnings, err
+}
+
+// GCCFor returns the profile that gcc -fauto-profile reads in a version of its format, that version,
+// and warnings. Given 0, it takes the version of the GCC that built the binary.
+func (e *Execution) GCCFor(version int) (*profile.Feedback, int, []string, error) {
+	f, warnings, err := guarded(e, func(ran *execution.Execution) (*profile.Feedback, diagnostic.List, error) {
+		version = cmp.Or(version, autofdo.GCOVVersion(ran))
+		return autofdo.GCC(ran, version)
+	})
+	return f, version, warnings, err
+}
 
 // Go returns the profile that go build -pgo reads once it is written as pprof,
 // and warnings about it. It has one sample of two frames for each call in the
@@ -116,6 +131,14 @@ func (e *Execution) WritePropeller(w io.Writer) error {
 func (e *Execution) WriteOrder(w io.Writer) error {
 	return elffile.Guard(func() error {
 		_, err := io.WriteString(w, strings.Join(layout.FunctionOrder(e.ran), "\n")+"\n")
+		return err
+	})
+}
+
+// WriteMoldRenames writes that order for mold, as options that objcopy applies to the objects.
+func (e *Execution) WriteMoldRenames(w io.Writer) error {
+	return elffile.Guard(func() error {
+		_, err := io.WriteString(w, layout.MoldRenames(e.ran))
 		return err
 	})
 }

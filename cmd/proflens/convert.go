@@ -9,7 +9,6 @@ import (
 	"github.com/proflens/proflens/internal/command/convert"
 	"github.com/proflens/proflens/internal/report/view"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
-	"github.com/proflens/proflens/profile/gcc"
 )
 
 func init() { commands = append(commands, newConvertCommand) }
@@ -25,12 +24,17 @@ func newConvertCommand() *cobra.Command {
   bolt, bolt-yaml    for llvm-bolt -data; YAML still fits after the source changes
   propeller          for clang -fbasic-block-sections=list=, with --order for the linker
   order              for the linker's --symbol-ordering-file
+  mold               that order as objcopy's options, for objects that mold will link
   go                 for go build -pgo
-  ranges             for llvm-profgen --unsymbolized-profile; --binary may be just a name
+  ranges             for merge, convert and llvm-profgen; needs no binary
   pprof, folded      for viewers; these cover every binary, and need no --binary
 
 Recordings with branch stacks (record -b) give the best profiles. The summary
-accounts for every sample, and says whether to record for longer.`,
+accounts for every sample, and says whether to record for longer.
+
+For a fleet, reduce each recording --to ranges where it lies, add those up with
+merge, and convert the sum. There --binary may be a name or a build ID, and is
+by default the binary with the most samples.`,
 		Example: `  proflens record -b -o perf.data -- ./app
   proflens convert perf.data --binary ./app --to llvm -o app.prof
   proflens convert monday.data tuesday.data --binary ./server --to go -o default.pgo`,
@@ -40,8 +44,8 @@ accounts for every sample, and says whether to record for longer.`,
 	var path, orderPath string
 	choiceFlag(cmd, &options.To, "to", "the format to write", convert.Targets()...)
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write the profile to `FILE`; with -, the summary goes to stderr")
-	cmd.Flags().IntVar(&options.GCOVVersion, "gcov-version", gcc.DefaultVersion,
-		"the `VERSION` of GCC's format: 1 up to GCC 11, 2 for 12 to 15, 3 for 16")
+	cmd.Flags().IntVar(&options.GCOVVersion, "gcov-version", 0,
+		"the `VERSION` of GCC's format: 1 up to GCC 11, 2 for 12 to 15, 3 for 16 (default that of the GCC that built the binary)")
 	cmd.Flags().BoolVar(&options.Context, "context", false, "keep an LLVM profile's counts apart by calling context; record with -b -g")
 	cmd.Flags().StringVar(&orderPath, "order", "", "with --to propeller, also write the linker's symbol order to `FILE`")
 	out, profiles, symbols := formatFlag(cmd), profileFlags(cmd), symbolFlags(cmd)
@@ -52,7 +56,7 @@ accounts for every sample, and says whether to record for longer.`,
 		switch {
 		case options.To == "" || path == "":
 			return usageError(cmd, errors.New("--to FORMAT and -o FILE are required"))
-		case options.GCOVVersion < 1 || options.GCOVVersion > 3:
+		case cmd.Flags().Changed("gcov-version") && (options.GCOVVersion < 1 || options.GCOVVersion > 3):
 			return usageError(cmd, errors.New("--gcov-version is 1, 2 or 3"))
 		case options.Context && options.To != convert.LLVM && options.To != convert.LLVMBinary:
 			return usageError(cmd, errors.New("--context goes with --to llvm or llvm-binary"))

@@ -3,11 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens/internal/command/convert"
 	"github.com/proflens/proflens/internal/instrumented/gcda"
 	"github.com/proflens/proflens/internal/report/progress"
+	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
 	"github.com/proflens/proflens/profile/merge"
@@ -25,7 +28,9 @@ weight is 1 unless given. With --raw the weights multiply the counts, as in
 llvm-profdata merge, so the bigger input wins.
 
 With --from and --take, the matching functions' records come from another
-profile instead, scaled so that they are as hot as they were there.`,
+profile instead, scaled so that they are as hot as they were there.
+
+Ranges files (convert --to ranges) of one build are added up as they are.`,
 		Example: `  proflens merge field.afdo:75 benchmark.afdo:25 -o release.afdo
   proflens merge --input-files fleet.txt --raw --keep 20000 --drop-folded -o field.afdo
   proflens merge field.afdo --from benchmark.afdo --take 'v8::internal::Scanner::*' -o release.afdo`,
@@ -39,7 +44,7 @@ profile instead, scaled so that they are as hot as they were there.`,
 	flags.StringVarP(&list, "input-files", "f", "", "also merge the profiles listed in `FILE`, one PROFILE[:WEIGHT] a line")
 	flags.BoolVar(&options.Raw, "raw", false, "multiply the counts by the weights, as llvm-profdata does")
 	choiceFlag(cmd, &options.To, "to", "the format to write, if not the first input's",
-		merge.LLVMText, merge.LLVMBinary, merge.GCC, merge.BOLT, merge.Pprof, merge.Profdata, merge.Proftext)
+		merge.LLVMText, merge.LLVMBinary, merge.GCC, merge.BOLT, merge.Pprof, merge.Profdata, merge.Proftext, merge.Format(convert.Ranges))
 	flags.IntVar(&options.GCOVVersion, "gcov-version", 0, "the `VERSION` of GCC's format (default the first input's)")
 	flags.IntVar(&options.Keep, "keep", 0, "keep only the `N` hottest functions")
 	flags.BoolVar(&options.StripTargets, "strip-indirect-calls", false, "remove the call targets")
@@ -67,25 +72,53 @@ profile instead, scaled so that they are as hot as they were there.`,
 		}
 		bar := progress.New(cmd.ErrOrStderr())
 		options.Progress = func(done, total int64) { bar.Update("merging", done, total) }
-		result, err := merge.Merge(inputs, options)
+		result, err := mergeAny(inputs, options, path)
 		bar.Clear()
 		if err != nil {
 			return err
 		}
 		save := atomicfile.Write
-		if result.Format == merge.GCDA {
+		if result.format == merge.GCDA {
 			save = gcda.Save
 		}
 		if path == "-" || path == "/dev/stdout" {
-			err = result.Write(cmd.OutOrStdout())
+			err = result.write(cmd.OutOrStdout())
 			cmd.SetOut(cmd.ErrOrStderr()) // the summary must not end up in the profile
 		} else {
-			err = save(path, result.Write)
+			err = save(path, result.write)
 		}
 		if err != nil {
 			return err
 		}
-		return summary.emit(cmd, view.Merge(result, path))
+		return summary.emit(cmd, result.report)
 	}
 	return cmd
+}
+
+type merged struct {
+	format merge.Format
+	write  func(io.Writer) error
+	report render.Report
+}
+
+// mergeAny merges profiles or ranges.
+func mergeAny(inputs []merge.Input, options merge.Options, output string) (*merged, error) {
+	toRanges := options.To == merge.Format(convert.Ranges)
+	switch {
+	case !toRanges && !convert.IsRanges(inputs[0]):
+		result, err := merge.Merge(inputs, options)
+		if err != nil {
+			return nil, err
+		}
+		return &merged{result.Format, result.Write, view.Merge(result, output)}, nil
+	case !toRanges && options.To != "":
+		return nil, fmt.Errorf("%s holds ranges; merge them --to ranges, and convert the sum --to %s", inputs[0].Path, options.To)
+	case options.From != nil || options.Keep > 0 || options.StripTargets || options.FoldedCopies > 0:
+		return nil, errors.New("ranges name no functions, so they cannot be trimmed or spliced; convert them first")
+	}
+	result, err := convert.MergeRanges(inputs, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	return &merged{merge.Format(result.Format), result.Write, view.MergedRanges(result, output)}, nil
 }

@@ -109,8 +109,15 @@ func opensBranches(u oldUser) {
 	}
 	u.run(convert("ranges", "then.ranges")...)
 	invokeJSON[any](u.T, 0, convert("ranges", "now.ranges")...)
-	if changes := cmp.Diff(string(u.read("then.ranges")), string(u.read("now.ranges"))); changes != "" {
+	// Today's notes follow the same listing.
+	then, now := string(u.read("then.ranges")), string(u.read("now.ranges"))
+	if changes := cmp.Diff(then, now[:min(len(then), len(now))]); changes != "" {
 		u.Errorf("ranges (-released +today):\n%s", changes)
+	}
+	invokeJSON[any](u.T, 0, convert("llvm", "direct.prof")...)
+	invokeJSON[any](u.T, 0, "convert", "then.ranges", "--binary", "slow", "--to", "llvm", "-o", "reduced.prof")
+	if changes := cmp.Diff(string(u.read("direct.prof")), string(u.read("reduced.prof"))); changes != "" {
+		u.Errorf("the profile (-from the recording +from the released ranges):\n%s", changes)
 	}
 	for _, format := range []string{"llvm", "llvm-binary", "gcc", "bolt"} {
 		u.run(convert(format, "profile."+format)...)

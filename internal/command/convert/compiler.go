@@ -2,7 +2,6 @@ package convert
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +27,6 @@ const (
 // recordings are the sum of the inputs.
 type recordings struct {
 	counts                lbr.Counts
-	plain                 bool
 	filtered, otherEvents int64
 	diagnostics           diagnostic.List
 }
@@ -44,15 +42,18 @@ func forCompiler(options *Options) (*Result, error) {
 			return nil, err
 		}
 	}
+	if options.Binary == "" && options.To == Ranges {
+		options.Binary, options.byName = all.counts.Busiest(), true
+	}
 	if options.Binary == "" {
 		return nil, fmt.Errorf("--to %s needs --binary; %s", options.To, all.counts.Whereabouts())
 	}
 	madeFrom := strings.TrimSpace(string(all.counts.Source) + " branches")
 	result := &Result{Binary: options.Binary, MadeFrom: madeFrom, Diagnostics: all.diagnostics}
 	switch {
-	case all.plain && options.To == Go:
+	case all.counts.Plain() && options.To == Go:
 		result.MadeFrom = "call chains"
-	case all.plain:
+	case all.counts.Plain():
 		result.MadeFrom = "samples"
 		result.Diagnostics.Add(warn.FromPlainSamples.New())
 	}
@@ -65,11 +66,15 @@ func forCompiler(options *Options) (*Result, error) {
 }
 
 func (r *recordings) read(path string, options *Options) error {
+	isRanges, err := ifRanges(&options.Reader, path, func(content io.Reader) error { return r.addRanges(content, options) })
+	if isRanges || err != nil {
+		return err
+	}
 	var counter lbr.Counter
 	if options.Context {
 		counter.KeepContexts()
 	}
-	options.Reader.Options.LeafOnly = options.To != Go && !options.Context
+	options.Reader.Options.LeafOnly = options.To != Go && options.To != Ranges && !options.Context
 	options.Reader.Options.Branches = options.Filter.Counting(&counter)
 	p, err := options.Reader.Read(path)
 	if err != nil {
@@ -110,7 +115,6 @@ func (r *recordings) add(p *profile.Profile, counter *lbr.Counter, options *Opti
 			r.otherEvents += kept
 			return nil
 		}
-		r.plain = true
 	}
 	if err != nil {
 		return err
@@ -147,7 +151,7 @@ func keepOnEveryEvent(p *profile.Profile, filter compare.Filter) error {
 func (r *Result) fill(counts *lbr.Counts, options *Options) error {
 	var out bytes.Buffer
 	defer func() { r.Profile = out.Bytes() }()
-	if _, missing := os.Stat(options.Binary); options.To == Ranges && missing != nil {
+	if _, missing := os.Stat(options.Binary); options.To == Ranges && (missing != nil || options.byName) {
 		return r.writeNamedRanges(&out, counts)
 	}
 	execution, err := counts.Execution(options.Reader.Symbolizer, options.Binary)
@@ -176,14 +180,15 @@ func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, opti
 		return execution.Density(nil), writeBOLTYAML(w, execution, event)
 	case Order:
 		return execution.Density(nil), execution.WriteOrder(w)
+	case Mold:
+		return execution.Density(nil), execution.WriteMoldRenames(w)
 	case Propeller:
 		var order bytes.Buffer
 		err := errors.Join(execution.WritePropeller(w), execution.WriteOrder(&order))
 		r.Order = order.Bytes()
 		return execution.Density(nil), err
 	case Ranges:
-		_, err := execution.Ranges().WriteTo(w)
-		return execution.Density(nil), err
+		return execution.Density(nil), r.writeRanges(w, execution.Ranges())
 	case Go:
 		calls, _, err := execution.Go()
 		if err != nil {
@@ -193,10 +198,11 @@ func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, opti
 	case LLVMBinary:
 		write = llvm.WriteBinary
 	case GCC:
-		byLines = execution.GCC
-		write = func(w io.Writer, f *profile.Feedback) error {
-			return gcc.Write(w, f, cmp.Or(options.GCOVVersion, gcc.DefaultVersion))
+		byLines = func() (f *profile.Feedback, warnings []string, err error) {
+			f, r.GCOVVersion, warnings, err = execution.GCCFor(options.GCOVVersion)
+			return f, warnings, err
 		}
+		write = func(w io.Writer, f *profile.Feedback) error { return gcc.Write(w, f, r.GCOVVersion) }
 	}
 	feedback, _, err := byLines()
 	if err != nil {
@@ -211,14 +217,4 @@ func (r *Result) write(w io.Writer, execution *lbr.Execution, event string, opti
 		r.Contexts, r.Functions = r.Functions, new(len(names))
 	}
 	return execution.Density(feedback), write(w, feedback)
-}
-
-func (r *Result) writeNamedRanges(w io.Writer, counts *lbr.Counts) error {
-	ranges, err := counts.Ranges(r.Binary)
-	if err != nil {
-		return err
-	}
-	r.Ledger = ranges.Ledger
-	_, err = ranges.WriteTo(w)
-	return err
 }

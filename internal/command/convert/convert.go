@@ -27,6 +27,7 @@ const (
 	BOLTYAML   Target = "bolt-yaml"
 	Propeller  Target = "propeller"
 	Order      Target = "order"
+	Mold       Target = "mold"
 	Go         Target = "go"
 	Ranges     Target = "ranges"
 	Pprof      Target = "pprof"
@@ -35,17 +36,17 @@ const (
 
 // Targets lists them all.
 func Targets() []Target {
-	return []Target{LLVM, LLVMBinary, GCC, BOLT, BOLTYAML, Propeller, Order, Go, Ranges, Pprof, Folded}
+	return []Target{LLVM, LLVMBinary, GCC, BOLT, BOLTYAML, Propeller, Order, Mold, Go, Ranges, Pprof, Folded}
 }
 
 // Options say what to convert. Recordings and To are required, and Binary unless
-// To is for a viewer.
+// To is Ranges or for a viewer.
 type Options struct {
-	// Recordings are files, or directories of them.
+	// Recordings are files, or directories of them. A ranges file stands for those that it was made from.
 	Recordings []string
 	Binary     string
 	To         Target
-	// GCOVVersion is the version of GCC's format, or 0 for the default.
+	// GCOVVersion is the version of GCC's format, or 0 for that of the GCC that built the binary.
 	GCOVVersion int
 	// Context keeps the counts of an LLVM profile apart by calling context.
 	Context bool
@@ -53,12 +54,19 @@ type Options struct {
 	// Reader must have a Symbolizer.
 	Reader     proflens.Reader
 	NoDemangle bool
+
+	// byName is set where Binary is from the recordings, and the file of that name may be another.
+	byName bool
 }
 
 // A Result is a converted profile and its summary.
 type Result struct {
 	To     Target `json:"to"`
 	Binary string `json:"binary,omitempty"`
+	// BuildID is the one that a ranges file keeps.
+	BuildID string `json:"build_id,omitempty"`
+	// GCOVVersion is that of a profile for GCC.
+	GCOVVersion int `json:"gcov_version,omitempty"`
 	// MadeFrom is "hardware branches", "software branches", "branches", "call chains" or "samples".
 	MadeFrom string `json:"made_from"`
 	// Functions is nil where there is no binary to name them.

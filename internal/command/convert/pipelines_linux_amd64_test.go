@@ -178,6 +178,29 @@ func TestPropellerAndTheLinkerTakeOurOrders(t *testing.T) {
 	b.refuses(convert.Propeller, "laid-out", b.recordBranches("laid-out"), "-fbasic-block-address-map")
 }
 
+func TestMoldFollowsOurOrder(t *testing.T) {
+	b := newBench(t)
+	testenv.Tool(t, "mold")
+	b.run("gcc", "-O2", "-ffunction-sections", "-c", "program.c")
+	b.run("gcc", "-fuse-ld=mold", "program.o", "-o", "program")
+	recording := b.recordBranches("program")
+	want := strings.Fields(string(b.convert(convert.Order, "program", recording).Profile))
+	b.convert(convert.Mold, "program", recording)
+	b.run("objcopy", "@mold", "program.o")
+	b.run("gcc", "-fuse-ld=mold", "-Wl,--fatal-warnings", "program.o", "-o", "ordered")
+	placed := func(binary string) []string {
+		symbols := strings.Fields(b.run("llvm-nm", "--numeric-sort", "--just-symbol-name", binary))
+		return slices.DeleteFunc(symbols, func(name string) bool { return !slices.Contains(want, name) })
+	}
+	// The start-up files have no section for each function.
+	ours := b.run("llvm-nm", "--just-symbol-name", "--defined-only", "program.o")
+	want = slices.DeleteFunc(want, func(name string) bool { return !slices.Contains(strings.Fields(ours), name) })
+	before, after := placed("program"), placed("ordered")
+	if slices.Equal(before, want) || !slices.Equal(after, want) || b.run(b.path("ordered")) != b.run(b.path("program")) {
+		t.Errorf("asked for %v; had %v, and got %v", want, before, after)
+	}
+}
+
 func TestARewrittenBinaryGivesAProfileOfTheOriginal(t *testing.T) {
 	b := newShapes(t)
 	b.shapes("shapes", "-g0", "-Wl,--emit-relocs")

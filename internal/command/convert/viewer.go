@@ -18,6 +18,9 @@ func forViewer(options *Options) (*Result, error) {
 	result := &Result{MadeFrom: "samples", Ledger: lbr.NewLedger()}
 	sum := &profile.Profile{}
 	for _, path := range options.Recordings {
+		if _, err := ifRanges(&options.Reader, path, refuseRanges); err != nil {
+			return nil, err
+		}
 		p, err := options.Reader.Open(path, symbolize.Lines)
 		if err != nil {
 			return nil, err

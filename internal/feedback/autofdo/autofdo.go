@@ -43,7 +43,7 @@ func positionsOf(e *execution.Execution, d dialect, root site) (positions, error
 		return nil, explained(e, errors.New("it has no line tables; "+warn.LineTablesCure))
 	}
 	e.Locate(e.WithOtherParts()...)
-	return &linePositions{Execution: e, dialect: d, first: map[string]uint64{}}, nil
+	return &linePositions{Execution: e, dialect: d, first: map[string]uint64{}, most: map[lineCopy]uint64{}}, nil
 }
 
 // A filler passes an execution's counts to the positions.

@@ -16,9 +16,15 @@ import (
 // A dialect is how one compiler reads a sample profile.
 type dialect interface {
 	name(function string) string
+	// topName is name for the function whose code a symbol holds.
+	topName(symbol *profile.Symbol, function string) string
 	// line returns a frame's position, and how many copies of it the compiler
 	// made, each of which ran for only its share of the iterations.
 	line(frame *profile.Frame) (line profile.Line, copies uint64)
+	// copyOf tells apart the copies of one position, where the compiler numbers them. Their counts add up.
+	copyOf(frames []profile.Frame) uint64
+	// lacksStart reports whether the compiler counts lines from one that the frames do not give.
+	lacksStart(frames []profile.Frame) bool
 	// path picks the frames that the compiler will look for. It may return none.
 	path(frames []profile.Frame) []profile.Frame
 	wantsTarget(call x86.Branch) bool
@@ -32,6 +38,8 @@ type linePositions struct {
 	dialect
 	// first counts the first instructions of the functions of each name.
 	first map[string]uint64
+	// most has the greatest count among the instructions of each copy of a line.
+	most map[lineCopy]uint64
 	// The weights of the code that has a usable position, that has none, and that
 	// has a line but not its function's.
 	located, unlocated, startless uint64
@@ -40,13 +48,18 @@ type linePositions struct {
 	anyStart bool
 }
 
+type lineCopy struct {
+	*profile.LineCount
+	id uint64
+}
+
 func (b *linePositions) addBody(at site, f *execution.Function, runs []uint64) {
 	startless := b.isStartless(f)
 	// Neighbouring instructions mostly share their position.
 	var last []profile.Frame
 	var path []*feedback.Node
-	var body *profile.LineCount
-	var copies uint64
+	var body lineCopy
+	var copies, most uint64
 	for i, frames := range b.FramesOf(f) {
 		count := runs[i]
 		weight := count * uint64(f.Code[i].Size)
@@ -56,7 +69,7 @@ func (b *linePositions) addBody(at site, f *execution.Function, runs []uint64) {
 		case len(frames) == 0:
 			b.unlocated += weight
 			continue
-		case startless:
+		case startless || b.lacksStart(frames):
 			b.startless += weight
 			continue
 		}
@@ -68,14 +81,18 @@ func (b *linePositions) addBody(at site, f *execution.Function, runs []uint64) {
 		}
 		b.located += weight
 		if !samePosition(frames, last) {
-			path = b.descend(path[:0], at, frames)
+			path = b.descend(path[:0], at, f, frames)
 			line, factor := b.line(&frames[0])
-			last, body, copies = frames, path[len(path)-1].At(line), factor
+			last, body, copies = frames, lineCopy{path[len(path)-1].At(line), b.copyOf(frames)}, factor
+			most = b.most[body]
 		}
 		for _, n := range path {
 			n.Total += weight
 		}
-		body.Count = max(body.Count, count*copies)
+		if count*copies > most {
+			body.Count += count*copies - most
+			most, b.most[body] = count*copies, count*copies
+		}
 		b.lines++
 		b.anyStart = b.anyStart || frames[0].StartLine != 0
 		if frames[0].Discriminator != 0 {
@@ -98,8 +115,8 @@ func (b *linePositions) isStartless(f *execution.Function) bool {
 	return false
 }
 
-func (b *linePositions) top(at site, frames []profile.Frame) *feedback.Node {
-	return at.Callee(at.line, b.name(frames[len(frames)-1].Function))
+func (b *linePositions) top(at site, f *execution.Function, frames []profile.Frame) *feedback.Node {
+	return at.Callee(at.line, b.topName(f.Symbol, frames[len(frames)-1].Function))
 }
 
 func samePosition(a, b []profile.Frame) bool {
@@ -109,8 +126,8 @@ func samePosition(a, b []profile.Frame) bool {
 }
 
 // descend appends the frames' nodes, outermost first.
-func (b *linePositions) descend(path []*feedback.Node, at site, frames []profile.Frame) []*feedback.Node {
-	path = append(path, b.top(at, frames))
+func (b *linePositions) descend(path []*feedback.Node, at site, f *execution.Function, frames []profile.Frame) []*feedback.Node {
+	path = append(path, b.top(at, f, frames))
 	for i := len(frames) - 1; i > 0; i-- {
 		line, _ := b.line(&frames[i])
 		path = append(path, path[len(path)-1].Callee(line, b.name(frames[i-1].Function)))
@@ -123,14 +140,14 @@ func (b *linePositions) enter(at site, c execution.Call) (name string) {
 	if len(entry) == 0 || b.isStartless(c.Callee) {
 		return ""
 	}
-	callee := b.top(at, entry)
+	callee := b.top(at, c.Callee, entry)
 	callee.Head += c.Count
 	return callee.Name
 }
 
 func (b *linePositions) callSite(at site, call execution.Instruction) (site, bool) {
 	frames := b.FramesOf(call.Function)[call.Index]
-	if len(frames) == 0 || b.isStartless(call.Function) || !b.wantsTarget(call.Kind()) {
+	if len(frames) == 0 || b.isStartless(call.Function) || b.lacksStart(frames) || !b.wantsTarget(call.Kind()) {
 		return site{}, false
 	}
 	frames = b.path(frames)
@@ -138,7 +155,7 @@ func (b *linePositions) callSite(at site, call execution.Instruction) (site, boo
 		return site{}, false
 	}
 	line, _ := b.line(&frames[0])
-	return site{b.descend(nil, at, frames)[len(frames)-1], line}, true
+	return site{b.descend(nil, at, call.Function, frames)[len(frames)-1], line}, true
 }
 
 // manyLines is more than a program can have without one line that branches.

@@ -56,6 +56,12 @@ type llvmDialect struct{ flowSensitive bool }
 
 func (llvmDialect) name(function string) string { return symname.InLLVMProfile(function) }
 
+func (d llvmDialect) topName(_ *profile.Symbol, function string) string { return d.name(function) }
+
+func (llvmDialect) copyOf([]profile.Frame) uint64 { return 0 }
+
+func (llvmDialect) lacksStart([]profile.Frame) bool { return false }
+
 func (d llvmDialect) line(frame *profile.Frame) (profile.Line, uint64) {
 	if d.flowSensitive {
 		return profile.Line{Offset: feedback.LineOffset(frame), Discriminator: frame.Discriminator}, 1

@@ -3,6 +3,7 @@ package counting
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type Counts struct {
 	// stacks counts the samples by the set of files that they touch.
 	stacks map[string]int64
 	skipped
+	// unused accounts for what was left behind when recordings were reduced.
+	unused Accounting
 	// traces has those of each event of each recording, if they were kept.
 	traces []Traces[FileOffset]
 
@@ -102,7 +105,7 @@ func (c *Counter) countsOf(event *eventCounter, meanPeriod float64, recording *p
 	for _, e := range event.steps.entries {
 		to := at(e.toSlot, e.to)
 		if counts.Weighed {
-			e.excess = e.periods/meanPeriod - float64(e.Count)
+			e.Excess = int64(math.Round((e.periods/meanPeriod - float64(e.Count)) * parts))
 		}
 		if e.fromSlot == 0 {
 			counts.sourceless += e.Count
@@ -183,6 +186,7 @@ func (c *Counts) add(other *Counts) {
 	for _, traces := range other.traces {
 		c.traces = append(c.traces, mapTraces(traces, func(p FileOffset) FileOffset { return FileOffset{files[p.File], p.Offset} }))
 	}
+	AddAccounts(&c.unused, other.unused)
 	c.zeroEntries += other.zeroEntries
 	c.repeatedTops += other.repeatedTops
 	c.untaken += other.untaken

@@ -1,10 +1,8 @@
 package counting
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/proflens/proflens/internal/stream/words"
 )
@@ -34,13 +32,12 @@ func (s Span) Seen() int64 { return s.Count - s.weighedUp }
 // Outside is the address of all that is not the binary's code.
 const Outside = math.MaxUint64
 
-func sumSpans(tallies map[[2]uint64]tally, scale float64) []Span {
-	spans := make([]Span, 0, len(tallies))
-	for ends, t := range tallies {
-		weighed := t.weigh(scale)
-		spans = append(spans, Span{ends[0], ends[1], weighed, weighed.Count - t.Count})
+func sumSpans(tallies SpanSum, scale float64) []Span {
+	spans := tallies.Spans()
+	for i, s := range spans {
+		spans[i].tally = s.weigh(scale)
+		spans[i].weighedUp = spans[i].Count - s.Count
 	}
-	slices.SortFunc(spans, func(a, b Span) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
 	return spans
 }
 
@@ -62,17 +59,32 @@ func (c *Counts) Attributions() []Attribution {
 
 // Select keeps the files that are used, and accounts for all.
 func (c *Counts) Select(attributions []Attribution) *Selection {
-	x := &Selection{Plain: c.Plain, Unwound: c.Unwound, Accounts: NewAccounting()}
-	c.accountForSamples(x, attributions)
-	inBinary := func(p FileOffset) uint64 {
-		if translate := attributions[p.File].Address; translate != nil {
-			if address, ok := translate(p.Offset); ok {
-				return address
-			}
-		}
-		return Outside
+	x, ranges, edges := c.sum(attributions)
+	scale := scaleOf(edges)
+	x.Edges, x.Ranges = sumSpans(edges, scale), sumSpans(ranges, scale)
+	for _, traces := range c.traces {
+		traces.scale = scale
+		x.Traces = append(x.Traces, mapTraces(traces, func(p FileOffset) uint64 { return addressOf(p, attributions) }))
 	}
-	edges := map[[2]uint64]tally{}
+	return x
+}
+
+func addressOf(p FileOffset, attributions []Attribution) uint64 {
+	if translate := attributions[p.File].Address; translate != nil {
+		if address, ok := translate(p.Offset); ok {
+			return address
+		}
+	}
+	return Outside
+}
+
+// sum returns a selection that has only its accounts, and the tallies before they are weighed.
+func (c *Counts) sum(attributions []Attribution) (x *Selection, ranges, edges SpanSum) {
+	x = &Selection{Plain: c.Plain, Unwound: c.Unwound, Accounts: NewAccounting()}
+	AddAccounts(&x.Accounts, c.unused)
+	c.accountForSamples(x, attributions)
+	inBinary := func(p FileOffset) uint64 { return addressOf(p, attributions) }
+	ranges, edges = SpanSum{}, SpanSum{}
 	for p, t := range c.Edges {
 		decided, ends := deciding(attributions[p.From.File], attributions[p.To.File]), [2]uint64{inBinary(p.From), inBinary(p.To)}
 		switch {
@@ -88,7 +100,6 @@ func (c *Counts) Select(attributions []Attribution) *Selection {
 	x.Accounts.Branches.Drop(notTaken, c.untaken)
 	x.Accounts.Branches.Drop(noSource, c.sourceless)
 
-	ranges := map[[2]uint64]tally{}
 	for p, t := range c.Ranges {
 		from, to := attributions[p.From.File], attributions[p.To.File]
 		decided, ends := deciding(from, to), [2]uint64{inBinary(p.From), inBinary(p.To)}
@@ -105,13 +116,7 @@ func (c *Counts) Select(attributions []Attribution) *Selection {
 			Reject(&x.Accounts.Samples, outsideCode, t.Count)
 		}
 	}
-	scale := scaleOf(edges)
-	x.Edges, x.Ranges = sumSpans(edges, scale), sumSpans(ranges, scale)
-	for _, traces := range c.traces {
-		traces.scale = scale
-		x.Traces = append(x.Traces, mapTraces(traces, inBinary))
-	}
-	return x
+	return x, ranges, edges
 }
 
 func (c *Counts) accountForSamples(x *Selection, attributions []Attribution) {

@@ -15,8 +15,8 @@ type tally struct {
 	// Stacks is a lower bound on the number of samples that saw it. Entries of
 	// one sample are not independent evidence.
 	Stacks int64
-	// excess is what weighing by period would add to Count. It is 0 under a fixed period.
-	excess float64
+	// Excess is what weighing by period would add to Count, in parts of 1. It is 0 under a fixed period.
+	Excess int64
 }
 
 // include adds a tally that may come from the same samples.
@@ -32,7 +32,7 @@ func (t *tally) add(other tally) {
 	t.Judged += other.Judged
 	t.Mispredicted += other.Mispredicted
 	t.Stacks += other.Stacks
-	t.excess += other.excess
+	t.Excess += other.Excess
 }
 
 // A stepTable is an open-addressed hash table. Every recorded branch passes

@@ -10,6 +10,9 @@ import (
 // must count in proportion to its period. The weights are scaled to a mean of 1: then the
 // counts still say how much was seen, and density and noise can be judged from them.
 
+// parts make weights whole numbers, which add up alike in any order and grouping.
+const parts = 1 << 16
+
 // meanPeriod is that of an event's branches on every kind of core, or 0 if all have the same.
 func (c *Counter) meanPeriod(p *profile.Profile, event int) float64 {
 	var periods, branches float64
@@ -31,11 +34,9 @@ func (c *Counter) meanPeriod(p *profile.Profile, event int) float64 {
 
 // scaleOf returns the factor that gives some tallies' weights a mean of 1.
 func scaleOf[K comparable](tallies map[K]tally) float64 {
-	// Whole numbers add up alike in any order, and a map has none.
-	const parts = 1 << 16
 	var count, excess int64
 	for _, t := range tallies {
-		count, excess = count+t.Count, excess+int64(t.excess*parts)
+		count, excess = count+t.Count, excess+t.Excess
 	}
 	if excess == 0 {
 		return 1
@@ -45,10 +46,10 @@ func scaleOf[K comparable](tallies map[K]tally) float64 {
 
 // weigh turns sightings into weights. What was seen has run, so it keeps a count of 1.
 func (t tally) weigh(scale float64) tally {
-	if t.excess == 0 && scale == 1 {
+	if t.Excess == 0 && scale == 1 {
 		return t
 	}
-	count := max(1, math.Round((float64(t.Count)+t.excess)*scale))
+	count := max(1, math.Round((float64(t.Count)+float64(t.Excess)/parts)*scale))
 	part := func(n int64) int64 { return int64(math.Round(count * float64(n) / float64(t.Count))) }
 	return tally{Count: int64(count), Judged: part(t.Judged), Mispredicted: part(t.Mispredicted), Stacks: min(t.Stacks, int64(count))}
 }

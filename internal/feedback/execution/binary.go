@@ -1,7 +1,6 @@
 package execution
 
 import (
-	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -98,30 +97,6 @@ func (b *Binary) FlowSensitive() bool {
 		}
 	}
 	return false
-}
-
-// A Compiler is what built a binary. GCC is a major version, or 0.
-type Compiler struct {
-	LLVM bool
-	GCC  int
-}
-
-// Compiler reads .comment. GCC is named in most, for the C library's start-up
-// files, so it counts only where LLVM is not.
-func (b *Binary) Compiler() (c Compiler) {
-	comments, _ := b.File.Data(".comment")
-	if comments == nil && b.DebugFile() != nil {
-		comments, _ = b.DebugFile().Data(".comment")
-	}
-	for comment := range bytes.SplitSeq(comments, []byte{0}) {
-		c.LLVM = c.LLVM || bytes.Contains(comment, []byte("clang version")) || bytes.HasPrefix(comment, []byte("rustc"))
-		if _, version, ok := bytes.Cut(comment, []byte(") ")); ok && bytes.HasPrefix(comment, []byte("GCC: ")) {
-			var major int
-			_, _ = fmt.Sscanf(string(version), "%d.", &major)
-			c.GCC = max(c.GCC, major)
-		}
-	}
-	return c
 }
 
 // Locate looks up the source positions of the functions' instructions. Call it under elffile.Guard.

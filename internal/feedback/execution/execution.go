@@ -31,6 +31,9 @@ type Execution struct {
 	Functions []*Function
 	decoded   map[uint64]*Function
 	last      *Function
+	// The Selection was made from these.
+	recorded     *counting.Counts
+	attributions []counting.Attribution
 }
 
 // An Instruction is one of a function's. Its Function is nil outside the binary's functions.

@@ -83,7 +83,12 @@ func (m *matcher) execution(path string) (*Execution, error) {
 	} else if mismatch != nil {
 		binary.doubts.Add(warn.SamplesOfOtherBuild.New(mismatch))
 	}
-	return newExecution(x, binary)
+	e, err := newExecution(x, binary)
+	if err != nil {
+		return nil, err
+	}
+	e.recorded, e.attributions = m.Counts, attributions
+	return e, nil
 }
 
 // translate returns nil for a file that has nothing to do with the named one,

@@ -14,8 +14,14 @@ import (
 func Convert(result *convert.Result) render.Report {
 	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		facts := render.Facts{{Name: "format", Value: render.Text(string(result.To))}}
+		if result.GCOVVersion != 0 {
+			facts = append(facts, render.Fact{Name: "gcov version", Value: render.Int(result.GCOVVersion)})
+		}
 		if result.Binary != "" {
 			facts = append(facts, render.Fact{Name: "binary", Value: render.Text(result.Binary)})
+		}
+		if result.BuildID != "" {
+			facts = append(facts, render.Fact{Name: "build ID", Value: render.Text(result.BuildID)})
 		}
 		facts = append(facts,
 			render.Fact{Name: "made from", Value: render.Text(result.MadeFrom)},

@@ -52,6 +52,10 @@ func readSource(binary *execution.Binary, p *profile.Profile, f *profile.Feedbac
 	for _, symbol := range binary.Table().Functions() {
 		for _, name := range append([]string{symbol.Name}, symbol.Aliases...) {
 			note(name, symbol.Start)
+			// GCC up to 15 reads a name as far as its first dot, and a coroutine's has one within.
+			if cut, _, found := strings.Cut(name, ".Frame."); found {
+				note(cut, symbol.Start)
+			}
 		}
 	}
 	switch {
