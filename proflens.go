@@ -76,6 +76,10 @@ func (r *Reader) read(path string, options profile.ReadOptions) (*profile.Profil
 func (r *Reader) Open(path string, detail symbolize.Detail) (*profile.Profile, error) {
 	symbolizer, release := borrow(r.Symbolizer)
 	defer release()
+	return r.open(symbolizer, path, detail)
+}
+
+func (r *Reader) open(symbolizer *symbolize.Symbolizer, path string, detail symbolize.Detail) (*profile.Profile, error) {
 	options := r.Options
 	options.Sampled = symbolizer.Prepare
 	if options.Unwinder == nil {
@@ -122,7 +126,7 @@ func Runs(path string) ([]string, error) {
 		}
 	}
 	if len(runs) == 0 {
-		return nil, fmt.Errorf("%s holds no recordings; 'proflens record --repeat N -o DIR' makes such a directory", path)
+		return nil, fmt.Errorf("%s holds no recordings; 'proflens record' with --repeat makes such a directory", path)
 	}
 	return runs, nil
 }

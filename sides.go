@@ -2,8 +2,6 @@ package proflens
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
-	"github.com/proflens/proflens/profile/load"
 	"github.com/proflens/proflens/symbolize"
 )
 
@@ -65,27 +62,17 @@ func (r *Reader) Sides(options compare.Options, sources ...Source) ([]compare.Si
 }
 
 func (r *Reader) side(filter compare.Filter, source string) (compare.Side, error) {
-	side := compare.Side{Name: source}
-	paths, err := Runs(source)
-	if err != nil {
-		return side, err
-	}
-	// Repeats show their noise themselves, and are smaller without blocks.
-	r.Options.TimeBlocks = len(paths) == 1
-	var skipped diagnostic.List
+	var unlike diagnostic.List
 	var branches *lbr.Counts
-	for _, path := range paths {
+	runs, err := readRuns(source, func(path string, alone bool) (*profile.Profile, error) {
 		var counter lbr.Counter
-		r.Options.Branches = filter.Counting(&counter)
+		// Repeats show their noise themselves, and are smaller without blocks.
+		r.Options.TimeBlocks, r.Options.Branches = alone, filter.Counting(&counter)
 		p, err := r.Read(path)
-		if errors.Is(err, load.ErrUnknownFormat) && path != source {
-			skipped.Add(warn.NotAProfile.New(warn.Subject(path)))
-			continue
-		} else if err != nil {
-			return side, err
+		if err != nil {
+			return nil, err
 		}
 		r.Symbolizer.Resolve(p, symbolize.Lines)
-		side.Runs = append(side.Runs, p)
 		// A run without usable branches still has its samples to compare.
 		counts, err := filter.Counts(&counter, p)
 		switch {
@@ -93,14 +80,16 @@ func (r *Reader) side(filter compare.Filter, source string) (compare.Side, error
 		case branches == nil:
 			branches = counts
 		case branches.Merge(counts) != nil:
-			skipped.Add(warn.UnlikeBranches.New(warn.Subject(path)))
+			unlike.Add(warn.UnlikeBranches.New(warn.Subject(path)))
 		}
-	}
-	if len(side.Runs) == 0 {
-		return side, fmt.Errorf("%s holds no profile in a known format", source)
+		return p, nil
+	})
+	side := compare.Side{Name: source, Runs: runs}
+	if err != nil {
+		return side, err
 	}
 	first := side.Runs[0]
-	first.Warn(skipped...)
+	first.Warn(unlike...)
 	if branches != nil {
 		side.Decisions = branches.FindDecisions(r.Symbolizer)
 	} else if first.Feedback != nil && len(side.Runs) == 1 {

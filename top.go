@@ -1,6 +1,7 @@
 package proflens
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,12 +12,12 @@ import (
 	"github.com/proflens/proflens/symbolize"
 )
 
-// Top ranks the rows of a profile by their own share.
+// Top ranks the rows of a profile, or of a directory's profiles together, by their own share.
 func (r *Reader) Top(path string, options compare.Options) (*compare.TopResult, error) {
 	return r.rank(path, options, compare.Top)
 }
 
-// TopCumulative ranks the rows of a profile by their share with their callees.
+// TopCumulative ranks the rows by their share with their callees.
 func (r *Reader) TopCumulative(path string, options compare.Options) (*compare.TopResult, error) {
 	return r.rank(path, options, compare.TopCumulative)
 }
@@ -28,9 +29,15 @@ func (r *Reader) rank(path string, options compare.Options, rank ranking) (*comp
 	if options.By == compare.ByInline || options.By == compare.ByLine || options.Pictures {
 		detail = symbolize.Lines
 	}
-	p, err := r.Open(path, detail)
+	symbolizer, release := borrow(r.Symbolizer)
+	defer release()
+	runs, err := readRuns(path, func(path string, _ bool) (*profile.Profile, error) { return r.open(symbolizer, path, detail) })
 	if err != nil {
 		return nil, err
+	}
+	p, err := pool(runs)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	result, err := rank(p, options)
 	if err != nil {
@@ -39,18 +46,33 @@ func (r *Reader) rank(path string, options compare.Options, rank ranking) (*comp
 	return result, nil
 }
 
-// TopBranches ranks the edges and the loops of a recording that has branch stacks.
+// TopBranches ranks the edges and the loops of a recording that has branch stacks, or of a directory of them.
 func (r *Reader) TopBranches(path string, options compare.Options) (*compare.TopBranchesResult, error) {
 	symbolizer, release := borrow(r.Symbolizer)
 	defer release()
-	var counter lbr.Counter
-	reading := r.Options
-	reading.LeafOnly, reading.Branches = true, options.Counting(&counter)
-	p, err := r.read(path, reading)
+	var counts *lbr.Counts
+	runs, err := readRuns(path, func(path string, _ bool) (*profile.Profile, error) {
+		var counter lbr.Counter
+		reading := r.Options
+		reading.LeafOnly, reading.Branches = true, options.Counting(&counter)
+		p, err := r.read(path, reading)
+		if err != nil {
+			return nil, err
+		}
+		own, err := options.Counts(&counter, p)
+		if err == nil && counts != nil {
+			err = counts.Merge(own)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		counts = cmp.Or(counts, own)
+		return p, nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	counts, err := options.Counts(&counter, p)
+	p, err := pool(runs)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

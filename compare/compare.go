@@ -7,6 +7,7 @@ package compare
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/lbr"
@@ -68,6 +69,14 @@ func (o Options) spell(name string) string {
 		return name
 	}
 	return symname.Demangle(name)
+}
+
+// spellLine is spell for the function in a compiler profile's FUNCTION:+OFFSET. Other lines stay as they are.
+func (o Options) spellLine(name string) string {
+	if at := strings.LastIndex(name, ":+"); at > 0 {
+		return o.spell(name[:at]) + name[at:]
+	}
+	return name
 }
 
 func (o Options) spellAll(names []string) []string {

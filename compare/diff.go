@@ -71,6 +71,8 @@ type DiffRow struct {
 	Undecided bool `json:"undecided,omitempty"`
 	// Explanation is a sentence, where inlining accounts for the change.
 	Explanation string `json:"explanation,omitempty"`
+	// Partners are the other functions that it names.
+	Partners []string `json:"-"`
 }
 
 // Diff compares two sides. Rows match although the builds' file names,
@@ -103,7 +105,7 @@ func Diff(base, test Side, opts Options) (*DiffResult, error) {
 		result.Drift = &tested.common.Ratio
 	}
 	if tested.driftMatters() {
-		c.diagnostics.Add(warn.DriftOrChange.New(tested.common.Ratio))
+		c.diagnostics.Add(warn.DriftOrChange.New(test.Name, tested.common.Ratio, base.Name))
 	}
 	if opts.Pictures {
 		result.Pictures = c.pictures(tested, moves)
@@ -167,7 +169,7 @@ func (c *changes) describe(numbers []int, moves *inlineMoves, opts Options) []Di
 		row := c.row(n)
 		row.Label = c.label(n, opts)
 		if row.Significant == nil || *row.Significant || row.Undecided {
-			row.Explanation = moves.explain(n, opts)
+			row.Explanation, row.Partners = moves.explain(n, opts)
 		}
 		rows[i] = row
 	}

@@ -94,9 +94,9 @@ func (t *table) inlinedRows(rows []int32, side int, l *profile.Location, host in
 }
 
 // explain says how inlining moved a row, or nothing if it accounts for too little.
-func (m *inlineMoves) explain(n int, opts Options) string {
+func (m *inlineMoves) explain(n int, opts Options) (sentence string, partners []string) {
 	if m == nil {
-		return ""
+		return "", nil
 	}
 	row, delta := int32(n), m.test.shares[n]-m.base.shares[n]
 	var asHost, asCallee []move
@@ -108,7 +108,7 @@ func (m *inlineMoves) explain(n int, opts Options) string {
 		}
 	}
 	if delta == 0 || max(moved(asHost), moved(asCallee)) < explainedPart*math.Abs(delta) {
-		return ""
+		return "", nil
 	}
 	name := m.label(n, opts).Name
 	change, asHostIs, asCalleeIs := "grew", "now", "no longer"
@@ -116,14 +116,14 @@ func (m *inlineMoves) explain(n int, opts Options) string {
 		change, asHostIs, asCalleeIs = "shrank", "no longer", "now"
 	}
 	if moved(asCallee) > moved(asHost) {
-		return fmt.Sprintf("%s %s because it is %s inlined into %s", name, change, asCalleeIs,
-			words.List(m.partners(asCallee, row, opts), 3))
+		hosts := m.partners(asCallee, row, opts)
+		return fmt.Sprintf("%s %s because it is %s inlined into %s", name, change, asCalleeIs, words.List(hosts, 3)), limited(hosts, 3)
 	}
 	callees, verb := m.partners(asHost, row, opts), "is"
 	if len(callees) > 1 {
 		verb = "are"
 	}
-	return fmt.Sprintf("%s %s because %s %s %s inlined into it", name, change, words.List(callees, 3), verb, asHostIs)
+	return fmt.Sprintf("%s %s because %s %s %s inlined into it", name, change, words.List(callees, 3), verb, asHostIs), limited(callees, 3)
 }
 
 // moved sorts the moves, largest first, and returns their sum.

@@ -26,6 +26,9 @@ func (t *table) label(n int, opts Options) Label {
 		Name: strings.Join(r.names, " / "), DSO: strings.Join(r.dsos, " / "), Source: r.unit,
 		SharesName: r.sharesName, HotLines: t.hotLines[int32(n)],
 	}
+	if t.by == ByLine {
+		label.Name = opts.spellLine(label.Name)
+	}
 	if !t.by.namesFunctions() {
 		return label
 	}

@@ -82,7 +82,7 @@ func (c *lineCounter) describe(counted *countedLine, opts Options) HotLine {
 	}
 	line := HotLine{Name: counted.file + ":" + strconv.Itoa(counted.line), Function: f.spelling, Shares: counted.shares[:c.sides]}
 	if counted.file == "" {
-		line.Name = f.identity + ":+" + strconv.Itoa(counted.line)
+		line.Name = f.spelling + ":+" + strconv.Itoa(counted.line)
 	}
 	texts := make([]string, 0, 2)
 	for side, l := range counted.locations[:c.sides] {

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"github.com/proflens/proflens/diagnostic"
-	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
@@ -20,7 +19,7 @@ func (s *selection) caveats(by Grouping) diagnostic.List {
 	}
 	// A few samples always fall in code without debug information.
 	if _, share := s.positions(); share >= 0.05 && !warn.NoSourceLines.In(warn.Of(s.Warnings, s.Diagnostics)) {
-		return diagnostic.List{warn.LacksPositions.New(words.Percent(share))}
+		return diagnostic.List{warn.LacksPositions.New(warn.Share(share))}
 	}
 	return nil
 }

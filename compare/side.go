@@ -19,6 +19,8 @@ type SideSummary struct {
 	Samples *int64 `json:"samples"`
 	// Total is the mean value of a run.
 	Total float64 `json:"total"`
+	// Stacks knows no share unless the stacks were read, as they are for Options.Pictures.
+	*Stacks
 }
 
 // A selectedSide is a side's runs after the filter.
@@ -36,7 +38,7 @@ func (s *selectedSide) summary() SideSummary {
 		count += run.count
 		summary.Total += run.whole() / float64(len(s.runs))
 	}
-	summary.Samples = s.runs[0].counted(count)
+	summary.Samples, summary.Stacks = s.runs[0].counted(count), new(stacksOf(s.runs...))
 	return summary
 }
 
@@ -79,7 +81,7 @@ func (c *comparison) add(side Side) error {
 			return fmt.Errorf("repeated runs must hold one event, but these hold %s and %s", selected.event().Name, s.event.Name)
 		}
 		selected.runs = append(selected.runs, s)
-		ofRuns = append(ofRuns, unsaid(append(warn.Of(run.Warnings, run.Diagnostics), s.ofCores...), ofRuns)...)
+		ofRuns = append(ofRuns, warn.Unsaid(append(warn.Of(run.Warnings, run.Diagnostics), s.ofCores...), ofRuns)...)
 	}
 	c.diagnostics.Add(warn.About(side.Name, append(ofRuns, selected.runs[0].caveats(c.opts.By)...)...)...)
 	if first := c.sides[0]; first.event().Name != selected.event().Name {
@@ -94,16 +96,6 @@ func onAnyCore(event profile.Event) string {
 		return name
 	}
 	return event.Name
-}
-
-// unsaid drops what earlier runs said: repeats warn of the same things, each with figures of its own.
-func unsaid(diagnostics, earlier diagnostic.List) diagnostic.List {
-	return slices.DeleteFunc(diagnostics, func(d diagnostic.Diagnostic) bool {
-		if warn.Other.In(diagnostic.List{d}) {
-			return slices.Contains(earlier, d)
-		}
-		return slices.ContainsFunc(earlier, func(e diagnostic.Diagnostic) bool { return e.Code == d.Code && e.Subject == d.Subject })
-	})
 }
 
 // selectRun prefers the first side's event, where the user named none.

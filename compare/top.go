@@ -206,7 +206,7 @@ func topRow(w entryWeight, set *entrySet, opts Options) TopRow {
 			}))
 		}
 	case opts.By == ByLine:
-		row.Function = opts.spell(set.writers[int32(w.entry)])
+		row.Name, row.Function = opts.spellLine(row.Name), opts.spell(set.writers[int32(w.entry)])
 	case symbol != nil:
 		row.Function = opts.spell(symbol.Name)
 	}

@@ -29,11 +29,11 @@ type shortfall struct {
 func (s *shortfall) diagnostic() diagnostic.Diagnostic {
 	switch {
 	case s.inferred:
-		return warn.InferredNames.New(words.Percent(s.share), listOf(s.dsos), s.reason)
+		return warn.InferredNames.New(warn.Share(s.share), listOf(s.dsos), s.reason)
 	case s.share == 0:
 		return warn.UnnamedAddresses.New(listOf(s.dsos), s.reason)
 	}
-	return warn.UnnamedShare.New(words.Percent(s.share), listOf(s.dsos), s.reason)
+	return warn.UnnamedShare.New(warn.Share(s.share), listOf(s.dsos), s.reason)
 }
 
 // listOf words some files for a diagnostic. One alone is its subject.
@@ -54,7 +54,7 @@ func (r *resolution) diagnostics() (list diagnostic.List) {
 		for _, s := range shortfalls[maxShortfalls:] {
 			rest += s.share
 		}
-		list.Add(warn.MoreUnnamed.New(words.Percent(rest), words.Count(len(shortfalls)-maxShortfalls, "other reason")))
+		list.Add(warn.MoreUnnamed.New(warn.Share(rest), words.Count(len(shortfalls)-maxShortfalls, "other reason")))
 	}
 	for _, m := range r.modules {
 		list.Add(m.Diagnostics()...)
@@ -127,5 +127,5 @@ func (r *resolution) missingLines() diagnostic.List {
 	if len(bare) == 0 {
 		return nil
 	}
-	return diagnostic.List{warn.NoSourceLines.New(words.Percent(float64(float32(total))), listOf(bare))}
+	return diagnostic.List{warn.NoSourceLines.New(warn.Share(float64(float32(total))), listOf(bare))}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -13,9 +12,7 @@ import (
 	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/command/bisect"
 	"github.com/proflens/proflens/internal/report/progress"
-	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
-	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
 func init() { commands = append(commands, newBisectCommand) }
@@ -70,11 +67,8 @@ The same command again resumes.`,
 			return err
 		}
 		report := view.Bisect(result)
-		for _, extension := range []string{".json", ".md", ".html"} {
-			write := func(w io.Writer) error { return render.Write(w, formatByExtension[extension], report) }
-			if err := atomicfile.Write(filepath.Join(o.Dir, "bisect"+extension), write); err != nil {
-				return err
-			}
+		if err := out.writeReports(filepath.Join(o.Dir, "bisect"), report); err != nil {
+			return err
 		}
 		if err := out.emit(cmd, report); err != nil || result.Status != bisect.Interrupted {
 			return err

@@ -40,7 +40,7 @@ nothing but Go, and reports what it measured on this machine, whatever that is.`
 		}
 		options.MaxTime = *maxTime
 		announce(investigateCommand(options))
-		result, err := runInvestigation(cmd, options)
+		result, err := runInvestigation(cmd, options, out)
 		if result == nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -22,6 +21,7 @@ type output struct {
 	format  render.Format
 	formats []render.Format
 	path    string
+	style   render.Style
 }
 
 var formatByExtension = map[string]render.Format{
@@ -31,15 +31,17 @@ var formatByExtension = map[string]render.Format{
 	".html": render.FormatHTML,
 }
 
-// formatFlag adds --format alone, for a command whose -o names its product.
+// formatFlag adds --format, --full-names and --verbose, for a command whose -o names its product.
 func formatFlag(cmd *cobra.Command, extra ...render.Format) *output {
 	o := &output{format: render.FormatText}
 	o.formats = append([]render.Format{render.FormatText, render.FormatJSON, render.FormatMarkdown, render.FormatCSV}, extra...)
 	choiceFlag(cmd, &o.format, "format", "how to write the result", o.formats...)
+	cmd.Flags().BoolVar(&o.style.FullNames, "full-names", false, "in text and Markdown, shorten no name and fit no table")
+	cmd.Flags().BoolVar(&o.style.Verbose, "verbose", false, "print every warning, and not only the three that matter most")
 	return o
 }
 
-// outputFlags adds --format and -o.
+// outputFlags adds those and -o.
 func outputFlags(cmd *cobra.Command, extra ...render.Format) *output {
 	o := formatFlag(cmd, extra...)
 	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write the result to `FILE`; its extension sets the default format")
@@ -63,7 +65,27 @@ func (o *output) emit(cmd *cobra.Command, report render.Report) error {
 	if describe := report.Document; format == render.FormatHTML {
 		report.Document = func() render.Document { return withCommand(describe(), cmd) }
 	}
-	return o.write(cmd, report.Diagnostics, func(w io.Writer) error { return render.Write(w, format, report) })
+	report = o.styled(report)
+	_ = render.Warn(cmd.ErrOrStderr(), report)
+	return o.write(cmd, nil, func(w io.Writer) error { return render.Write(w, format, report) })
+}
+
+func (o *output) styled(report render.Report) render.Report {
+	report.FullNames, report.Verbose = o.style.FullNames, o.style.Verbose
+	return report
+}
+
+// writeReports keeps a report in each format that can hold it all, as path.json, path.md and path.html.
+func (o *output) writeReports(path string, report render.Report) error {
+	for _, extension := range []string{".json", ".md", ".html"} {
+		err := atomicfile.Write(path+extension, func(w io.Writer) error {
+			return render.Write(w, formatByExtension[extension], o.styled(report))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withCommand says what made a page, which travels without its command line.
@@ -89,7 +111,7 @@ func withCommand(doc render.Document, cmd *cobra.Command) render.Document {
 
 // write is emit for a result that lays itself out.
 func (o *output) write(cmd *cobra.Command, diagnostics diagnostic.List, fill func(io.Writer) error) error {
-	tell(cmd, diagnostics...)
+	o.tell(cmd, diagnostics...)
 	if o.path == "" || o.path == "-" {
 		return fill(cmd.OutOrStdout())
 	}
@@ -97,8 +119,9 @@ func (o *output) write(cmd *cobra.Command, diagnostics diagnostic.List, fill fun
 }
 
 // tell prints diagnostics on stderr.
-func tell(cmd *cobra.Command, diagnostics ...diagnostic.Diagnostic) {
-	for _, d := range diagnostics {
-		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", render.Printable(d.Message))
-	}
+func (o *output) tell(cmd *cobra.Command, diagnostics ...diagnostic.Diagnostic) {
+	_ = render.Warn(cmd.ErrOrStderr(), render.Report{Style: o.style, Diagnostics: diagnostics})
 }
+
+// tell prints at once what is odd about an argument.
+func tell(cmd *cobra.Command, d diagnostic.Diagnostic) { new(output).tell(cmd, d) }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -15,9 +14,7 @@ import (
 	"github.com/proflens/proflens/internal/command/investigate"
 	"github.com/proflens/proflens/internal/command/investigate/judge"
 	"github.com/proflens/proflens/internal/report/progress"
-	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
-	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
 func init() { commands = append(commands, newInvestigateCommand) }
@@ -91,7 +88,7 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 		if threshold.fraction != nil {
 			o.Threshold = *threshold.fraction
 		}
-		result, err := runInvestigation(cmd, o)
+		result, err := runInvestigation(cmd, o, out)
 		if result == nil {
 			return err
 		}
@@ -105,12 +102,14 @@ The same command again resumes. With -o alone it rebuilds the report and runs no
 
 // runInvestigation writes the reports. It returns a result along with the exit
 // status of an interruption.
-func runInvestigation(cmd *cobra.Command, options investigate.Options) (*investigate.Result, error) {
+func runInvestigation(cmd *cobra.Command, options investigate.Options, out *output) (*investigate.Result, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	bar := progress.New(cmd.ErrOrStderr())
 	options.Progress = bar.Update
-	options.Report = func(result *investigate.Result) error { return writeReports(options.Dir, view.Investigation(result)) }
+	options.Report = func(result *investigate.Result) error {
+		return out.writeReports(filepath.Join(options.Dir, "report"), view.Investigation(result))
+	}
 	result, err := investigate.Run(ctx, options)
 	bar.Clear()
 	if err != nil {
@@ -123,18 +122,6 @@ func runInvestigation(cmd *cobra.Command, options investigate.Options) (*investi
 		return result, fmt.Errorf("nothing could be compared; %s: %s", result.NotRun[0].Step, result.NotRun[0].Reason)
 	}
 	return result, nil
-}
-
-func writeReports(dir string, report render.Report) error {
-	for _, extension := range []string{".json", ".md", ".html"} {
-		err := atomicfile.Write(filepath.Join(dir, "report"+extension), func(w io.Writer) error {
-			return render.Write(w, formatByExtension[extension], report)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // A namedList is a NAME=VALUE flag that repeats.

@@ -102,7 +102,7 @@ func (f *recordFlags) run(cmd *cobra.Command, args []string) error {
 		cmd.SetOut(cmd.ErrOrStderr())
 	}
 	if f.quiet && f.summary.path == "" {
-		tell(cmd, view.Record(result).Diagnostics...)
+		f.summary.tell(cmd, view.Record(result).Diagnostics...)
 	} else if err := f.summary.emit(cmd, view.Record(result)); err != nil {
 		return err
 	}

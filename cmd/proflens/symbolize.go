@@ -47,7 +47,7 @@ with an empty line and is written at once, so another program can hold a dialogu
 		if out.format == render.FormatText && (out.path == "" || out.path == "-" || cmd.Flags().Changed("format")) {
 			return out.write(cmd, nil, func(w io.Writer) error {
 				err := lookUp(func() error { return answers.Flush(w) })
-				tell(cmd, answers.Diagnostics(binary.Diagnostics())...)
+				out.tell(cmd, answers.Diagnostics(binary.Diagnostics())...)
 				return err
 			})
 		}

@@ -20,9 +20,10 @@ func newTopCommand() *cobra.Command {
 		Short: "List where a profile's time goes",
 		Long: `Top lists the hottest functions, lines, addresses, files or commands of a profile.
 With call chains it also shows each row's share with its callees. With branch
-stacks, --by branch lists the most frequent edges and loops.`,
+stacks, --by branch lists the most frequent edges and loops. A directory of repeated
+recordings counts as their sum.`,
 		Example: `  proflens top perf.data
-  proflens top perf.data --by line --comms renderer -n 50`,
+  proflens top runs/ --by line --comms renderer -n 50`,
 		Args: argsBetween(1, 1),
 	}
 	opts := compare.Options{By: compare.ByFunction, Limit: 20, Quote: sourceFlag(cmd)}

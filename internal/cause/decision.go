@@ -56,7 +56,17 @@ type Decision struct {
 func (d Decision) IsAboutCall() bool { return d.Callee != "" }
 
 // Phrase completes "where …", as in "g is no longer inlined".
-func (d Decision) Phrase() string {
+func (d Decision) Phrase() string { return d.fill(phrases[d.Kind]) }
+
+// States say what holds in the base and in the test, as in "g was inlined" and "g was not inlined".
+func (d Decision) States() (base, test string) {
+	state := func(noLonger, now string) string {
+		return d.fill(strings.NewReplacer("is no longer", noLonger, "is now", now, "is laid", "was laid").Replace(phrases[d.Kind]))
+	}
+	return state("was", "was not"), state("was not", "was")
+}
+
+func (d Decision) fill(phrase string) string {
 	optional := func(format, value string) string {
 		if value == "" {
 			return ""
@@ -64,5 +74,5 @@ func (d Decision) Phrase() string {
 		return fmt.Sprintf(format, value)
 	}
 	return strings.NewReplacer("{callee}", d.Callee, "{into}", optional(" into %s", d.Function), "{in}", optional(" in %s", d.Function),
-		"{at}", optional(" at %s", d.Line)).Replace(phrases[d.Kind])
+		"{at}", optional(" at %s", d.Line)).Replace(phrase)
 }

@@ -15,7 +15,7 @@ var (
 		"comparing different events: %s in %s, and %s in %s; part of the distance may come from that")
 	DistanceIsRange = warning("truncated-listing",
 		"%s is a truncated listing that leaves out %s of the weight, so the distance is a range")
-	DriftOrChange = warning("drift-or-change", "test measured %.2f times as much as base overall; the machine's drift, a longer "+
+	DriftOrChange = warning("drift-or-change", "%s measured %.2f times as much as %s overall; the machine's drift, a longer "+
 		"recording and a change in most of the code cannot be told apart, so record the two in turns, as bench --record does")
 	ComparedByAddress = warning("compared-by-address",
 		"addresses match only within one build; compare different builds by function, inline or line")

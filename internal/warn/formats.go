@@ -27,7 +27,7 @@ var (
 	FeatureDamaged       = warning("features-damaged", "feature section %d is damaged, and was read only in part")
 	TrailingText         = note("trailing-text", "text follows the last record at offset %d, and was ignored")
 	HardwareTraceSkipped = warning("hardware-trace-skipped",
-		"skipped %s of hardware trace; to turn it into samples, run: perf inject --itrace -i RECORDING -o decoded.data")
+		"skipped %s of hardware trace; to turn it into samples, run: perf inject --itrace -o decoded.data, with the recording after -i")
 	UnknownRecords       = warning("unknown-records", "skipped %s of unknown type (%s)")
 	UnknownFeatures      = note("unknown-features", "skipped %s (%s)")
 	RecordingLostSamples = warning("samples-lost",

@@ -21,7 +21,7 @@ var (
 		"the inputs share only the sample type samples/count, so the result has no other; go build -pgo reads that one")
 	SpliceRounded = warning("splice-rounded",
 		"%s has far larger counts than the profile that takes its records, so many are rounded up to 1; "+
-			"to keep them apart, enlarge that profile with --raw PROFILE:1000")
+			"to keep them apart, enlarge that profile with --raw %s:1000")
 	LineSharesDiffer = warning("line-shares-differ",
 		"shares are of function totals; of the line counts, from which the compiler finds hot code, %s has %s")
 )

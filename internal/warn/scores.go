@@ -17,7 +17,7 @@ var (
 	SpreadUnknown = warning("repeats-unknown", "JMH gives no error for fewer than 3 iterations, so each mean is one value; use -rf json")
 	CountInferred = note("count-inferred", "it does not give every count of samples, which is then taken from %s")
 	OneProcess    = note("one-process", "the values of %s are iterations that share a process, so they understate the noise; "+
-		"run each side several times, and pool the files as LABEL=FILE")
+		"run each side several times, and give its files one label, as in old=1.json old=2.json")
 	BenchmarkNamesakes   = note("benchmark-namesakes", "several benchmarks are called %s, so they are numbered in order")
 	ScoreApproximate     = warning("scores-left-out", "left out %s, which JMH prints only roughly; -rf json has its value")
 	NotACount            = note("scores-line-skipped", "skipped line %d, which is not a count")

@@ -9,8 +9,10 @@ package warn
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/stream/words"
 )
 
 // A Kind is one sentence. Kinds that word the same trouble differently share a code.
@@ -26,12 +28,21 @@ func note(code, format string) Kind    { return Kind{code, diagnostic.Note, form
 // Subject marks the argument of [Kind.New] that the diagnostic is about.
 type Subject string
 
+// Share marks the argument of [Kind.New] that says how much of a profile is concerned.
+type Share float64
+
+func (s Share) String() string { return words.Percent(float64(s)) }
+
 // New words a diagnostic.
 func (k Kind) New(args ...any) diagnostic.Diagnostic {
 	d := diagnostic.Diagnostic{Code: k.code, Severity: k.severity, Message: fmt.Sprintf(k.format, args...)}
 	for _, arg := range args {
-		if subject, ok := arg.(Subject); ok {
-			d.Subject = string(subject)
+		switch arg := arg.(type) {
+		case Subject:
+			d.Subject = string(arg)
+		case Share:
+			// Rounded as in the message, so that diagnostics which read alike are equal.
+			d.Share, _ = strconv.ParseFloat(strconv.FormatFloat(100*float64(arg), 'f', 1, 64)+"e-2", 64)
 		}
 	}
 	return d
@@ -71,4 +82,14 @@ func Of(warnings []string, known diagnostic.List) diagnostic.List {
 		}
 	}
 	return list
+}
+
+// Unsaid drops what earlier runs said: repeats warn of the same things, each with figures of its own.
+func Unsaid(diagnostics, earlier diagnostic.List) diagnostic.List {
+	return slices.DeleteFunc(diagnostics, func(d diagnostic.Diagnostic) bool {
+		if d.Code == Other.code {
+			return slices.Contains(earlier, d)
+		}
+		return slices.ContainsFunc(earlier, func(e diagnostic.Diagnostic) bool { return e.Code == d.Code && e.Subject == d.Subject })
+	})
 }

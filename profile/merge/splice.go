@@ -106,7 +106,7 @@ func NewSplicer(base, from Input) (*Splicer, error) {
 		s.otherNames = counters.otherNames
 	}
 	if wanted := theirs.total() * s.Scale * max(unit.total(), 1) / max(ours.total(), 1); scaled.total() > 1.05*wanted {
-		s.Diagnostics.Add(warn.SpliceRounded.New(warn.Subject(from.Path)))
+		s.Diagnostics.Add(warn.SpliceRounded.New(warn.Subject(from.Path), base.Path))
 	}
 	s.list(unit, theirs, scaled)
 	return s, nil

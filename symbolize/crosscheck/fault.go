@@ -33,7 +33,7 @@ var (
 	staleJITEntry = fault{"stale entry in the JIT's map",
 		"Have the runtime write a jitdump, which has times, and apply it with perf inject --jit; or stop it from reusing code memory."}
 	replacedCode = fault{"other code took the mapping's place",
-		"The kernel reports neither munmap nor mremap. Map the code anew with mmap, or list it in /tmp/perf-PID.map."}
+		"The kernel reports neither munmap nor mremap. Map the code anew with mmap, or list it in the process's perf map in /tmp."}
 	discardedCode = fault{"ranges of discarded code",
 		"Link with lld or mold, or without --gc-sections, or as a fixed-address executable."}
 	wrongFileEntry = fault{"line attributed to the unit's own file",

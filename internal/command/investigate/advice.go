@@ -167,3 +167,16 @@ func (v *investigation) mergeCommand(fit *compare.OverfitResult) []string {
 		"-o", "blend" + filepath.Ext(field.Path),
 	}
 }
+
+// suggestOneBlend keeps the suggestion of the profiles that would be merged, and none beside a repair that serves.
+func (r *Result) suggestOneBlend() {
+	repaired := r.Bisect != nil && r.Bisect.Repaired != nil && r.Bisect.Repaired.Serves
+	outranked := r.ProfileOverfit != nil && len(r.ProfileOverfit.Blends) > 0
+	for _, fit := range []*compare.OverfitResult{r.Overfit, r.ProfileOverfit} {
+		if fit != nil && (repaired || outranked && fit == r.Overfit) {
+			for i := range fit.Blends {
+				fit.Blends[i].Suggested = false
+			}
+		}
+	}
+}

@@ -23,8 +23,11 @@ func (v *investigation) conclude() {
 	if d := r.MainDiff(); d != nil && d.Causes != nil {
 		r.Causes = d.Causes.Rows
 	}
-	r.Findings = Findings{Gap: r.gapFinding(), Cause: r.causeFinding(), Overfit: r.overfitFinding(), Symbols: r.symbolsFinding()}
-	r.Findings.Repair = r.repairFinding()
+	r.Stacks = r.worstStacks()
+	r.suggestOneBlend()
+	r.Findings = Findings{Gap: r.gapFinding(), Cause: r.causeFinding(), Overfit: r.overfitFinding()}
+	r.Findings.Symbols = sentences(r.symbolsFinding(), r.stacksFinding())
+	r.Findings.Repair, r.Findings.causeIsProven = r.repairFinding()
 	r.Findings.Inlining, r.Findings.inliningIsNews = r.inliningFinding()
 	r.Findings.Next, r.NextCommand = v.advice()
 	r.Conclusion = sentences(r.Findings.List()...)
@@ -32,7 +35,7 @@ func (v *investigation) conclude() {
 
 // List returns the findings that say something, in the order in which they are read.
 func (f Findings) List() []string {
-	list := []string{f.Gap, f.Cause, either(f.inliningIsNews, f.Inlining, ""), f.Repair, f.Overfit, f.Symbols, f.Next}
+	list := []string{f.Gap, either(f.causeIsProven, "", f.Cause), either(f.inliningIsNews, f.Inlining, ""), f.Repair, f.Overfit, f.Symbols, f.Next}
 	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
 }
 

@@ -64,7 +64,8 @@ func (r *Result) gapFinding() string {
 	}
 	list := []string{r.opening()}
 	for i := range r.Judgement[:min(len(r.Judgement), mostGapSentences)] {
-		list = append(list, r.gapSentence(&r.Judgement[i]))
+		f, before := &r.Judgement[i], r.Judgement[max(i-1, 0)]
+		list = append(list, r.gapSentence(f, i > 0 && before.Build == f.Build && before.IsGap()))
 	}
 	if rest := r.Judgement[len(list)-1:]; len(rest) > 0 {
 		gaps := slices.DeleteFunc(slices.Clone(rest), func(f judge.Finding) bool { return !f.IsGap() })
@@ -88,7 +89,8 @@ func the(build string) string { return "the " + build + " build" }
 
 func capital(text string) string { return string(text[0]-'a'+'A') + text[1:] }
 
-func (r *Result) gapSentence(f *judge.Finding) string {
+// gapSentence names the builds, unless the sentence before was about the same ones.
+func (r *Result) gapSentence(f *judge.Finding, again bool) string {
 	s := f.Score
 	switch {
 	case f.Outcome == judge.OtherJob:
@@ -109,6 +111,12 @@ func (r *Result) gapSentence(f *judge.Finding) string {
 	claim := fmt.Sprintf("is %s %s in %s", size, either(s.Worse, "worse", "better"), s.Metric)
 	if unit := map[string]string{"wall": "time", "cpu": "CPU time"}[s.Metric]; unit != "" {
 		claim = fmt.Sprintf("takes %s %s %s", size, either(rises, "more", "less"), unit)
+	}
+	if s.Metric == "wall" && rises {
+		claim = fmt.Sprintf("is %s slower", size)
+	}
+	if again {
+		return fmt.Sprintf("%s it %s%s.", capital(on(f)), claim, interval(s))
 	}
 	return fmt.Sprintf("%s %s than %s %s%s.", capital(the(f.Build)), claim, the(f.Base), on(f), interval(s))
 }

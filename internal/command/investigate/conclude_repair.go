@@ -4,62 +4,52 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/proflens/proflens/compare/stats"
 	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/cause"
 	"github.com/proflens/proflens/internal/command/bisect"
+	"github.com/proflens/proflens/internal/command/investigate/judge"
 	"github.com/proflens/proflens/internal/stream/words"
 )
 
-var bisectEndings = map[bisect.Status]string{
-	bisect.NoGap:      "Bisection found no gap above the threshold when it timed the builds again.",
-	bisect.GapUnclear: "Bisection could not confirm the gap when it timed the builds again.",
-	bisect.Spread:     "What bisection left of the gap is spread over many functions.",
-	bisect.Unclear:    "Too many trials of the bisection failed or stayed unclear.",
-	bisect.Elsewhere:  "What bisection left of the gap is in no function's record.",
-}
-
-func (r *Result) repairFinding() string {
-	b := r.Bisect
+// repairFinding also reports whether it names the function in which most of the time was lost.
+func (r *Result) repairFinding() (finding string, provesCause bool) {
+	b, gap := r.Bisect, r.MainGap()
 	if b == nil {
 		why := r.why(BisectStep, "")
-		return either(why == "", "", fmt.Sprintf("The profiles were not bisected%s.", why))
+		return either(why == "", "", fmt.Sprintf("The profiles were not bisected%s.", why)), false
 	}
-	var names []string
-	for _, culprit := range b.Culprits {
-		for _, function := range culprit.Functions {
-			names = append(names, symname.Demangle(function))
+	why := ""
+	if gap != nil {
+		isCulprit := func(f judge.Function) bool {
+			return slices.Contains(b.CulpritNames(), symname.Demangle(f.Name))
 		}
+		if i := slices.IndexFunc(gap.Functions, isCulprit); i >= 0 {
+			why = b.whyClause(&gap.Functions[i], b.BadBuild == gap.Base)
+		}
+		provesCause = len(gap.Causes) > 0 && gap.Causes[0].Kind == judge.InFunction && isCulprit(*gap.Causes[0].Function)
 	}
-	proof := ""
-	if b.ExplainedShare != nil && b.Gap != nil && len(names) > 0 {
-		proof = fmt.Sprintf("Bisection proves that %s of what %s loses on the %s workload is in its profile's %s of %s.",
-			either(*b.ExplainedShare >= 0.995, "all", fmt.Sprintf("%.0f%%", 100**b.ExplainedShare)), the(b.BadBuild), b.Gap.Workload,
-			either(len(names) > 1, "records", "record"), words.List(names, 4))
-	}
-	return sentences(proof, bisectEndings[b.Status], repairSentence(b))
+	// The gap has been stated, from other runs.
+	_, findings := b.Conclusion(the(b.GoodBuild), the(b.BadBuild), why)
+	return sentences(findings...), provesCause
 }
 
-func repairSentence(b *Bisection) string {
-	repair := b.Repaired
-	if repair == nil || len(repair.Checks) == 0 {
-		return ""
+// whyClause says what the bad profile made of a culprit, and what the compiler then did.
+func (b *Bisection) whyClause(f *judge.Function, badIsBase bool) string {
+	heat, goodHeat := either(badIsBase, f.BaseHeat, f.BuildHeat), either(badIsBase, f.BuildHeat, f.BaseHeat)
+	var states []string
+	for _, d := range f.Decisions {
+		states = words.AppendNew(states, either(badIsBase, d.InBase, d.InBuild))
 	}
-	within := func(ratio float64, interval stats.Interval) string {
-		return fmt.Sprintf("%s (%s to %s)", change(ratio), change(interval[0]), change(interval[1]))
+	did, alone := words.List(states[:min(len(states), 2)], 2), len(b.CulpritNames()) == 1
+	if heat == goodHeat || heat == "" || goodHeat == "" {
+		return either(did == "", "", fmt.Sprintf(". In %s of %s, %s", either(alone, "that function", f.Name), the(b.BadBuild), did))
 	}
-	first := repair.Checks[0]
-	effects := []string{fmt.Sprintf("%s on %s against %s", within(first.Ratio, first.RatioCI), first.Workload, the(b.GoodBuild))}
-	for _, guard := range repair.Checks[1:] {
-		effects = append(effects, fmt.Sprintf("%s on %s against %s", within(guard.ToBad, guard.ToBadCI), guard.Workload, the(b.BadBuild)))
+	clause := fmt.Sprintf("%s is %s in %s's profile", either(alone, ", which", ". "+f.Name), heat, the(b.BadBuild))
+	// Only neglect explains a decision. Other differences of heat merely go with it.
+	if did != "" && goodHeat == string(cause.Hot) && heat != string(cause.Warm) {
+		return clause + ", so " + did
 	}
-	claim := repair.Path + " closes the gap"
-	switch {
-	case !repair.Serves:
-		claim = "No repair serves every workload. The best trade-off is " + repair.Path
-	case !repair.Proven:
-		claim = repair.Path + " seems to close the gap, though the intervals are too wide to prove it"
-	}
-	return fmt.Sprintf("%s: in fresh runs it takes %s.", claim, words.List(effects, len(effects)))
+	return clause + fmt.Sprintf(" and %s in the other's", goodHeat) + either(did == "", "", fmt.Sprintf("; in %s, %s", the(b.BadBuild), did))
 }
 
 // repairAdvice is empty unless there is a repair to use, or a bisection to finish.
@@ -69,7 +59,7 @@ func (v *investigation) repairAdvice() (string, string) {
 	case b == nil:
 		return "", ""
 	case slices.Contains([]bisect.Status{bisect.OutOfTime, bisect.Interrupted}, b.Status):
-		return "Next, let the bisection finish: the same command goes on from here.", words.Shell(v.again(v.plan.MaxTime)...)
+		return "Next, let the bisection finish.", words.Shell(v.again(v.plan.MaxTime)...)
 	case b.Repaired != nil && b.Repaired.Serves:
 		return "Next, build with the repaired profile. This command makes it again from later profiles.", b.Repaired.Command
 	}

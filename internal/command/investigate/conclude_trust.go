@@ -3,9 +3,9 @@ package investigate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/perf/stackends"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
@@ -24,11 +24,11 @@ func (r *Result) symbolsFinding() string {
 		if f.AgainstUs || f.Cause == "unexplained" {
 			trust = "doubt this report's names too"
 		}
-		return fmt.Sprintf("The tools disagree on the symbols of build %s: %s says %s where proflens finds %s, for %s (cause: %s); %s.",
-			c.Build, f.Tool, f.Claimed, f.Actual, words.Count(f.Samples, "sample"), f.Cause, trust)
+		return fmt.Sprintf("The tools disagree on the symbols of %s: %s says %s where proflens finds %s, for %s (cause: %s); %s.",
+			the(c.Build), f.Tool, f.Claimed, f.Actual, words.Count(f.Samples, "sample"), f.Cause, trust)
 	}
 	if c := r.crosscheckWith(crosscheck.Unverifiable); c != nil {
-		return fmt.Sprintf("The symbols of build %s could not be verified. %s", c.Build, c.Summary)
+		return fmt.Sprintf("The symbols of %s could not be verified. %s", the(c.Build), c.Summary)
 	}
 	if len(r.Crosschecks) == 0 {
 		return fmt.Sprintf("The symbols were not checked%s.", r.why(CrosscheckStep, ""))
@@ -62,22 +62,49 @@ func (r *Result) fitOf(workload string) (fit *compare.BenchmarkFit, from *compar
 }
 
 func (r *Result) overfitFinding() string {
-	var sentences []string
-	for i, result := range []*compare.OverfitResult{r.Overfit, r.ProfileOverfit} {
+	var list, judged []string
+	for _, result := range []*compare.OverfitResult{r.Overfit, r.ProfileOverfit} {
 		if result == nil {
 			continue
 		}
 		for _, fit := range result.Ranking {
-			sentence := fmt.Sprintf("%s %s %s", []string{"Workload", "By the compiler profiles,"}[i],
-				fit.Benchmark.Name, fitPhrases[fit.Verdict])
-			if fit.Verdict != compare.FitInconclusive {
+			name, verdict := fit.Benchmark.Name, fitPhrases[fit.Verdict]
+			sentence := fmt.Sprintf(either(result == r.Overfit, "The %s workload %s", "The compiler profile of %s %s"), name, verdict)
+			switch {
+			case slices.Contains(judged, name+verdict):
+				// Their coverage differs a little, and would read as a second value of one quantity.
+				sentence = "The compiler profiles agree" + either(len(result.Ranking) > 1, " on "+name, "")
+			case fit.Verdict != compare.FitInconclusive:
 				sentence += fmt.Sprintf(": its hot code holds %s of the field's weight", words.Percent(*fit.FieldCoverage))
 			}
-			sentences = append(sentences, sentence+".")
+			list, judged = append(list, sentence+"."), append(judged, name+verdict)
 		}
 	}
-	if len(sentences) == 0 {
+	if len(list) == 0 {
 		return fmt.Sprintf("Whether a benchmark stands for the field was not judged%s.", r.why(OverfitStep, ""))
 	}
-	return strings.Join(sentences, " ")
+	return sentences(list...)
+}
+
+func (r *Result) worstStacks() (worst compare.Stacks) {
+	var sides []compare.SideSummary
+	for _, d := range r.Diffs {
+		sides = append(sides, d.ByFunction.Base, d.ByFunction.Test)
+	}
+	if r.Overfit != nil {
+		sides = append(sides, r.Overfit.Field, r.Overfit.Benchmark)
+	}
+	for _, s := range sides {
+		if s.Stacks != nil && s.CompleteStacks != nil && (worst.CompleteStacks == nil || *s.CompleteStacks < *worst.CompleteStacks) {
+			worst = *s.Stacks
+		}
+	}
+	return worst
+}
+
+func (r *Result) stacksFinding() string {
+	if r.CompleteStacks == nil {
+		return ""
+	}
+	return either(len(r.BrokenStacks) > 0, "At least ", "") + stackends.Sentence(*r.CompleteStacks, r.BrokenStacks) + "."
 }

@@ -114,8 +114,9 @@ func (v *investigation) addFunctions(t *judge.Trial) {
 			BaseHeat: string(row.BaseHeat), BuildHeat: string(row.TestHeat),
 		}
 		for _, d := range row.Decisions {
-			f.Decisions = append(f.Decisions,
-				judge.Decision{Kind: string(d.Kind), Callee: d.Callee, Inlining: d.IsAboutCall(), Phrase: d.Phrase()})
+			decision := judge.Decision{Kind: string(d.Kind), Callee: d.Callee, Inlining: d.IsAboutCall(), Phrase: d.Phrase()}
+			decision.InBase, decision.InBuild = d.States()
+			f.Decisions = append(f.Decisions, decision)
 		}
 		t.Functions = append(t.Functions, f)
 	}

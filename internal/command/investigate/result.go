@@ -31,6 +31,8 @@ type Result struct {
 	Workloads []Workload `json:"workloads"`
 	// Field is the workload that stands for real use, or empty if none does.
 	Field string `json:"field"`
+	// Stacks are those of the build and workload that has the fewest complete.
+	compare.Stacks
 
 	// Bench is nil if there are no scores.
 	Bench       *scores.Result `json:"bench"`
@@ -55,7 +57,8 @@ type Findings struct {
 	Overfit  string `json:"overfit"`
 	Next     string `json:"next"`
 
-	inliningIsNews bool
+	// A finding is left out of the conclusion where another says as much.
+	inliningIsNews, causeIsProven bool
 }
 
 // A Gap says whether the builds' scores differ.

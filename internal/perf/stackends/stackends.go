@@ -3,6 +3,7 @@ package stackends
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/proflens/proflens/diagnostic"
@@ -45,8 +46,20 @@ func (t Tally) Diagnostics() (list diagnostic.List) {
 	_, breaks := t.Shares()
 	for _, b := range breaks {
 		if b.Share >= notable {
-			list.Add(warn.BrokenStacks.New(words.Percent(b.Share), b.Reason))
+			list.Add(warn.BrokenStacks.New(warn.Share(b.Share), b.Reason))
 		}
 	}
 	return list
+}
+
+// Sentence gives the share that is complete, and the commonest reason for a break.
+func Sentence[B ~struct {
+	Reason string  `json:"reason"`
+	Share  float64 `json:"share"`
+}](complete float64, breaks []B) string {
+	text := words.Percent(complete) + " of the stacks are complete"
+	if len(breaks) > 0 {
+		text += fmt.Sprintf(" (%s broke: %s)", words.Percent(Break(breaks[0]).Share), Break(breaks[0]).Reason)
+	}
+	return text
 }

@@ -12,6 +12,7 @@ import (
 
 // A Report is a command's result with its description.
 type Report struct {
+	Style
 	// Result is written as JSON. It must marshal to an object that has no
 	// "schema", "warnings" or "diagnostics" key.
 	Result      any
@@ -63,6 +64,8 @@ type Table struct {
 	Rows    [][]Cell
 	// Main marks the table that CSV holds, where it is not the document's first.
 	Main bool
+	// Spare names the columns that go below the others where text is too narrow for all.
+	Spare []string
 	// CSVOnly leaves the table out of every other format.
 	CSVOnly bool
 	// Brief, unless it is 0, is how many rows text and Markdown show. HTML holds

@@ -17,15 +17,23 @@ const (
 	FormatHTML     Format = "html"
 )
 
-// Write writes the report to w. Text is coloured when w is a terminal.
+// A Style says how much of a report text and Markdown show.
+type Style struct {
+	// FullNames neither shortens names nor fits tables to a width.
+	FullNames bool
+	// Verbose lists every diagnostic.
+	Verbose bool
+}
+
+// Write writes the report to w. Text is fitted and coloured to suit w.
 func Write(w io.Writer, format Format, report Report) error {
 	switch format {
 	case FormatText:
-		return writeText(w, report.Document(), wantsColour(w))
+		return writeText(w, report.printed(), screenOf(w, report.FullNames))
 	case FormatJSON:
 		return writeJSON(w, report)
 	case FormatMarkdown:
-		return writeMarkdown(w, report.Document(), report.Diagnostics.Messages())
+		return writeMarkdown(w, report)
 	case FormatCSV:
 		return writeCSV(w, report.Document())
 	case FormatHTML:

@@ -76,7 +76,7 @@ func TestColumnsAlignOnTheScreen(t *testing.T) {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 	var out strings.Builder
-	err := writeText(&out, Document{Blocks: []Block{table}}, true)
+	err := writeText(&out, Document{Blocks: []Block{table}}, screen{width: 80, colour: true})
 	if err != nil || out.String() != strings.Replace(want, "1,000", "\x1b[31m1,000\x1b[0m", 1) {
 		t.Errorf("in colour: %v, %q", err, out.String())
 	}

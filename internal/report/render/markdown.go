@@ -8,12 +8,19 @@ import (
 	"strings"
 )
 
-func writeMarkdown(w io.Writer, doc Document, warnings []string) error {
-	// A pull request shows no stderr, so the warnings travel with the result.
-	if len(warnings) > 0 {
-		doc.Add(Heading("Warnings"), List(warnings))
+func writeMarkdown(w io.Writer, report Report) error {
+	doc := report.printed()
+	// A pull request shows no stderr, so the warnings travel with the result. It has no --verbose either.
+	said, rest := report.warnings()
+	if len(said) > 0 {
+		doc.Add(Heading("Warnings"), List(said))
 	}
-	_, err := io.WriteString(w, markdownDocument(doc, "##"))
+	text := markdownDocument(doc, "##")
+	if rest != "" {
+		text += fmt.Sprintf("\n<details><summary>%s</summary>\n\n%s\n</details>\n",
+			markdownText(rest), markdownBlock(mapped(List(report.Diagnostics.Messages()), report.readable), ""))
+	}
+	_, err := io.WriteString(w, text)
 	return err
 }
 

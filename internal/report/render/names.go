@@ -12,21 +12,40 @@ type Names []string
 
 func (Names) block() {}
 
-// Shortener tells apart all the names that the document declares.
-func (d Document) Shortener() *symname.Shortener { return symname.NewShortener(declared(d.Blocks)) }
+// printed is the document that text and Markdown show.
+func (r Report) printed() Document {
+	var names []string
+	doc := r.Document().inPrint(&names)
+	if r.FullNames {
+		return doc.reworded(func(c Cell) Cell { c.Text = c.FullText(); return c }, func(text string) string { return text })
+	}
+	s := symname.NewShortener(names)
+	return doc.reworded(func(c Cell) Cell { return c.Shortened(s) }, s.Text)
+}
 
-func declared(blocks []Block) (names []string) {
+// inPrint leaves out what only HTML shows, so that no name is longer for a row that is not there.
+func (d Document) inPrint(names *[]string) Document {
+	declare(d.Blocks, names)
+	d.Blocks = mapped(shown(d.Blocks, false), func(block Block) Block {
+		if section, ok := block.(Section); ok {
+			return Section(Document(section).inPrint(names))
+		}
+		return block
+	})
+	return d
+}
+
+func declare(blocks []Block, names *[]string) {
 	for _, block := range blocks {
 		switch block := block.(type) {
 		case Names:
-			names = append(names, block...)
-		case Section:
-			names = append(names, declared(block.Blocks)...)
+			*names = append(*names, block...)
 		case variant:
-			names = append(names, declared(block.blocks)...)
+			if !block.html {
+				declare(block.blocks, names)
+			}
 		}
 	}
-	return names
 }
 
 // Shortened returns the cell with short names in Text, and what it said before in Full.
@@ -37,36 +56,26 @@ func (c Cell) Shortened(s *symname.Shortener) Cell {
 	return c
 }
 
-// Shortened returns a copy with short names in its sentences and cells. Code is for pasting, and stays as it is.
-func (d Document) Shortened(s *symname.Shortener) Document {
-	d.Blocks = mapped(d.Blocks, func(block Block) Block { return shortened(block, s) })
-	return d
-}
-
-func shortened(block Block, s *symname.Shortener) Block {
-	switch block := block.(type) {
-	case Section:
-		return Section(Document(block).Shortened(s))
-	case variant:
-		block.blocks = Document{Blocks: block.blocks}.Shortened(s).Blocks
+// reworded leaves Code as it is, because that is for pasting.
+func (d Document) reworded(cell func(Cell) Cell, sentence func(string) string) Document {
+	d.Blocks = mapped(d.Blocks, func(block Block) Block {
+		switch block := block.(type) {
+		case Section:
+			return Section(Document(block).reworded(cell, sentence))
+		case Paragraph:
+			return Paragraph(sentence(string(block)))
+		case List:
+			return mapped(block, sentence)
+		case Facts:
+			return mapped(block, func(f Fact) Fact { f.Value = cell(f.Value); return f })
+		case *Table:
+			table := *block
+			table.Rows = mapped(table.Rows, func(row []Cell) []Cell { return mapped(row, cell) })
+			return &table
+		}
 		return block
-	case Paragraph:
-		return Paragraph(s.Text(string(block)))
-	case List:
-		return mapped(block, s.Text)
-	case Facts:
-		return mapped(block, func(f Fact) Fact { return Fact{Name: f.Name, Value: f.Value.Shortened(s)} })
-	case *Table:
-		row := func(cells []Cell) []Cell { return mapped(cells, func(c Cell) Cell { return c.Shortened(s) }) }
-		table := *block
-		table.Rows = mapped(table.Rows, row)
-		table.Details = mapped(table.Details, func(d Detail) Detail {
-			d.Notes, d.Rows = mapped(d.Notes, s.Text), mapped(d.Rows, row)
-			return d
-		})
-		return &table
-	}
-	return block
+	})
+	return d
 }
 
 func mapped[S ~[]E, E any](list S, change func(E) E) S {

@@ -17,7 +17,27 @@ func IsTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-func wantsColour(w io.Writer) bool { return IsTerminal(w) && os.Getenv("NO_COLOR") == "" }
+// pipeWidth is the width of text that goes to no terminal.
+const pipeWidth = 160
+
+// A screen is what text is written for.
+type screen struct {
+	width            int
+	terminal, colour bool
+	// whole fits no table to the width, and no prose either unless it is a terminal's.
+	whole bool
+}
+
+func screenOf(w io.Writer, whole bool) screen {
+	s := screen{width: pipeWidth, whole: whole}
+	if file, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			s.width, s.terminal = width, true
+		}
+	}
+	s.colour = IsTerminal(w) && os.Getenv("NO_COLOR") == ""
+	return s
+}
 
 // Printable spells out the characters that a terminal would act on, and bytes
 // that are not UTF-8, as Go escapes.

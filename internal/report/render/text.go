@@ -3,22 +3,17 @@ package render
 import (
 	"io"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/jedib0t/go-pretty/v6/text"
 )
-
-const proseWidth = 100
 
 var toneEscapes = map[Tone]string{Good: "\x1b[34m", Bad: "\x1b[31m"}
 
 type textWriter struct {
 	strings.Builder
-	colour bool
+	screen
 }
 
-func writeText(w io.Writer, doc Document, colour bool) error {
-	out := &textWriter{colour: colour}
+func writeText(w io.Writer, doc Document, s screen) error {
+	out := &textWriter{screen: s}
 	out.document(doc)
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -45,21 +40,17 @@ func (w *textWriter) block(block Block) {
 	case Heading:
 		w.heading(string(block))
 	case Paragraph:
-		w.prose("", string(block))
+		w.prose("", string(block), Plain)
 	case List:
 		for _, item := range block {
-			w.prose("- ", item)
+			w.prose("- ", item, Plain)
 		}
 	case Code:
 		for _, line := range block {
 			w.line("    " + Printable(line))
 		}
 	case Facts:
-		rows := make([][]Cell, len(block))
-		for i, fact := range block {
-			rows[i] = []Cell{Text(fact.Name + ":"), fact.Value}
-		}
-		w.columns(rows, []bool{false, false})
+		w.facts(block)
 	case *Table:
 		w.table(block)
 	}
@@ -71,66 +62,34 @@ func (w *textWriter) line(line string) {
 }
 
 func (w *textWriter) styled(escape, plain string) string {
-	if !w.colour || escape == "" {
+	if !w.colour || escape == "" || plain == "" {
 		return plain
 	}
 	return escape + plain + "\x1b[0m"
 }
 
-func (w *textWriter) heading(heading string) { w.line(w.styled("\x1b[1m", Printable(heading))) }
-
-// prose wraps only on a terminal, so that scripts can search whole sentences.
-// It never breaks a word, which may be a path or a name to copy.
-func (w *textWriter) prose(marker, sentences string) {
-	line := marker
-	for word := range strings.SplitSeq(Printable(sentences), " ") {
-		if w.colour && len(line) > len(marker) && len(line)+len(word) > proseWidth {
-			w.line(line)
-			line = strings.Repeat(" ", len(marker))
-		}
-		line += word + " "
-	}
-	w.line(line)
-}
-
-func (w *textWriter) table(table *Table) {
-	if table.Title != "" {
-		w.heading(table.Title)
-	}
-	header := make([]Cell, len(table.Columns))
-	right := make([]bool, len(table.Columns))
-	for i, name := range table.Columns {
-		header[i], right[i] = Text(name), table.numeric(i)
-	}
-	w.columns(append([][]Cell{header}, table.Rows...), right)
-}
-
-func (w *textWriter) columns(rows [][]Cell, right []bool) {
-	widths := make([]int, len(right))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], displayWidth(Printable(cell.Text)))
-		}
-	}
-	for _, row := range rows {
-		parts := make([]string, len(row))
-		for i, cell := range row {
-			plain := Printable(cell.Text)
-			parts[i] = w.styled(toneEscapes[cell.Tone], plain)
-			if right[i] {
-				parts[i] = strings.Repeat(" ", widths[i]-displayWidth(plain)) + parts[i]
-			} else if i < len(row)-1 {
-				parts[i] += strings.Repeat(" ", widths[i]-displayWidth(plain))
-			}
-		}
-		w.line(strings.Join(parts, "  "))
+func (w *textWriter) heading(heading string) {
+	for _, line := range w.wrap(Printable(heading), 0) {
+		w.line(w.styled("\x1b[1m", line))
 	}
 }
 
-// displayWidth skips the slow search for wide characters where there can be none.
-func displayWidth(printable string) int {
-	if utf8.RuneCountInString(printable) == len(printable) {
-		return len(printable)
+// prose hangs the lines after the first under the end of the marker.
+func (w *textWriter) prose(marker, sentences string, tone Tone) {
+	indent := displayWidth(marker)
+	for _, line := range w.wrap(Printable(sentences), indent) {
+		w.line(marker + w.styled(toneEscapes[tone], line))
+		marker = strings.Repeat(" ", indent)
 	}
-	return text.StringWidth(printable)
+}
+
+func (w *textWriter) facts(facts Facts) {
+	width := 0
+	for _, fact := range facts {
+		width = max(width, displayWidth(Printable(fact.Name)))
+	}
+	for _, fact := range facts {
+		name := Printable(fact.Name)
+		w.prose(name+":"+strings.Repeat(" ", width-displayWidth(name)+len(gutter)), fact.Value.Text, fact.Value.Tone)
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
@@ -29,6 +31,9 @@ func TopBranches(result *compare.TopBranchesResult) render.Report {
 			csv.Add(render.Text(r.Name), render.Text(r.DSO), render.Int(r.Samples), render.Int(r.Value), render.Percent(r.Share),
 				render.Text(r.Confidence.String()), render.Optional(r.MispredictedRate, render.Percent),
 				render.Text(r.From.Line), render.Text(r.To.Line))
+		}
+		for _, r := range slices.Concat(result.Rows, result.Loops) {
+			doc.Add(render.Names{functionAt(r.From.Name), functionAt(r.To.Name)})
 		}
 		doc.Add(csv)
 		return doc
@@ -68,7 +73,11 @@ func branchBlocks(result *compare.BranchResult, base, test string) (blocks []ren
 			return render.Text(fmt.Sprintf("%s (%s)", u.Outcome, words.Percent(u.Share)))
 		}
 		for _, r := range rows {
-			table.Add(render.Percent(r.Weight), render.Text(path.Base(r.Name)), render.Text(r.Function), usual(r.Base), usual(r.Test))
+			if !strings.HasPrefix(r.Name, r.Function+"+") {
+				r.Name = path.Base(r.Name)
+			}
+			table.Add(render.Percent(r.Weight), render.Text(r.Name), render.Text(r.Function), usual(r.Base), usual(r.Test))
+			blocks = append(blocks, render.Names{r.Function, r.Base.Outcome, r.Test.Outcome})
 		}
 		blocks = append(blocks, unlessEmpty(table)...)
 	}

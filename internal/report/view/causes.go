@@ -38,16 +38,18 @@ func DiffWithCauses(diff *compare.DiffResult, causes *cause.Table, asked bool, l
 			doc.Blocks = slices.Insert(doc.Blocks, 0, render.Block(causesCSV(causes)))
 		}
 		doc.Add(render.Heading("Causes"))
-		doc.Add(causeBlocks(causes)...)
+		base, test := diffSides(diff)
+		doc.Add(causeBlocks(causes, base, test)...)
 		return doc
 	}
 	return report
 }
 
-const lossLegend = "A loss is a part of the base's whole cost, with its 95% interval. Marking one real allows for the number of rows."
+const lossLegend = "A loss is a part of the whole cost of %s, with its 95%% interval. Marking one real allows for the number of rows. " +
+	"A row here counts its function wherever it was inlined, so its time is not that of the table above."
 
 // causeBlocks ends the table with the rows that make it add up.
-func causeBlocks(causes *cause.Table) []render.Block {
+func causeBlocks(causes *cause.Table, base, test string) []render.Block {
 	rows := causes.Rows
 	type row = cause.Row
 	columns := newColumns(rows)
@@ -57,11 +59,11 @@ func causeBlocks(causes *cause.Table) []render.Block {
 	columns.add("±", func(r row) render.Cell { return halfWidth(r.LossCI, render.Percent) })
 	if slices.ContainsFunc(rows, func(r row) bool { return r.TimeLost != nil }) {
 		seconds := func(s float64) render.Cell { return amount(s*1e9, "nanoseconds") }
-		columns.add("per run", func(r row) render.Cell { return render.Optional(r.TimeLost, seconds).Signed() })
+		columns.add("time lost", func(r row) render.Cell { return render.Optional(r.TimeLost, seconds).Signed() })
 	}
 	columns.addUnlessBlank("real", func(r row) string { return map[bool]string{true: "yes"}[r.Significant] })
-	columns.addUnlessBlank("base heat", func(r row) string { return string(r.BaseHeat) })
-	columns.addUnlessBlank("test heat", func(r row) string { return string(r.TestHeat) })
+	columns.addUnlessBlank(base+" heat", func(r row) string { return string(r.BaseHeat) })
+	columns.addUnlessBlank(test+" heat", func(r row) string { return string(r.TestHeat) })
 	columns.add("function", func(r row) render.Cell { return render.Text(causeName(r)) })
 	total := func(loss float64, name string) {
 		cells := make([]render.Cell, len(columns.table.Columns))
@@ -76,9 +78,12 @@ func causeBlocks(causes *cause.Table) []render.Block {
 			decisions = append(decisions, fmt.Sprintf("%s: %s.", r.Name, decisionsText(r)))
 		}
 	}
-	return slices.Concat([]render.Block{render.Paragraph(lossLegend), columns.table},
+	return slices.Concat([]render.Block{render.Paragraph(fmt.Sprintf(lossLegend, base)), columns.table, causeNames(rows)},
 		onlyIf(len(decisions) > 0, render.Paragraph("What the compiler did differently:"), decisions))
 }
+
+// mostIncluded is how many callees a row's name lists.
+const mostIncluded = 3
 
 func causeName(r cause.Row) string {
 	name := qualified(r.Name, r.Source, nil)
@@ -86,7 +91,7 @@ func causeName(r cause.Row) string {
 		name += " in " + r.DSO
 	}
 	if len(r.Includes) > 0 {
-		name += ", with " + words.List(r.Includes, 3)
+		name += ", with " + words.List(r.Includes, mostIncluded)
 	}
 	return name
 }

@@ -31,6 +31,7 @@ func Crosscheck(result *crosscheck.Result, limit int) render.Report {
 		}
 		explained := map[string]bool{}
 		for _, f := range shown {
+			doc.Add(render.Names{f.Claimed, f.Actual})
 			if !explained[f.Cause] {
 				explained[f.Cause] = true
 				doc.Add(diagnosis(f)...)

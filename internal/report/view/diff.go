@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/internal/perf/stackends"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/stream/words"
 )
@@ -15,8 +16,9 @@ import (
 func Diff(result *compare.DiffResult) render.Report {
 	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
 		doc := render.Document{}
+		base, test := diffSides(result)
 		doc.Add(diffFacts(result), render.Paragraph(result.Reason))
-		doc.Add(pairFigures(result.Pictures, result.By, "base", "test")...)
+		doc.Add(pairFigures(result.Pictures, result.By, base, test)...)
 		doc.Add(diffTable(result), diffCSV(result))
 		doc.Add(cutRows(result.Pictures, len(result.Rows), result.RowCount)...)
 		if notes := diffNotes(result); len(notes) > 0 {
@@ -24,6 +26,7 @@ func Diff(result *compare.DiffResult) render.Report {
 		}
 		var explanations render.List
 		for _, row := range result.Rows {
+			doc.Add(append(labelNames(row.Label), row.Partners...))
 			if row.Explanation != "" {
 				explanations = append(explanations, row.Explanation+".")
 			}
@@ -31,12 +34,16 @@ func Diff(result *compare.DiffResult) render.Report {
 		if len(explanations) > 0 {
 			doc.Add(render.Heading("Explained by inlining"), explanations)
 		}
-		doc.Add(branchBlocks(result.Branches, "base", "test")...)
+		doc.Add(branchBlocks(result.Branches, base, test)...)
 		if facts := measureFacts(result.Measures); len(facts) > 0 {
 			doc.Add(render.Heading("Other measures"), facts)
 		}
 		return doc
 	}}
+}
+
+func diffSides(result *compare.DiffResult) (base, test string) {
+	return sideNames(result.Base.Name, result.Test.Name)
 }
 
 func diffFacts(result *compare.DiffResult) render.Facts {
@@ -61,7 +68,11 @@ func sideText(side compare.SideSummary) string {
 	if side.Runs > 1 {
 		parts = append(parts, words.Count(side.Runs, "run"))
 	}
-	return fmt.Sprintf("%s (%s)", side.Name, strings.Join(parts, ", "))
+	text := fmt.Sprintf("%s (%s)", side.Name, strings.Join(parts, ", "))
+	if side.Stacks != nil && side.CompleteStacks != nil {
+		text += "; " + stackends.Sentence(*side.CompleteStacks, side.BrokenStacks)
+	}
+	return text
 }
 
 var noiseSources = map[compare.NoiseSource]string{
@@ -91,8 +102,9 @@ func distanceText(s compare.DistanceEstimate) string {
 func diffTable(result *compare.DiffResult) *render.Table {
 	type row = compare.DiffRow
 	columns := allColumns(result.Rows, result.Pictures)
-	columns.add("base", func(r row) render.Cell { return shareOrBelow(r.BaseShare, r.BaseBelow) })
-	columns.add("test", func(r row) render.Cell { return shareOrBelow(r.TestShare, r.TestBelow) })
+	base, test := diffSides(result)
+	columns.add(base, func(r row) render.Cell { return shareOrBelow(r.BaseShare, r.BaseBelow) })
+	columns.add(test, func(r row) render.Cell { return shareOrBelow(r.TestShare, r.TestBelow) })
 	columns.add("change", func(r row) render.Cell { return toned(render.Optional(r.Delta, render.Change), r) })
 	if slices.ContainsFunc(columns.rows, func(r row) bool { return r.DeltaCI != nil }) {
 		columns.add("±", func(r row) render.Cell { return halfWidth(r.DeltaCI, render.Percent) })
@@ -116,7 +128,7 @@ func diffTable(result *compare.DiffResult) *render.Table {
 	})
 	columns.add(groupingNoun(result.By), func(r row) render.Cell { return labelCell(r.Label, result.By) })
 	if result.Pictures != nil {
-		columns.open(lineColumns("base", "test"), func(r row) render.Detail { return labelDetail(r.Label, r.Explanation) })
+		columns.open(lineColumns(base, test), func(r row) render.Detail { return labelDetail(r.Label, r.Explanation) })
 	}
 	return columns.table
 }
@@ -158,7 +170,7 @@ func diffNotes(result *compare.DiffResult) render.List {
 		notes[0] += " One recording cannot show how runs vary, so 10% of each share is assumed; record --repeat measures it."
 	}
 	if result.Common != nil {
-		notes = append(notes, commonNote(result.Common))
+		notes = append(notes, commonNote(result))
 	}
 	if slices.ContainsFunc(result.Rows, func(r compare.DiffRow) bool { return r.Undecided }) {
 		notes = append(notes, "? marks a row whose share moved, but whose time changed only if the machine drifted.")
@@ -166,11 +178,14 @@ func diffNotes(result *compare.DiffResult) render.List {
 	return notes
 }
 
-func commonNote(common *compare.CommonChange) string {
-	note := fmt.Sprintf("The rows together measured %s in test. ", render.Change(common.Ratio-1).Text)
+// commonNote gives the ratio in the words of the warning about it.
+func commonNote(result *compare.DiffResult) string {
+	common, rows := result.Common, "the rows together"
 	if common.OfReference {
-		note = fmt.Sprintf("The rows that kept their proportions measured %s in test. ", render.Change(common.Ratio-1).Text)
+		rows = "the rows that kept their proportions"
 	}
+	base, test := diffSides(result)
+	note := fmt.Sprintf("In these recordings, %s measured %.2f times as much in %s as in %s. ", rows, common.Ratio, test, base)
 	switch {
 	case common.Cause == compare.CauseCode:
 		return note + "The runs were interleaved, so that is no drift: 'per run' is as measured, and 'real' is about it."

@@ -53,11 +53,11 @@ func shortOverfit(fit compare.OverfitResult) *compare.OverfitResult {
 }
 
 func diffTitle(d investigate.Diff) string {
-	return fmt.Sprintf("Hot functions on %s: build %s against %s", d.Workload, d.Test, d.Base)
+	return fmt.Sprintf("Hot functions on the %s workload: the %s build against the %s build", d.Workload, d.Test, d.Base)
 }
 
 func crosscheckTitle(c investigate.Crosscheck) string {
-	return fmt.Sprintf("Cross-check of build %s on %s", c.Build, c.Workload)
+	return fmt.Sprintf("Cross-check of the %s build on the %s workload", c.Build, c.Workload)
 }
 
 // Investigation describes the conclusion and then every step.
@@ -68,9 +68,9 @@ func Investigation(result *investigate.Result) render.Report {
 			doc.Add(render.Section{Title: title, Blocks: report.Document().Blocks})
 		}
 		doc.Add(render.Section{Title: "Conclusion", Blocks: conclusionBlocks(result)})
-		doc.Add(render.Section{Title: "Rival explanations", Blocks: []render.Block{rivalsTable(result)}})
-		if result.Bisect != nil {
-			doc.Add(render.Section{Title: "Bisection", Blocks: Bisection(result.Bisect.Result)})
+		doc.Add(render.Section{Title: "Rival explanations", Blocks: []render.Block{rivalsTable(result), rivalsNames(result)}})
+		if b := result.Bisect; b != nil {
+			doc.Add(render.Section{Title: "Bisection", Blocks: Bisection(b.Result, "the "+b.GoodBuild+" build", "the "+b.BadBuild+" build")})
 		}
 		if result.Bench != nil {
 			section("Scores and counters", Scores(result.Bench, RowPerComparison))
@@ -105,7 +105,7 @@ func Investigation(result *investigate.Result) render.Report {
 }
 
 func conclusionBlocks(result *investigate.Result) []render.Block {
-	blocks := []render.Block{render.List(result.Findings.List())}
+	blocks := []render.Block{render.List(result.Findings.List()), concludedNames(result, result.Conclusion)}
 	if result.NextCommand != "" {
 		blocks = append(blocks, render.Code{result.NextCommand})
 	}

@@ -55,10 +55,12 @@ func spliceTable(splice *merge.Splice) []render.Block {
 	table := &render.Table{
 		Title: "Taken from " + splice.From, Columns: []string{"share before", "share there", "function"}, Brief: brief,
 	}
+	var names render.Names
 	for _, record := range splice.Taken {
-		table.Add(render.Percent(record.Share), render.Percent(record.FromShare), render.Text(symname.Demangle(record.Name)))
+		names = append(names, symname.Demangle(record.Name))
+		table.Add(render.Percent(record.Share), render.Percent(record.FromShare), render.Text(names[len(names)-1]))
 	}
-	return append([]render.Block{table},
+	return append([]render.Block{table, names[:min(len(names), brief)]},
 		onlyIf(len(splice.Taken) > brief,
 			render.Paragraph(words.Count(len(splice.Taken)-brief, "more function")+"; --format json lists all."))...)
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/compare"
@@ -35,6 +36,9 @@ func Overfit(result *compare.OverfitResult) render.Report {
 			doc.Add(render.OnlyHTML(fitTable("", everyFit(result.Pictures.Rows), result.By)))
 		}
 		doc.Add(branchBlocks(result.Branches, "field", "benchmark")...)
+		for _, row := range slices.Concat(result.Missed, result.MissedLines, result.Overweighted) {
+			doc.Add(labelNames(row.Label))
+		}
 		doc.Add(unlessEmpty(blendTable(result.Blends))...)
 		return doc
 	}}
@@ -83,6 +87,9 @@ func everyFit(rows []compare.DiffRow) []compare.FitRow {
 func blendTable(blends []compare.Blend) *render.Table {
 	table := &render.Table{
 		Title: "Weights for proflens merge", Columns: []string{"field", "benchmark", "field covered", "benchmark covered", "advice"},
+	}
+	if !slices.ContainsFunc(blends, func(b compare.Blend) bool { return b.Suggested }) {
+		return table
 	}
 	for _, blend := range blends {
 		advice := ""

@@ -42,9 +42,7 @@ func recordFacts(result record.Result) render.Facts {
 		{Name: "lost", Value: render.Int(result.Lost)},
 		{Name: "throttled", Value: render.Int(result.Throttled)},
 	}
-	if result.CompleteStacks != nil {
-		facts = append(facts, render.Fact{Name: "complete stacks", Value: render.Percent(*result.CompleteStacks)})
-	}
+	facts = append(facts, stacksFact(result.CompleteStacks)...)
 	if result.BranchSource != nil {
 		facts = append(facts,
 			render.Fact{Name: "branch source", Value: render.Text(string(*result.BranchSource))},

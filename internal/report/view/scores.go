@@ -56,6 +56,7 @@ func scoreTable(result *scores.Result) *render.Table {
 	table := &render.Table{Columns: []string{"benchmark", "metric", "side", "mean", "95% interval", "SD", "n"}}
 	if len(result.Comparisons) > 0 {
 		table.Columns = append(table.Columns, "change", "95% interval", "p", "corrected", "verdict")
+		table.Spare = []string{"95% interval", "SD", "n", "p", "corrected"}
 	}
 	find := comparisonOf(result)
 	var previous scores.Subject
@@ -130,7 +131,7 @@ func shortLabel(label string, labels []string) string {
 func geoMeanTable(means []scores.GeoMean) *render.Table {
 	table := &render.Table{
 		Title:   "Geometric mean over the benchmarks that both sides have",
-		Columns: []string{"metric", "side", "benchmarks", "change", "speedup"},
+		Columns: []string{"metric", "side", "benchmarks", "change", "direction"},
 	}
 	for _, mean := range means {
 		if mean.Benchmarks < 2 {
@@ -140,7 +141,8 @@ func geoMeanTable(means []scores.GeoMean) *render.Table {
 		if mean.LeftOut > 0 {
 			count.Text += fmt.Sprintf(" (and %d without a ratio)", mean.LeftOut)
 		}
-		table.Add(render.Text(mean.Metric), render.Text(mean.Label), count, render.Change(mean.Ratio-1), render.Change(mean.Speedup))
+		direction := map[int]string{-1: "towards worse", 1: "towards better"}[cmp.Compare(mean.Speedup, 0)]
+		table.Add(render.Text(mean.Metric), render.Text(mean.Label), count, render.Change(mean.Ratio-1), render.Text(direction))
 	}
 	return table
 }
@@ -193,9 +195,6 @@ func finding(c *scores.Comparison) string {
 	case scores.Improved, scores.Worsened:
 		sentence += fmt.Sprintf("%s is %s than %s, with a change of %s", c.Test.Label, c.Verdict,
 			c.Base.Label, changeCell(c, quantityFor(c.Unit, c.Base.Mean)).Text)
-		if c.Speedup != nil {
-			sentence += fmt.Sprintf(" (a speedup of %+.1f%%)", 100**c.Speedup)
-		}
 	case scores.NoDifference:
 		if c.Caveat != "" {
 			return sentence + fmt.Sprintf("the change of %s from %s to %s is unconfirmed (%s).",

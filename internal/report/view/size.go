@@ -96,7 +96,6 @@ func sizeFacts(r *size.Result) render.Facts {
 		{Name: "missing", Value: render.Text(missing)},
 		{Name: "files", Value: tally(r.FileSummary)},
 		{Name: "functions", Value: tally(r.FunctionSummary)},
-		{Name: "sum of relative changes", Value: render.Change(r.RelativeSum)},
 	}
 }
 

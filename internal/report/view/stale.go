@@ -21,6 +21,7 @@ func staleBlocks(s *lbr.Staleness) []render.Block {
 		table := &render.Table{Columns: []string{"share", "stale function", "why"}, Main: true}
 		for _, f := range s.Worst[:min(len(s.Worst), most)] {
 			table.Add(render.Percent(f.Share), render.Text(f.Name), render.Text(f.Evidence))
+			blocks = append(blocks, render.Names{f.Name})
 		}
 		blocks = append(blocks, table)
 	}

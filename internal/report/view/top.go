@@ -21,10 +21,8 @@ func Top(result *compare.TopResult) render.Report {
 		if result.OmittedShare > 0 {
 			facts = append(facts, render.Fact{Name: "left out of the listing", Value: render.Percent(result.OmittedShare)})
 		}
-		if result.CompleteStacks != nil {
-			facts = append(facts, render.Fact{Name: "complete stacks", Value: render.Percent(*result.CompleteStacks)})
-		}
-		doc := render.Document{Blocks: []render.Block{facts}}
+		facts = append(facts, stacksFact(result.CompleteStacks)...)
+		doc := render.Document{Blocks: []render.Block{facts, topNames(result.Rows)}}
 		if result.Pictures != nil {
 			doc.Add(flameFigure(result.Pictures.Flame, nil, "share"), tableHeading(result.By))
 		}
@@ -32,6 +30,17 @@ func Top(result *compare.TopResult) render.Report {
 		doc.Add(cutRows(result.Pictures, len(result.Rows), result.RowCount)...)
 		return doc
 	}}
+}
+
+func stacksFact(complete *float64) render.Facts {
+	return knownFact("complete stacks", complete, render.Percent)
+}
+
+func topNames(rows []compare.TopRow) (names render.Names) {
+	for _, r := range rows {
+		names = append(append(names, labelNames(compare.Label{Name: r.Name, Aliases: r.Aliases})...), r.Function)
+	}
+	return names
 }
 
 func topTable(result *compare.TopResult) *render.Table {
@@ -86,13 +95,16 @@ func groupingNoun(by compare.Grouping) string {
 	return string(by)
 }
 
+// mostAliases is how many other names a cell lists.
+const mostAliases = 2
+
 // qualified is a name with what tells it apart, and its other names.
 func qualified(name, source string, aliases []string) string {
 	if source != "" {
 		name += fmt.Sprintf(" (%s)", source)
 	}
 	if len(aliases) > 0 {
-		name += fmt.Sprintf(" (also %s)", words.List(aliases, 2))
+		name += fmt.Sprintf(" (also %s)", words.List(aliases, mostAliases))
 	}
 	return name
 }

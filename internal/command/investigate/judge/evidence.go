@@ -139,4 +139,6 @@ type Decision struct {
 	Inlining bool `json:"-"`
 	// Phrase completes "where …".
 	Phrase string `json:"-"`
+	// InBase and InBuild say the same of one build alone.
+	InBase, InBuild string `json:"-"`
 }
