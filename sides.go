@@ -43,7 +43,7 @@ func (r *Reader) Sides(options compare.Options, sources ...Source) ([]compare.Si
 	var group sync.WaitGroup
 	for i, source := range sources {
 		own := *r
-		own.Symbolizer, own.Options.LeafOnly = cmp.Or(source.Symbolizer, symbolizer), !options.Pictures
+		own.Symbolizer, own.Options.LeafOnly = cmp.Or(source.Symbolizer, symbolizer), !options.Pictures && !options.Stacks
 		if source.Path == Stdin {
 			r.Stdin = nil
 		}

@@ -42,6 +42,8 @@ type Options struct {
 	Threshold float64
 	// Pictures adds the data of an interactive report to the result.
 	Pictures bool
+	// Stacks has a Reader keep the callers, as Pictures does, so that each side can say how many of its stacks are complete.
+	Stacks bool
 	// Quote, if set, gives Pictures the text of a location's source line, or "".
 	Quote func(*profile.Profile, *profile.Location) string
 }

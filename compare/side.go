@@ -19,7 +19,7 @@ type SideSummary struct {
 	Samples *int64 `json:"samples"`
 	// Total is the mean value of a run.
 	Total float64 `json:"total"`
-	// Stacks knows no share unless the stacks were read, as they are for Options.Pictures.
+	// Stacks knows no share unless the stacks were read, as they are for Options.Stacks.
 	*Stacks
 }
 

@@ -41,6 +41,7 @@ compiler did differently there, and how hot each build's own profile made it.`,
 	cmd.Flags().StringVar(&compiledWith[1], "test-profile", "", "the `PROFILE` that the test was compiled with; shows the causes")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		comparison.opts.Pictures = out.wantsPictures(cmd) && len(args) == 2
+		comparison.opts.Stacks = out.chosen(cmd) == render.FormatJSON
 		hugeheap.Advise()
 		if len(args) > 2 && compiledWith != [2]string{} {
 			return usageError(cmd, errors.New("--base-profile and --test-profile need exactly two sides"))

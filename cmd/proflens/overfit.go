@@ -35,7 +35,7 @@ The --base- flags apply to the field, and the --test- flags to the benchmarks.`,
 		if *field == "" || len(*benchmarks) == 0 {
 			return usageError(cmd, errors.New("give both --field and --benchmark"))
 		}
-		comparison.opts.Pictures = out.wantsPictures(cmd)
+		comparison.opts.Pictures, comparison.opts.Stacks = out.wantsPictures(cmd), out.chosen(cmd) == render.FormatJSON
 		sides, opts, err := comparison.read(cmd, append([]string{*field}, *benchmarks...))
 		if err != nil {
 			return err

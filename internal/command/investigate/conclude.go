@@ -2,6 +2,7 @@ package investigate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -47,11 +48,31 @@ func sentences(list ...string) string {
 func (r *Result) why(step Step, subject string) string {
 	for _, n := range r.NotRun {
 		if n.Step == step && (subject == "" || n.Subject == "" || n.Subject == subject) {
-			reason, _, _ := strings.Cut(n.Reason, "\n")
-			return " (" + strings.TrimRight(reason, ".:") + ")"
+			return " (" + n.gist() + ")"
 		}
 	}
 	return ""
+}
+
+func (n NotRun) gist() string {
+	reason, _, _ := strings.Cut(n.Reason, "\n")
+	return strings.TrimRight(reason, ".:")
+}
+
+// Untold is NotRun in brief: the first reason for each step, unless the conclusion gives it whole.
+func (r *Result) Untold() (untold []NotRun) {
+	for i, first := range r.NotRun {
+		ofStep := func(n NotRun) bool { return n.Step == first.Step }
+		told := strings.Contains(r.Conclusion, first.gist()) && !strings.Contains(first.Reason, "\n")
+		if told || slices.IndexFunc(r.NotRun, ofStep) < i {
+			continue
+		}
+		if others := len(slices.DeleteFunc(slices.Clone(r.NotRun[i+1:]), func(n NotRun) bool { return !ofStep(n) })); others > 0 {
+			first.Reason += fmt.Sprintf(" (and %d more, in the report)", others)
+		}
+		untold = append(untold, first)
+	}
+	return untold
 }
 
 // first returns the most pressing finding with one of the outcomes, or nil.

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/compare/stats"
+	"github.com/proflens/proflens/internal/cause"
+	"github.com/proflens/proflens/internal/command/bisect"
 	"github.com/proflens/proflens/internal/command/investigate/judge"
 	"github.com/proflens/proflens/symbolize/crosscheck"
 )
@@ -117,6 +120,36 @@ func TestGates(t *testing.T) {
 		r := story(compare.FitOverfit, c.trials...).result
 		if r.Fails(judge.Regression) != c.regression || r.Fails(judge.Inconclusive) != c.doubtful {
 			t.Errorf("%s: the gates fail: %t and %t", name, r.Fails(judge.Regression), r.Fails(judge.Inconclusive))
+		}
+	}
+}
+
+func TestARepairIsToldWithItsCause(t *testing.T) {
+	const want = "Bisection traces 94% (85 to 100) of the gap on the suite workload to the record of parse, " +
+		"which is cold in the BAD build's profile, so lex was not inlined. " +
+		"repaired.prof closes the gap and costs the field workload 0.1% (-0.4 to +0.6)."
+	for bad, ratio := range map[string]float64{"b": 1.052, "a": 0.95} {
+		trial, good := timed("suite", ratio, 0.01), either(bad == "a", "b", "a")
+		heat := map[string]string{good: "hot", bad: "cold"}
+		lost := cause.Decision{Kind: map[string]cause.Kind{"b": cause.NotInlined, "a": cause.Inlined}[bad], Callee: "lex"}
+		decision := judge.Decision{Phrase: lost.Phrase(), Inlining: true}
+		decision.InBase, decision.InBuild = lost.States()
+		parse := &trial.Functions[0]
+		parse.BaseHeat, parse.BuildHeat, parse.Decisions = heat["a"], heat["b"], []judge.Decision{decision}
+		v := story(compare.FitOverfit, trial)
+		v.result.Bisect = &Bisection{good, bad, &bisect.Result{
+			Status: bisect.Found, Gap: &bisect.Check{Workload: "suite", Ratio: 1.06}, Culprits: []bisect.Culprit{{Functions: []string{"parse"}}},
+			ExplainedShare: new(0.94), ExplainedShareCI: &stats.Interval{0.85, 1},
+			Repaired: &bisect.Repair{Path: "repaired.prof", Serves: true, Proven: true, Checks: []bisect.Check{
+				{Workload: "suite", Ratio: 1}, {Workload: "field", ToBad: 1.001, ToBadCI: stats.Interval{0.996, 1.006}},
+			}},
+		}}
+		v.conclude()
+		// Neither the recordings' share of the gap nor the bisection's measure of it stands beside the other.
+		got := v.result.Conclusion
+		if !strings.Contains(got, strings.Replace(want, "BAD", bad, 1)) || strings.Contains(got, "90%") || strings.Contains(got, "+6.0%") ||
+			v.result.Overfit.Blends[0].Suggested {
+			t.Errorf("%s is bad: %s", bad, got)
 		}
 	}
 }

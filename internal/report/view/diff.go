@@ -48,8 +48,8 @@ func diffSides(result *compare.DiffResult) (base, test string) {
 
 func diffFacts(result *compare.DiffResult) render.Facts {
 	facts := render.Facts{
-		{Name: "base", Value: render.Text(sideText(result.Base))},
-		{Name: "test", Value: render.Text(sideText(result.Test))},
+		{Name: "from", Value: render.Text(sideText(result.Base))},
+		{Name: "to", Value: render.Text(sideText(result.Test))},
 		{Name: "distance", Value: render.Text(estimateText(result.Spacing, result.By))},
 	}
 	if inlining := result.Inlining; inlining != nil && result.By == compare.ByFunction {

@@ -16,7 +16,7 @@ const reportRows = 15
 // InvestigationSummary describes the conclusion, the scores, and where the report is.
 func InvestigationSummary(result *investigate.Result, report string) render.Report {
 	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
-		return render.Document{Blocks: append(conclusionBlocks(result), render.Paragraph("The evidence is in "+report))}
+		return render.Document{Blocks: append(conclusionBlocks(result, result.Untold()), render.Paragraph("The evidence is in "+report))}
 	}}
 }
 
@@ -67,7 +67,7 @@ func Investigation(result *investigate.Result) render.Report {
 		section := func(title string, report render.Report) {
 			doc.Add(render.Section{Title: title, Blocks: report.Document().Blocks})
 		}
-		doc.Add(render.Section{Title: "Conclusion", Blocks: conclusionBlocks(result)})
+		doc.Add(render.Section{Title: "Conclusion", Blocks: conclusionBlocks(result, result.NotRun)})
 		doc.Add(render.Section{Title: "Rival explanations", Blocks: []render.Block{rivalsTable(result), rivalsNames(result)}})
 		if b := result.Bisect; b != nil {
 			doc.Add(render.Section{Title: "Bisection", Blocks: Bisection(b.Result, "the "+b.GoodBuild+" build", "the "+b.BadBuild+" build")})
@@ -104,7 +104,7 @@ func Investigation(result *investigate.Result) render.Report {
 	}}
 }
 
-func conclusionBlocks(result *investigate.Result) []render.Block {
+func conclusionBlocks(result *investigate.Result, notRun []investigate.NotRun) []render.Block {
 	blocks := []render.Block{render.List(result.Findings.List()), concludedNames(result, result.Conclusion)}
 	if result.NextCommand != "" {
 		blocks = append(blocks, render.Code{result.NextCommand})
@@ -113,16 +113,13 @@ func conclusionBlocks(result *investigate.Result) []render.Block {
 		blocks = append(blocks, buildsByWorkload(headline, result.Bench.Labels))
 	}
 	var skipped render.List
-	for _, n := range result.NotRun {
+	for _, n := range notRun {
 		if n.Subject != "" {
 			n.Subject = " (" + n.Subject + ")"
 		}
 		skipped = append(skipped, fmt.Sprintf("%s%s: %s", n.Step, n.Subject, n.Reason))
 	}
-	if len(skipped) > 0 {
-		blocks = append(blocks, render.Heading("Not run"), skipped)
-	}
-	return blocks
+	return append(blocks, onlyIf(len(skipped) > 0, render.Heading("Not run"), skipped)...)
 }
 
 func rivalsTable(result *investigate.Result) *render.Table {

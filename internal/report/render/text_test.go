@@ -1,0 +1,120 @@
+package render
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/proflens/proflens/diagnostic"
+)
+
+func onTerminal(t *testing.T, width int, blocks ...Block) string {
+	t.Helper()
+	var out strings.Builder
+	report := Report{Document: func() Document { return Document{Blocks: blocks} }}
+	if err := writeText(&out, report.printed(), screen{width: width, terminal: true}); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestTablesFitWithEveryNumberWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"std::", "vector", "漢字", " ", "operator()", "/usr/lib/", "x"}
+	for range 300 {
+		table, width, kinds := &Table{}, 60+random.IntN(120), random.Uint32()
+		for column := range 1 + random.IntN(12) {
+			table.Columns = append(table.Columns, fmt.Sprint("c", column))
+		}
+		var numbers []string
+		for range 1 + random.IntN(4) {
+			row := make([]Cell, len(table.Columns))
+			for column := range row {
+				// At most two columns of text lead a table.
+				if column == 2 || kinds>>column&1 == 1 {
+					row[column] = Change(random.NormFloat64() * 1e3)
+					numbers = append(numbers, row[column].Text)
+					continue
+				}
+				for range random.IntN(40) {
+					row[column].Text += pieces[random.IntN(len(pieces))]
+				}
+			}
+			table.Add(row...)
+		}
+		got := onTerminal(t, width, table)
+		wide := func(line string) bool { return displayWidth(line) > width }
+		lost := func(number string) bool { return !strings.Contains(got, number) }
+		if slices.ContainsFunc(strings.Split(got, "\n"), wide) || slices.ContainsFunc(numbers, lost) {
+			t.Fatalf("in %d columns, with %v:\n%s", width, numbers, got)
+		}
+	}
+}
+
+func TestRowsThatDifferNeverReadAlike(t *testing.T) {
+	long := strings.Repeat("name::", 9)
+	table := &Table{Columns: []string{"n", "function"}}
+	table.Add(Int(1), Text(long+"left::"+long))
+	table.Add(Int(2), Text(long+"right::"+long))
+	if got := onTerminal(t, 40, table); !strings.Contains(got, "left") || !strings.Contains(got, "right") {
+		t.Error(got)
+	}
+}
+
+func TestOnlyTextAndMarkdownShortenNames(t *testing.T) {
+	const name = "ns::Map<int, long>::find(int const&)"
+	table := &Table{Columns: []string{"function"}, Rows: [][]Cell{{Text(name)}}}
+	blocks := []Block{table, Paragraph("Look at " + name + "."), Code{"--take " + name}, Names{name}}
+	want := "function\nns::Map::find\n\nLook at ns::Map::find.\n\n    --take " + name + "\n"
+	if got := written(t, FormatText, blocks...); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+	if got := written(t, FormatCSV, blocks...); !strings.Contains(got, name) {
+		t.Errorf("CSV: %s", got)
+	}
+	var out strings.Builder
+	err := Write(&out, FormatText, Report{Style: Style{FullNames: true}, Document: func() Document { return Document{Blocks: blocks} }})
+	if err != nil || strings.Count(out.String(), name) != 3 {
+		t.Errorf("in full: %v, %s", err, &out)
+	}
+}
+
+func TestWarningsThatCouldChangeTheVerdictComeFirst(t *testing.T) {
+	of := func(side, code string, share float64) diagnostic.Diagnostic {
+		return diagnostic.Diagnostic{
+			Code: code, Severity: diagnostic.Warning, Subject: side, Share: share, Message: fmt.Sprintf("%s: %s %g", side, code, share),
+		}
+	}
+	note := diagnostic.Diagnostic{Code: "clock-for-cycles", Severity: diagnostic.Note, Message: "a note"}
+	for name, c := range map[string]struct {
+		list    diagnostic.List
+		verbose bool
+		want    []string
+	}{
+		"few": {list: diagnostic.List{note, of("a", "samples-lost", 0), of("b", "samples-lost", 0)},
+			want: []string{"warning: a and b: samples-lost 0", "warning: a note"}},
+		"many": {list: diagnostic.List{
+			note, of("a", "broken-stacks", 0.5), of("a", "no-source-lines", 0.001), of("a", "unnamed-code", 0.02), of("b", "unnamed-code", 0.4),
+		}, want: []string{
+			"warning: b: unnamed-code 0.4 (and 1 like it)", "warning: a: broken-stacks 0.5", "(2 lesser warnings; --verbose lists them)",
+		}},
+		"too many grave ones": {list: diagnostic.List{of("a", "p", 0), of("a", "q", 0), of("a", "r", 0), of("a", "s", 0)}, want: []string{
+			"warning: a: p 0", "warning: a: q 0", "warning: a: r 0",
+			"(1 more warning; the result may also be wrong for s; --verbose lists them)",
+		}},
+		"verbose": {list: diagnostic.List{note, of("a", "p", 0), of("b", "p", 0), of("a", "q", 0)}, verbose: true,
+			want: []string{"warning: a note", "warning: a: p 0", "warning: b: p 0", "warning: a: q 0"}},
+	} {
+		var out strings.Builder
+		if err := Warn(&out, Report{Style: Style{Verbose: c.verbose}, Diagnostics: c.list}); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(c.want, strings.Split(strings.TrimSpace(out.String()), "\n")); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
