@@ -30,7 +30,7 @@ nothing but Go, and reports what it measured on this machine, whatever that is.`
 	}
 	dir := cmd.Flags().StringP("output", "o", "proflens-demo", "put the program, its builds and the report in `DIR`")
 	maxTime := cmd.Flags().Duration("max-time", 2*time.Minute, "investigate for about `TIME`")
-	out := formatFlag(cmd)
+	out, quote := formatFlag(cmd), sourceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		announce := func(command string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "$", command) }
 		announce(words.Shell("cd", *dir))
@@ -38,7 +38,7 @@ nothing but Go, and reports what it measured on this machine, whatever that is.`
 		if err != nil {
 			return err
 		}
-		options.MaxTime = *maxTime
+		options.MaxTime, options.Quote = *maxTime, quote
 		announce(investigateCommand(options))
 		result, err := runInvestigation(cmd, options, out)
 		if result == nil {

@@ -62,9 +62,8 @@ func (o *output) wantsPictures(cmd *cobra.Command) bool { return o.chosen(cmd) =
 // emit prints the report's warnings and writes its result.
 func (o *output) emit(cmd *cobra.Command, report render.Report) error {
 	format := o.chosen(cmd)
-	if describe := report.Document; format == render.FormatHTML {
-		report.Document = func() render.Document { return withCommand(describe(), cmd) }
-	}
+	describe := report.DescribePage()
+	report.Page = func() render.Document { return withCommand(describe(), cmd) }
 	report = o.styled(report)
 	_ = render.Warn(cmd.ErrOrStderr(), report)
 	return o.write(cmd, nil, func(w io.Writer) error { return render.Write(w, format, report) })
@@ -104,7 +103,7 @@ func withCommand(doc render.Document, cmd *cobra.Command) render.Document {
 		}
 	})
 	if len(options) > 0 {
-		doc.Blocks = slices.Insert(doc.Blocks, 0, render.Block(render.Code{strings.Join(options, " ")}))
+		doc.Add(render.Heading("Options"), render.Code{strings.Join(options, " ")})
 	}
 	return doc
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -129,11 +130,18 @@ gcc -g -O1 -DWORK=$work loops.c -o "$2"`)
 	}
 }
 
+// quotedLine is a hot line in a page's data: its place, its inlined function and its text.
+var quotedLine = regexp.MustCompile(`"parse\.go:\d+","[^"]*","[^"]`)
+
 func TestDemo(t *testing.T) {
 	testenv.Tool(t, "perf")
-	got := invokeJSON[investigationJSON](t, 0, "demo", "-o", filepath.Join(t.TempDir(), "demo"), "--max-time", "15s")
+	dir := filepath.Join(t.TempDir(), "demo")
+	got := invokeJSON[investigationJSON](t, 0, "demo", "-o", dir, "--max-time", "15s")
 	if got.Gap == "" || got.ProfileOverfit.Verdict != "overfit" || len(got.Diffs) != 2 || got.Crosschecks[0].Verdict != "agree" {
 		t.Errorf("%+v", got)
+	}
+	if page, _ := os.ReadFile(filepath.Join(dir, "report", "report.html")); !quotedLine.Match(page) {
+		t.Error("the report quotes no line of the program")
 	}
 	occupied := filepath.Dir(testenv.WriteFile(t, t.TempDir(), "main.go", "mine"))
 	if got := invoke(t, "", "demo", "-o", occupied); got.status != 2 || !strings.Contains(got.stderr, "not empty") {

@@ -48,9 +48,13 @@ type Table struct {
 	Rows []Row `json:"causes"`
 	// Gap and Unexplained are fractions of the base's cost. The rows' losses and
 	// Unexplained add up to Gap.
-	Gap         float64         `json:"gap"`
-	Unexplained float64         `json:"unexplained"`
-	Diagnostics diagnostic.List `json:"-"`
+	Gap         float64 `json:"gap"`
+	Unexplained float64 `json:"unexplained"`
+	// Costs are what each side's samples stand for, as fractions of the base's cost, and CostError is the
+	// half-width of the gap's interval. Both are 0 without a Timing. Seconds is the base's cost, or 0.
+	Costs              [2]float64      `json:"-"`
+	CostError, Seconds float64         `json:"-"`
+	Diagnostics        diagnostic.List `json:"-"`
 }
 
 // Head returns the table with at most limit rows, or all for 0. The others count as unexplained.
@@ -118,6 +122,7 @@ func Explain(base, test Build, options Options) (*Table, error) {
 	}
 	losses := measure(breakdown, options.Timing)
 	table.Gap, table.Unexplained = losses.gap, losses.gap
+	table.Costs, table.CostError, table.Seconds = losses.costs, losses.costError, losses.seconds
 	for _, n := range losses.ranked() {
 		row, f := losses.row(n), &functions.rows[n]
 		label, named := breakdown.Label(n)

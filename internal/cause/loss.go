@@ -27,6 +27,9 @@ type losses struct {
 	significant []bool
 	// seconds is the base's cost, or 0 if it is not known as a time.
 	seconds float64
+	// costs and costError are as in Table.
+	costs     [2]float64
+	costError float64
 }
 
 func measure(b *compare.Breakdown, timing *Timing) *losses {
@@ -40,6 +43,7 @@ func measure(b *compare.Breakdown, timing *Timing) *losses {
 	}
 	if timing != nil {
 		l.gap, l.seconds = timing.Ratio-1, cmp.Or(timing.BaseSeconds, l.seconds/baseKept)
+		l.costs, l.costError = [2]float64{baseKept, testKept * timing.Ratio}, (timing.RatioCI[1]-timing.RatioCI[0])/2
 	}
 	weights := make([]float64, b.Rows)
 	for n := range l.rows {

@@ -49,15 +49,19 @@ func (s *session) largeProfile(name string, seed uint64) string {
 }
 
 func openLargeReports(s *session) {
-	const rounds = 5
+	const writes, rounds = 3, 5
 	base, test := s.largeProfile("base.pprof", 1), s.largeProfile("test.pprof", 2)
 	tab, cancel := browser.Start(context.Background())
 	defer cancel()
 	for _, args := range [][]string{{"top", base}, {"diff", base, test}} {
-		page, start := s.path(args[0]+".html"), time.Now()
-		s.output(s.ours(append(args, "-o", page)...))
-		note(args[0]+" of 100,000 functions: writing",
-			fmt.Sprintf("%.1f s, %.1f MB", time.Since(start).Seconds(), float64(must(os.Stat(page)).Size())/1e6))
+		page := s.path(args[0] + ".html")
+		var asText, asPage []float64
+		for range writes {
+			asText, asPage = append(asText, s.cpuSeconds(s.ours(args...))), append(asPage, s.cpuSeconds(s.ours(append(args, "-o", page)...)))
+		}
+		figure(args[0]+" of 100,000 functions: writing, CPU time",
+			fmt.Sprintf("%.1f s (as text %.1f s), %.1f MB", median(asPage), median(asText), float64(must(os.Stat(page)).Size())/1e6),
+			"≤ 2 s", median(asPage) <= 2)
 		var seconds []float64
 		for range rounds {
 			check(chromedp.Do(tab, chromedp.Navigate("about:blank"), chromedp.EmulateViewport(1400, 1000)))

@@ -42,6 +42,17 @@ func (s *session) output(c command) string {
 
 // execute returns the command's wall time. A nil stdout discards its output.
 func (s *session) execute(c command, stdout *bytes.Buffer) time.Duration {
+	wall, _ := s.timed(c, stdout)
+	return wall
+}
+
+// cpuSeconds is the user and system time of all the command's threads.
+func (s *session) cpuSeconds(c command) float64 {
+	_, cpu := s.timed(c, nil)
+	return cpu.Seconds()
+}
+
+func (s *session) timed(c command, stdout *bytes.Buffer) (wall, cpu time.Duration) {
 	cmd := exec.Command(c.args[0], c.args[1:]...)
 	cmd.Dir = s.dir
 	cmd.Env = append(os.Environ(), "HOME="+s.dir, "DEBUGINFOD_URLS=")
@@ -59,7 +70,7 @@ func (s *session) execute(c command, stdout *bytes.Buffer) time.Duration {
 	if err := cmd.Run(); err != nil {
 		check(fmt.Errorf("%s: %w\n%s", cmd, err, &stderr))
 	}
-	return time.Since(start)
+	return time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
 // peakMB asks GNU time, because a child of this process would inherit its peak.

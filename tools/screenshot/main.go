@@ -1,4 +1,4 @@
-// Screenshot prints the top of an HTML report as a PDF of one page.
+// Screenshot prints the first screen of an investigation's report as a PDF of one page.
 // scripts/screenshot runs it.
 package main
 
@@ -7,23 +7,25 @@ import (
 	"log"
 	"os"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"github.com/proflens/proflens/internal/testing/browser"
 )
 
-const width, pixelsPerInch = 1200, 96
+const width, pixelsPerInch = 1280, 96
 
-// keepTop removes all that follows the first flame graph, and the slivers within
-// it that would swell the file. It returns the height of the rest.
+// keepTop opens the place of the first function that the answer names, right under the
+// answer, and removes all that it would cover. It returns the height of the two.
 const keepTop = `{
-	const figure = document.querySelector("[data-draw=flame]");
-	for (let part = figure; part !== document.body; part = part.parentElement) {
-		while (part.nextElementSibling) part.nextElementSibling.remove();
-	}
-	figure.querySelectorAll(".narrow.blank").forEach((sliver) => sliver.remove());
-	document.documentElement.style.colorScheme = "light";
-	figure.getBoundingClientRect().bottom + 30;
+	const answer = Array.from(document.querySelectorAll(".cards")).at(-1), root = document.documentElement;
+	while (answer.nextElementSibling) answer.nextElementSibling.remove();
+	document.querySelector("footer").remove();
+	document.querySelector(".cards a.name").click();
+	root.style.setProperty("--place", "25rem");
+	Object.assign(document.querySelector(".place").style, { position: "static", boxShadow: "none" });
+	document.querySelector(".place-body").style.overflow = "hidden";
+	document.querySelector(".place").getBoundingClientRect().bottom;
 }`
 
 func main() {
@@ -39,6 +41,9 @@ func printTop(report, output string) error {
 	tab, cancel := browser.Start(context.Background())
 	defer cancel()
 	if err := chromedp.Do(tab, chromedp.EmulateViewport(width, 1000)); err != nil {
+		return err
+	}
+	if _, err := chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "screen"}); err != nil {
 		return err
 	}
 	if err := browser.Open(tab, report); err != nil {

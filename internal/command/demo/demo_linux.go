@@ -3,6 +3,7 @@
 package demo
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	"errors"
@@ -93,7 +94,11 @@ func (d demo) writeSource() error {
 	errs := []error{err, os.MkdirAll(d.dir, 0o755), os.WriteFile(d.path("go.mod"), []byte(goMod), 0o644)}
 	for _, file := range files {
 		content, err := source.ReadFile(file)
-		errs = append(errs, err, os.WriteFile(d.path(filepath.Base(file)), content, 0o644))
+		errs = append(errs, err)
+		// The report quotes no file that is newer than the builds, which a second demo reuses.
+		if earlier, _ := os.ReadFile(d.path(filepath.Base(file))); !bytes.Equal(earlier, content) {
+			errs = append(errs, os.WriteFile(d.path(filepath.Base(file)), content, 0o644))
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -35,7 +35,8 @@ func (v *investigation) judge() {
 	for i := range trials {
 		v.addFunctions(&trials[i])
 	}
-	r.Verdict, r.Judgement = judge.Trials(trials, v.plan.threshold())
+	r.Threshold = v.plan.threshold()
+	r.Verdict, r.Judgement = judge.Trials(trials, r.Threshold)
 }
 
 func (p *plan) threshold() float64 { return cmp.Or(p.Threshold, DefaultThreshold) }

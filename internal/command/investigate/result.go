@@ -14,6 +14,8 @@ import (
 // A Result is the conclusion of an investigation, and each step's own result.
 type Result struct {
 	Verdict judge.Verdict `json:"verdict"`
+	// Threshold is the smallest gap that matters, as a fraction.
+	Threshold float64 `json:"-"`
 	// Conclusion is the Findings in a row.
 	Conclusion string   `json:"conclusion"`
 	Findings   Findings `json:"findings"`

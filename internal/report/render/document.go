@@ -19,6 +19,16 @@ type Report struct {
 	Diagnostics diagnostic.List
 	// Document is called only for the formats that need it.
 	Document func() Document
+	// Page, if it is set, describes the result for HTML in place of Document.
+	Page func() Document
+}
+
+// DescribePage returns what describes the result for HTML.
+func (r Report) DescribePage() func() Document {
+	if r.Page == nil {
+		return r.Document
+	}
+	return r.Page
 }
 
 // A Document is a titled sequence of blocks.
@@ -30,7 +40,7 @@ type Document struct {
 // Add appends blocks.
 func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...) }
 
-// A Block is a Heading, Paragraph, List, Code, Facts, *Table, Figure or Section.
+// A Block is a Heading, Paragraph, List, Code, Facts, *Table or Section, or one of those that only HTML shows.
 type Block interface{ block() }
 
 // A Section is a document within a document, such as one step of an investigation.
@@ -75,13 +85,17 @@ type Table struct {
 	Details []Detail
 	// DetailColumns heads the rows of each detail.
 	DetailColumns []string
+	// About is set where each row is a function.
+	About *About
 }
 
 // A Detail is more about one row. A row whose detail is empty does not open.
 type Detail struct {
-	Notes List
-	Code  Code
-	Rows  [][]Cell
+	// Functions are those that Notes mention.
+	Functions []string
+	Notes     List
+	Code      Code
+	Rows      [][]Cell
 }
 
 // A variant is blocks for HTML alone, or for all but HTML.
@@ -114,7 +128,7 @@ func shown(blocks []Block, html bool) []Block {
 				kept = append(kept, shown(block.blocks, html)...)
 			}
 		case Names:
-		case Figure:
+		case Figure, Verdict, Claim, Cards, Fold:
 			if html {
 				kept = append(kept, block)
 			}

@@ -24,7 +24,9 @@ func TestMarkupStaysTextInEveryBlock(t *testing.T) {
 	table.Details = []Detail{{Notes: List{name}, Code: Code{name}, Rows: table.Rows}}
 	blocks := []Block{
 		Heading(name), Paragraph(name), List{name}, Facts{{name, Text(name)}}, table, Section{Title: name},
-		Figure{Title: name, Caption: name, Plot: &Flame{Names: []string{"</script><zz>"}}},
+		Figure{Title: name, Caption: name, Plot: &Flame{Labels: []Label{{name, name}}}},
+		Verdict{Text: name}, Claim{Text: name, Functions: []string{name}, Evidence: []Link{{name, name}}}, Cards{{Title: name}},
+		Fold{ID: name, Title: name, Gist: name}, Figure{Plot: &Intervals{Rows: []Estimate{{Label: Label{Text: name}, Note: name}}}},
 	}
 	report := Report{
 		Diagnostics: diagnostic.List{{Message: name}},

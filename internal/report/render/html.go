@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/report/render/page"
 	"github.com/proflens/proflens/internal/stream/words"
 )
@@ -15,92 +18,120 @@ import (
 // they can be read where scripts do not run. The page's script adds the rest.
 type htmlWriter struct {
 	strings.Builder
-	contents []headingLink
-	err      error
+	mentions *mentions
+	// contents links to the parts of the highest level.
+	contents []Link
+	// counts numbers the parts of each kind.
+	counts map[string]int
+	err    error
 }
 
-type headingLink struct {
-	level int
-	title string
-}
+// topLevel is that of the headings under the title.
+const topLevel = 2
 
-func writeHTML(w io.Writer, doc Document, warnings []string) error {
-	out := &htmlWriter{}
-	out.blocks(doc.Blocks, 2)
+func writeHTML(w io.Writer, doc Document, warnings diagnostic.List) error {
+	out := &htmlWriter{mentions: newMentions(doc), counts: map[string]int{}}
+	blocks := shown(doc.Blocks, true)
+	answer := slices.IndexFunc(append(slices.Clip(blocks), Heading("end")), hasHeading)
+	out.blocks(blocks[:answer], topLevel)
+	out.warnings(warnings)
+	out.blocks(blocks[answer:], topLevel)
+	out.hiddenData("names", out.mentions.data())
 	if out.err != nil {
 		return out.err
 	}
 	title := htmlText(cmp.Or(strings.TrimSpace(doc.Title), "proflens"))
-	return page.Write(w, page.Parts{Title: title, Contents: out.tableOfContents(), Main: htmlWarnings(warnings) + out.String()})
+	return page.Write(w, page.Parts{Title: title, Contents: out.contentsBar(), Main: out.String()})
+}
+
+// hasHeading is false for the blocks with which a page gives its answer.
+func hasHeading(block Block) bool {
+	switch block := block.(type) {
+	case Heading, Section, Fold:
+		return true
+	case *Table:
+		return block.Title != ""
+	case Figure:
+		return block.Title != ""
+	}
+	return false
 }
 
 func htmlText(text string) string { return html.EscapeString(Printable(text)) }
 
-// htmlWarnings come first, since a page has no stderr. Many would bury the
-// result, so they then start folded.
-func htmlWarnings(warnings []string) string {
-	const mostUnfolded = 3
-	if len(warnings) == 0 {
-		return ""
+// warnings follow the answer, since a page has no stderr. Many would bury the evidence, so the whole list starts folded.
+func (w *htmlWriter) warnings(all diagnostic.List) {
+	if len(all) == 0 {
+		return
 	}
-	var out htmlWriter
-	out.WriteString(`<aside class="warnings" aria-label="Warnings">`)
-	out.element("strong", words.Count(len(warnings), "warning"))
-	out.list(warnings[:min(len(warnings), mostUnfolded)])
-	if len(warnings) > mostUnfolded {
-		out.WriteString("<details>")
-		out.element("summary", words.Number(len(warnings)-mostUnfolded)+" more")
-		out.list(warnings[mostUnfolded:])
-		out.WriteString("</details>")
+	foremost, _ := Foremost(all)
+	w.WriteString(`<section class="warnings" aria-label="Warnings">`)
+	w.list(mapped(foremost, symname.Abridge))
+	if len(foremost) < len(all) {
+		w.WriteString("<details>")
+		w.element("summary", "All "+words.Count(len(all), "warning"))
+		w.list(all.Messages())
+		w.WriteString("</details>")
 	}
-	return out.String() + "</aside>\n"
+	w.WriteString("</section>\n")
+}
+
+// prose links the functions in a text.
+func (w *htmlWriter) prose(text string, functions ...string) string {
+	return w.mentions.markup(w.mentions.mark(text, functions...))
 }
 
 func (w *htmlWriter) element(tag, text string) {
-	fmt.Fprintf(w, "<%s>%s</%[1]s>\n", tag, htmlText(text))
+	fmt.Fprintf(w, "<%s>%s</%[1]s>\n", tag, w.prose(text))
+}
+
+// id names the next part of a kind, for the address bar.
+func (w *htmlWriter) id(kind string) string {
+	w.counts[kind]++
+	return fmt.Sprintf("%s-%d", kind, w.counts[kind])
 }
 
 func (w *htmlWriter) heading(title string, level int) {
-	if title != "" {
-		w.contents = append(w.contents, headingLink{level, title})
-		fmt.Fprintf(w, "<h%d id=\"part-%d\">%s</h%[1]d>\n", min(level, 6), len(w.contents), htmlText(title))
+	if title == "" {
+		return
 	}
+	id := w.id("part")
+	if level == topLevel {
+		w.contents = append(w.contents, Link{title, id})
+	}
+	fmt.Fprintf(w, "<h%d id=\"%s\">%s</h%[1]d>\n", min(level, 6), id, htmlText(title))
 }
 
-// tableOfContents lists the two highest levels, or one if that would be long.
-func (w *htmlWriter) tableOfContents() string {
-	const fewest, most = 3, 24
-	deepest := 3
-	if len(w.contents) < fewest {
-		return ""
-	} else if len(w.contents) > most {
-		deepest = 2
-	}
-	var out strings.Builder
-	for i, link := range w.contents {
-		if link.level <= deepest {
-			fmt.Fprintf(&out, "<a class=\"level-%d\" href=\"#part-%d\">%s</a>\n", link.level, i+1, htmlText(link.title))
-		}
-	}
-	return "<nav aria-label=\"Contents\">\n" + out.String() + "</nav>\n"
+func (l Link) markup() string {
+	return fmt.Sprintf("<a href=\"#%s\">%s</a>\n", htmlText(l.To), htmlText(l.Text))
+}
+
+func (w *htmlWriter) contentsBar() string {
+	links := each(slices.Insert(w.contents, 0, Link{"Answer", "top"}), Link.markup)
+	return "<nav aria-label=\"Contents\">\n" + strings.Join(links, "") + "</nav>\n"
 }
 
 func (w *htmlWriter) blocks(blocks []Block, level int) {
 	for _, block := range shown(blocks, true) {
 		switch block := block.(type) {
 		case Section:
-			w.WriteString("<section>\n")
-			w.heading(block.Title, level)
-			w.blocks(block.Blocks, level+1)
-			w.WriteString("</section>\n")
+			w.section(block, level)
+		case Fold:
+			w.fold(block, level)
+		case Cards:
+			w.cards(block, level)
 		case Heading:
 			w.heading(string(block), level)
+		case Verdict:
+			fmt.Fprintf(w, "<p class=\"verdict %s\">%s</p>\n", block.Tone.class(), htmlText(block.Text))
+		case Claim:
+			w.claim(block)
 		case Paragraph:
 			w.element("p", string(block))
 		case List:
 			w.list(block)
 		case Code:
-			fmt.Fprintf(w, "<pre>%s</pre>\n", html.EscapeString(strings.Join(printableAll(block), "\n")))
+			fmt.Fprintf(w, "<div class=\"command\"><pre>%s</pre></div>\n", html.EscapeString(strings.Join(printableAll(block), "\n")))
 		case Facts:
 			w.facts(block)
 		case *Table:
@@ -108,12 +139,53 @@ func (w *htmlWriter) blocks(blocks []Block, level int) {
 			w.table(block)
 		case Figure:
 			w.heading(block.Title, level)
-			fmt.Fprintf(w, "<figure data-draw=\"%s\"><noscript><p>This figure needs JavaScript.</p></noscript>\n", block.Plot.kind())
-			w.data(block.Plot)
-			w.element("figcaption", block.Caption)
-			w.WriteString("</figure>\n")
+			w.figure(block)
 		}
 	}
+}
+
+func (w *htmlWriter) section(section Section, level int) {
+	w.WriteString("<section>\n")
+	w.heading(section.Title, level)
+	w.blocks(section.Blocks, level+1)
+	w.WriteString("</section>\n")
+}
+
+// cards are the answer itself, so the contents leave them out.
+func (w *htmlWriter) cards(cards Cards, level int) {
+	contents := w.contents
+	w.WriteString("<div class=\"cards\">\n")
+	for _, card := range cards {
+		w.section(card, level)
+	}
+	w.WriteString("</div>\n")
+	w.contents = contents
+}
+
+func (w *htmlWriter) fold(fold Fold, level int) {
+	if level == topLevel {
+		w.contents = append(w.contents, Link{fold.Title, fold.ID})
+	}
+	open := map[bool]string{true: " open data-open"}[fold.Open]
+	fmt.Fprintf(w, "<details class=\"fold\" id=\"%s\"%s><summary><h%d>%s</h%[3]d> <span class=\"hint\">%[5]s</span></summary>\n",
+		htmlText(fold.ID), open, min(level, 6), htmlText(fold.Title), htmlText(fold.Gist))
+	w.blocks(fold.Blocks, level+1)
+	w.WriteString("</details>\n")
+}
+
+func (w *htmlWriter) claim(claim Claim) {
+	fmt.Fprintf(w, "<p class=\"claim\">%s <span class=\"evidence\">%s</span></p>\n",
+		w.prose(claim.Text, claim.Functions...), strings.Join(each(claim.Evidence, Link.markup), ""))
+}
+
+func (w *htmlWriter) figure(figure Figure) {
+	kind := figure.Plot.kind()
+	fmt.Fprintf(w, "<figure id=\"%s\" data-draw=\"%s\"><noscript><p>This figure needs JavaScript.</p></noscript>\n", w.id(kind), kind)
+	w.data(figure.Plot.data(w.mentions))
+	if figure.Caption != "" {
+		fmt.Fprintf(w, "<figcaption>%s</figcaption>\n", htmlText(figure.Caption))
+	}
+	w.WriteString("</figure>\n")
 }
 
 func (w *htmlWriter) list(items List) {
@@ -128,17 +200,19 @@ func (w *htmlWriter) facts(facts Facts) {
 	w.WriteString("<dl>\n")
 	for _, fact := range facts {
 		w.element("dt", fact.Name)
-		fmt.Fprintf(w, "<dd class=\"%s\">%s</dd>\n", fact.Value.Tone.class(), htmlText(fact.Value.Text))
+		fmt.Fprintf(w, "<dd class=\"%s\">%s</dd>\n", fact.Value.Tone.class(), w.prose(fact.Value.FullText()))
 	}
 	w.WriteString("</dl>\n")
 }
 
 func (t Tone) class() string { return [...]string{Plain: "", Good: "good", Bad: "bad"}[t] }
 
-func printableAll(texts []string) []string {
-	printable := make([]string, len(texts))
-	for i, text := range texts {
-		printable[i] = Printable(text)
+func printableAll(texts []string) []string { return each(texts, Printable) }
+
+func each[From, To any](list []From, change func(From) To) []To {
+	changed := make([]To, len(list))
+	for i, item := range list {
+		changed[i] = change(item)
 	}
-	return printable
+	return changed
 }

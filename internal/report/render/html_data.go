@@ -54,3 +54,10 @@ func (w *htmlWriter) data(value any) {
 	w.err = errors.Join(w.err, err, zipper.Close())
 	fmt.Fprintf(w, "<script type=\"application/gzip\">%s</script>\n", base64.StdEncoding.EncodeToString(packed.Bytes()))
 }
+
+// hiddenData embeds what the script needs, but does not draw where it stands.
+func (w *htmlWriter) hiddenData(kind string, value any) {
+	fmt.Fprintf(w, "<div data-draw=\"%s\" hidden>", kind)
+	w.data(value)
+	w.WriteString("</div>\n")
+}

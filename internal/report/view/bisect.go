@@ -11,14 +11,15 @@ import (
 	"github.com/proflens/proflens/internal/stream/words"
 )
 
+// What the two builds are called where they have no names.
+const goodEnd, badEnd = "the good profile's build", "the bad profile's build"
+
 // Bisect describes a bisection on its own.
 func Bisect(r *bisect.Result) render.Report {
+	title := "Bisection from " + r.Good + " (good) to " + r.Bad + " (bad)"
 	return render.Report{Result: r, Diagnostics: r.Diagnostics, Document: func() render.Document {
-		return render.Document{
-			Title:  "Bisection from " + r.Good + " (good) to " + r.Bad + " (bad)",
-			Blocks: Bisection(r, "the good profile's build", "the bad profile's build"),
-		}
-	}}
+		return render.Document{Title: title, Blocks: Bisection(r, goodEnd, badEnd)}
+	}, Page: func() render.Document { return bisectPage(r, title) }}
 }
 
 // Bisection is the conclusion, the culprits, the repair and the trials. It calls the builds good and bad.

@@ -32,6 +32,7 @@ func DiffWithCauses(diff *compare.DiffResult, causes *cause.Table, asked bool, l
 	}
 	report.Diagnostics = slices.Concat(report.Diagnostics, causes.Diagnostics)
 	describe := report.Document
+	report.Page = func() render.Document { return diffPage(diff, causes) }
 	report.Document = func() render.Document {
 		doc := describe()
 		if asked {
@@ -48,8 +49,8 @@ func DiffWithCauses(diff *compare.DiffResult, causes *cause.Table, asked bool, l
 const lossLegend = "A loss is a part of the whole cost of %s, with its 95%% interval. Marking one real allows for the number of rows. " +
 	"A row here counts its function wherever it was inlined, so its time is not that of the table above."
 
-// causeBlocks ends the table with the rows that make it add up.
-func causeBlocks(causes *cause.Table, base, test string) []render.Block {
+// causeTable ends with the rows that make it add up.
+func causeTable(causes *cause.Table, base, test string) *render.Table {
 	rows := causes.Rows
 	type row = cause.Row
 	columns := newColumns(rows)
@@ -72,13 +73,18 @@ func causeBlocks(causes *cause.Table, base, test string) []render.Block {
 	}
 	total(causes.Unexplained, "(the rest)")
 	total(causes.Gap, "(the whole gap)")
+	return columns.table
+}
+
+func causeBlocks(causes *cause.Table, base, test string) []render.Block {
 	var decisions render.List
-	for _, r := range rows {
+	for _, r := range causes.Rows {
 		if len(r.Decisions) > 0 {
 			decisions = append(decisions, fmt.Sprintf("%s: %s.", r.Name, decisionsText(r)))
 		}
 	}
-	return slices.Concat([]render.Block{render.Paragraph(fmt.Sprintf(lossLegend, base)), columns.table, causeNames(rows)},
+	legend := render.Paragraph(fmt.Sprintf(lossLegend, base))
+	return slices.Concat([]render.Block{legend, causeTable(causes, base, test), causeNames(causes.Rows)},
 		onlyIf(len(decisions) > 0, render.Paragraph("What the compiler did differently:"), decisions))
 }
 

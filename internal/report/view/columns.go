@@ -39,14 +39,6 @@ func allColumns[Row any](listed []Row, pictures *compare.Pictures[Row]) columns[
 	return c
 }
 
-// open gives each row a detail, whose rows have the named columns.
-func (c columns[Row]) open(names []string, detail func(Row) render.Detail) {
-	c.table.DetailColumns, c.table.Details = names, make([]render.Detail, 0, len(c.rows))
-	for _, row := range c.rows {
-		c.table.Details = append(c.table.Details, detail(row))
-	}
-}
-
 func (c columns[Row]) add(name string, cell func(Row) render.Cell) {
 	c.table.Columns = append(c.table.Columns, name)
 	for i, row := range c.rows {

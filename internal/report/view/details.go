@@ -9,6 +9,9 @@ import (
 	"github.com/proflens/proflens/profile"
 )
 
+const unquoted = "No source is quoted. It must be at the path in the debug information, no newer than the binary, " +
+	"and the report must be made without --no-source."
+
 // lineColumns heads the rows of lineDetail.
 func lineColumns(sides ...string) []string {
 	return slices.Concat(sides, []string{"hot line", "inlined function", "source, as found on disk"})
@@ -24,6 +27,8 @@ func lineDetail(name string, lines []compare.HotLine) render.Detail {
 		}
 		if line.Function == name {
 			line.Function = ""
+		} else {
+			detail.Functions = append(detail.Functions, line.Function)
 		}
 		detail.Rows = append(detail.Rows, append(row, render.Text(line.Name), render.Text(line.Function), render.Text(line.Text)))
 	}
@@ -35,7 +40,7 @@ func labelDetail(label compare.Label, explanation string) render.Detail {
 	if explanation != "" {
 		detail.Notes = append(detail.Notes, explanation+".")
 	}
-	detail.Notes = append(detail.Notes, aliasNote(label.Aliases)...)
+	detail.Notes, detail.Functions = append(detail.Notes, aliasNote(label.Aliases)...), append(detail.Functions, label.Aliases...)
 	return detail
 }
 
@@ -46,7 +51,7 @@ func topDetail(row compare.TopRow) render.Detail {
 	} else if row.Reason != "" {
 		detail.Notes = append(detail.Notes, "There is no name: "+row.Reason+".")
 	}
-	detail.Notes = append(detail.Notes, aliasNote(row.Aliases)...)
+	detail.Notes, detail.Functions = append(detail.Notes, aliasNote(row.Aliases)...), append(detail.Functions, row.Aliases...)
 	return detail
 }
 

@@ -18,7 +18,6 @@ func Diff(result *compare.DiffResult) render.Report {
 		doc := render.Document{}
 		base, test := diffSides(result)
 		doc.Add(diffFacts(result), render.Paragraph(result.Reason))
-		doc.Add(pairFigures(result.Pictures, result.By, base, test)...)
 		doc.Add(diffTable(result), diffCSV(result))
 		doc.Add(cutRows(result.Pictures, len(result.Rows), result.RowCount)...)
 		if notes := diffNotes(result); len(notes) > 0 {
@@ -39,7 +38,7 @@ func Diff(result *compare.DiffResult) render.Report {
 			doc.Add(render.Heading("Other measures"), facts)
 		}
 		return doc
-	}}
+	}, Page: func() render.Document { return diffPage(result, nil) }}
 }
 
 func diffSides(result *compare.DiffResult) (base, test string) {
@@ -127,9 +126,6 @@ func diffTable(result *compare.DiffResult) *render.Table {
 		return ""
 	})
 	columns.add(groupingNoun(result.By), func(r row) render.Cell { return labelCell(r.Label, result.By) })
-	if result.Pictures != nil {
-		columns.open(lineColumns(base, test), func(r row) render.Detail { return labelDetail(r.Label, r.Explanation) })
-	}
 	return columns.table
 }
 

@@ -11,16 +11,12 @@ import (
 	"github.com/proflens/proflens/internal/stream/words"
 )
 
-// pairFigures are the pictures of two sides, and the heading of the table that follows them.
-func pairFigures(pictures *compare.Pictures[compare.DiffRow], by compare.Grouping, base, test string) []render.Block {
+// figures are the pictures of two sides, and the heading of the table that follows them.
+func (p pair) figures(pictures *compare.Pictures[compare.DiffRow], by compare.Grouping) []render.Block {
 	if pictures == nil {
 		return nil
 	}
-	var blocks []render.Block
-	if pictures.Flame != nil {
-		blocks = append(blocks, flameFigure(pictures.Flame, pictures, base, test))
-	}
-	return append(blocks, scatterFigure(pictures, by, base, test), tableHeading(by))
+	return []render.Block{p.flameFigure(pictures), p.scatterFigure(pictures, by), tableHeading(by)}
 }
 
 func tableHeading(by compare.Grouping) render.Block {
@@ -30,13 +26,12 @@ func tableHeading(by compare.Grouping) render.Block {
 // mostPoints is about as many as a plot can tell apart. The rest lie in its corner.
 const mostPoints = 2000
 
-func scatterFigure(pictures *compare.Pictures[compare.DiffRow], by compare.Grouping, base, test string) render.Figure {
-	plot := &render.Scatter{Sides: [2]string{base, test}, Points: []render.Point{}, Band: [][2]float64{}}
+func (p pair) scatterFigure(pictures *compare.Pictures[compare.DiffRow], by compare.Grouping) render.Figure {
+	plot := &render.Scatter{Sides: p.sides, Band: [][2]float64{}, Comparison: p.comparison()}
 	for _, row := range pictures.Rows {
 		if row.BaseShare != nil && row.TestShare != nil && *row.BaseShare+*row.TestShare > 0 {
 			plot.Points = append(plot.Points, render.Point{
-				Name: render.Printable(labelCell(row.Label, by).Text), Shares: [2]float64{*row.BaseShare, *row.TestShare},
-				Real: row.Significant != nil && *row.Significant,
+				Label: functionLabel(row.Label, by), Shares: [2]float64{*row.BaseShare, *row.TestShare}, Real: direction(row),
 			})
 		}
 	}
@@ -57,7 +52,7 @@ func scatterFigure(pictures *compare.Pictures[compare.DiffRow], by compare.Group
 	if truncated(pictures.Rows) != [2]bool{} {
 		caption += " Those that a truncated listing lacks are left out."
 	}
-	return render.Figure{Title: capital(base) + " share against " + test + " share", Caption: caption, Plot: plot}
+	return render.Figure{Title: "Share against share", Caption: caption, Plot: plot}
 }
 
 // noiseBand takes its steps closest together where most rows lie.

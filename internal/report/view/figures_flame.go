@@ -14,45 +14,67 @@ import (
 // mostFrames bounds the size of a page, and the time that it takes to open.
 const mostFrames = 150_000
 
-// flameFigure draws one side, or with pair two.
-func flameFigure(flame *compare.Flame, pair *compare.Pictures[compare.DiffRow], sides ...string) render.Figure {
-	plot := &render.Flame{Names: []string{"all"}, Flat: !flame.CallChains}
+// flameFigure draws the stacks of the named sides.
+func flameFigure(flame *compare.Flame, sides ...string) render.Figure {
+	plot := &render.Flame{Labels: make([]render.Label, 1, len(flame.Labels)+1), Flat: !flame.CallChains}
 	figure := render.Figure{Title: "Flame graph", Caption: flameCaption(flame), Plot: plot}
-	var partial [2]bool
-	if pair != nil {
-		figure.Title, partial, plot.Steady = "Differential flame graph", truncated(pair.Rows), "within noise"
-		if pair.Noise == nil {
-			plot.Steady = "within a tenth (the noise is unknown)"
+	plot.Labels[0].Text = "all"
+	for i, label := range flame.Labels {
+		plot.Labels = append(plot.Labels, functionLabel(label, compare.ByFunction))
+		if label.Name == profile.BrokenStack {
+			plot.Broken, plot.Labels[i+1] = int32(i+1), render.Label{Text: label.Name}
 		}
 	}
-	for _, label := range flame.Labels {
-		plot.Names = append(plot.Names, render.Printable(labelCell(label, compare.ByFunction).Text))
-	}
 	for _, name := range sides {
-		plot.Sides = append(plot.Sides, render.FlameSide{Name: name})
+		plot.Sides = append(plot.Sides, render.FlameSide{Name: render.Printable(name)})
 	}
 	if flame.CallChains {
-		figure.Caption += brokenCaption(flame.Stacks, sides)
+		figure.Caption += completeCaption(flame.Stacks, sides)
 	}
 	nodes := widestNodes(flame.Nodes, mostFrames)
 	for _, node := range nodes {
 		plot.Parent, plot.Name = append(plot.Parent, node.Parent), append(plot.Name, node.Label+1)
 		for i := range sides {
-			if partial[i] && node.Shares[i] == 0 {
-				node.Shares[i] = math.NaN()
-			}
 			side := &plot.Sides[i]
 			side.Share = append(side.Share, node.Shares[i])
 			side.Inlined = append(side.Inlined, math.Round(100*node.Inlined[i]/max(node.Shares[i], math.SmallestNonzeroFloat64))/100)
-		}
-		if pair != nil {
-			plot.Trend = append(plot.Trend, trend(node.Shares[0], node.Shares[1], pair.Noise))
 		}
 	}
 	if cut := len(flame.Nodes) - len(nodes); cut > 0 {
 		figure.Caption += fmt.Sprintf(" The narrowest %s are left out, also from the search.", words.Count(cut, "frame"))
 	}
 	return figure
+}
+
+// flameFigure colours a frame by its cost where that is known, as the tables do. A share grows when others get faster.
+func (p pair) flameFigure(pictures *compare.Pictures[compare.DiffRow]) render.Figure {
+	figure := flameFigure(pictures.Flame, p.sides[:]...)
+	plot, scale := figure.Plot.(*render.Flame), 1.0
+	plot.Comparison, plot.Steady, plot.ByCost = p.comparison(), "within noise", p.costs[0] > 0
+	if pictures.Noise == nil {
+		plot.Steady = "within a tenth (the noise is unknown)"
+	}
+	if plot.ByCost {
+		scale = p.costs[1] / p.costs[0]
+	}
+	partial := truncated(pictures.Rows)
+	for node := range plot.Parent {
+		for i, side := range plot.Sides {
+			if partial[i] && side.Share[node] == 0 {
+				side.Share[node] = math.NaN()
+			}
+		}
+		plot.Trend = append(plot.Trend, trend(plot.Sides[0].Share[node], scale*plot.Sides[1].Share[node], p.noise(pictures.Noise)))
+	}
+	return figure
+}
+
+// noise is that of a share. A cost also carries the error of the whole, which no share does.
+func (p pair) noise(ofShare func(float64) float64) func(float64) float64 {
+	if ofShare == nil || p.costs[0] == 0 {
+		return ofShare
+	}
+	return func(share float64) float64 { return math.Hypot(ofShare(min(share, 1)), p.costError*share) }
 }
 
 func flameCaption(flame *compare.Flame) string {
@@ -68,15 +90,19 @@ func flameCaption(flame *compare.Flame) string {
 	return "Call chains (record -g) and inline frames (build with -g) are lacking, so the graph has one level."
 }
 
-func brokenCaption(all []compare.Stacks, sides []string) (caption string) {
+func completeCaption(all []compare.Stacks, sides []string) (caption string) {
 	for i, stacks := range all {
-		whose := "the"
+		whose := "the stacks"
 		if len(all) > 1 {
-			whose = sides[i] + "'s"
+			whose += " of " + sides[i]
 		}
+		if stacks.CompleteStacks == nil {
+			caption += " How many of " + whose + " are complete is unknown."
+			continue
+		}
+		caption += fmt.Sprintf(" %s of %s are complete.", render.Percent(*stacks.CompleteStacks).Text, whose)
 		if len(stacks.BrokenStacks) > 0 {
-			caption += fmt.Sprintf(" %s of %s stacks are complete. The others are under %s, most often because %s.",
-				words.Percent(*stacks.CompleteStacks), whose, profile.BrokenStack, stacks.BrokenStacks[0].Reason)
+			caption += fmt.Sprintf(" The others are under %s, most often because %s.", profile.BrokenStack, stacks.BrokenStacks[0].Reason)
 		}
 	}
 	return caption

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/proflens/proflens/compare"
@@ -37,14 +35,33 @@ func sideOf(pairs ...any) compare.Side {
 	return compare.Side{Name: "side", Runs: []*profile.Profile{p}}
 }
 
-func diffOf(t *testing.T, base, test compare.Side) render.Report {
+// compared calls the sides old and new.
+func compared(t *testing.T, base, test compare.Side) *compare.DiffResult {
 	t.Helper()
+	base.Name, test.Name = "runs/old.data", "runs/new.data"
 	quote := func(_ *profile.Profile, l *profile.Location) string { return "in " + l.Frames[0].Function }
 	result, err := compare.Diff(base, test, compare.Options{Limit: 3, Pictures: true, Quote: quote})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Diff(result)
+	return result
+}
+
+func diffOf(t *testing.T, base, test compare.Side) render.Report {
+	return Diff(compared(t, base, test))
+}
+
+func scoresOf(t *testing.T, csv string) *scores.Result {
+	t.Helper()
+	data, err := scores.Read([]scores.Input{{Path: "times.csv", Reader: strings.NewReader(csv)}}, scores.ReadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := scores.Compare(data, scores.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
 }
 
 func smallDiff(t *testing.T) render.Report {
@@ -53,9 +70,21 @@ func smallDiff(t *testing.T) render.Report {
 		sideOf("main;parse+lex", 500, "main;parse", 2000, "main;fresh", 3900, "main;emit;emit", 2600, "main;io", 990, "main;rare", 10))
 }
 
+func smallTop(t *testing.T) render.Report {
+	result, err := compare.Top(sideOf("main;parse+lex", 30, "main;emit", 70).Runs[0], compare.Options{Pictures: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Top(result)
+}
+
 const (
-	nameCells = "tbody > .opens > td:last-child"
-	inView    = ".frame:not(.outer):not(.narrow)"
+	nameCells   = "td.subject"
+	inView      = ".frame:not(.outer):not(.narrow)"
+	frameSearch = "[data-draw=flame] input"
+	frameFacts  = "[data-draw=flame] .readout > div"
+	rowFilter   = "[data-draw=table] input"
+	placeTitle  = ".place h2"
 )
 
 func TestPage(t *testing.T) {
@@ -65,12 +94,10 @@ func TestPage(t *testing.T) {
 	b.run("inlined on one side", diffOf(t, sideOf("main;f+g", 5, "main;f+h", 5), sideOf("main;f;g", 5, "main;f+h", 5)), func(b tab) {
 		b.shows(".frame.one-sided", "g")
 	})
-	b.run("table", smallDiff(t), tableSortsAndOpens)
-	b.run("scatter plot", smallDiff(t), scatterLeadsToRow)
-	b.run("colour schemes", smallDiff(t), followsColourScheme)
+	b.bothWays("table", smallDiff(t), tableSortsAndOpens)
+	b.run("the address keeps the view", smallDiff(t), addressKeepsView)
 	testOddNames(b)
 	testManyRows(b)
-	testNesting(b)
 	testRuns(b)
 	testEvidence(b)
 }
@@ -82,7 +109,8 @@ func flameByMouse(b tab) {
 	b.shows(".frame.steady", "all", "main", "emit", "io", "emit")
 	b.click(".frame", "parse")
 	b.shows(inView, "parse", "lex")
-	b.shows(".flame + .readout > div", "base 50.00%, test 25.00%, change -25.00%")
+	b.shows(frameFacts, "parse", "With all under it, on this path: old 50.00%, new 25.00%",
+		"Own share, with the code inlined into it: old 50.00%, new 25.00%")
 	b.click("button", "Reset zoom")
 	b.click(".frame.narrow", "1 narrow frame")
 	b.shows(inView, "main", "rare")
@@ -95,53 +123,46 @@ func flameByKeyboard(b tab) {
 	b.press(".flame", kb.ArrowDown+kb.ArrowDown+kb.ArrowRight+kb.Enter)
 	b.shows(inView, "emit", "emit")
 	b.press(".flame", kb.ArrowLeft+kb.ArrowDown)
-	b.shows(".flame + .readout > *", "lex", "base 30.00%, test 5.00%, change -25.00%; inlined in base; inlined in test")
+	b.shows(frameFacts, "lex", "With all under it, on this path: old 30.00%, new 5.00%; inlined in old; inlined in new", "")
 	b.press(".flame", kb.Escape)
-	b.press("[data-draw=flame] input", "EMI")
+	b.press(frameSearch, "EMI")
 	b.shows(".frame.match", "emit", "emit")
-	b.shows("[data-draw=flame] .tools .hint", "2 frames: base 26.00%, test 26.00%, change 0.00%")
-	b.press("[data-draw=flame] input", strings.Repeat(kb.Backspace, 3)+"/^ra|zz/"+kb.Enter)
+	b.shows("[data-draw=flame] .tools .hint", "2 frames, with all under them: old 26.00%, new 26.00%")
+	b.press(frameSearch, strings.Repeat(kb.Backspace, 3))
+	b.keys("/^ra|zz/" + kb.Enter)
 	b.shows(inView, "rare")
 }
 
 func tableSortsAndOpens(b tab) {
 	b.shows(nameCells, "fresh", "parse", "gone")
-	b.click("th button", "base")
+	b.use("th button", "old")
 	b.shows(nameCells, "parse", "emit", "gone")
-	b.click("th button", "function")
-	b.click(".more", "rows")
+	b.use("th button", "function")
+	b.use(".more", "rows")
 	b.shows(nameCells, "emit", "fresh", "gone", "io", "parse", "rare")
-	b.press("[data-draw=table] input", "pars")
-	b.press(".opener button", kb.Enter)
-	b.shows(".detail table td", "30.00%", "5.00%", "a.c:3", "lex", "in lex", "20.00%", "20.00%", "a.c:5", "", "in parse")
-	b.click(nameCells, "parse")
-	b.shows(".detail")
+	b.typeIn(rowFilter, "pars")
+	b.use(nameCells+" a", "parse")
+	b.shows(".place td", "30.00%", "5.00%", "a.c:3", "lex", "in lex", "20.00%", "20.00%", "a.c:5", "", "in parse")
+	b.use(".place button", "Close")
+	b.shows(placeTitle)
+	b.shows(":focus", "parse")
 }
 
-func scatterLeadsToRow(b tab) {
-	if marks := b.texts(".mark.grew, .mark.shrank, path.band[d]"); len(marks) != 4 {
-		b.Errorf("found %d of three real changes and a band", len(marks))
-	}
-	b.click(".mark.grew", "")
-	b.shows(".open > td:last-child", "fresh")
-	b.press(".plot", kb.ArrowLeft+kb.Enter)
-	b.shows(".open > td:last-child", "emit")
-}
-
-func followsColourScheme(b tab) {
-	paper := func() string { return evaluate[string](b, `getComputedStyle(document.body).backgroundColor`) }
-	prefer := func(scheme string) string {
-		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
-			b.Fatal(err)
-		}
-		return paper()
-	}
-	dark, light := prefer("dark"), prefer("light")
-	b.press("header select", kb.End)
-	if dark == light || paper() != dark {
-		b.Errorf("the paper is %s in light, %s in dark, and %s when dark is chosen", light, dark, paper())
-	}
+func addressKeepsView(b tab) {
+	b.click(".frame", "parse")
+	b.typeIn(frameSearch, "lex")
+	b.typeIn(rowFilter, "e")
+	b.click("th button", "function")
+	b.click(nameCells, "gone")
+	b.reopen()
+	b.shows(inView, "parse", "lex")
+	b.shows(".frame.match", "lex")
+	b.shows(nameCells, "emit", "fresh", "gone")
+	b.sees(placeTitle, "gone")
+	b.sees("tr.current a", "gone")
+	b.click(nameCells, "emit")
+	evaluate[bool](b, `new Promise((done) => { addEventListener("popstate", () => done(true)); history.back(); })`)
+	b.shows(placeTitle, "gone")
 }
 
 func testOddNames(b tab) {
@@ -160,53 +181,35 @@ func testOddNames(b tab) {
 		b.shows("title", "proflens")
 		b.click(nameCells, "std::pair")
 		b.press(".flame", kb.ArrowDown)
+		b.reopen()
+		b.shows(placeTitle, names[3])
 		b.fitsNarrowWindow()
 	})
 }
 
-func testManyRows(b tab) {
+func manyRows(t *testing.T) render.Report {
 	var stacks []any
 	for i := range 10_000 {
 		stacks = append(stacks, fmt.Sprint("function_", i), 1+i%7)
 	}
-	report := diffOf(b.T, sideOf(stacks...), sideOf(stacks[2:]...))
+	return diffOf(t, sideOf(stacks...), sideOf(stacks[2:]...))
+}
+
+func testManyRows(b tab) {
+	report := manyRows(b.T)
 	if page := written(b.T, render.FormatHTML, report); !strings.Contains(page, `<script type="application/gzip">`) {
 		b.Error("the data of 10,000 rows is not compressed")
 	}
 	b.run("many rows", report, func(b tab) {
-		b.press("[data-draw=table] input", "n_9876")
+		b.press(rowFilter, "n_9876")
 		b.shows(nameCells, "function_9876")
-		b.press("[data-draw=flame] input", "n_9876"+kb.Enter)
+		b.press(frameSearch, "n_9876"+kb.Enter)
 		b.shows(inView, "function_9876")
 	})
 }
 
-func testNesting(b tab) {
-	var doc render.Document
-	for _, title := range []string{"First", "Second"} {
-		doc.Add(render.Section{Title: title, Blocks: smallDiff(b.T).Document().Blocks})
-	}
-	b.run("sections", render.Report{Document: func() render.Document { return doc }}, func(b tab) {
-		b.click("nav a", "Second")
-		b.shows(":target", "Second")
-		b.click("section + section .mark.grew", "")
-		b.shows("section:first-of-type .open")
-		b.shows("section + section .open > td:last-child", "fresh")
-		b.fitsNarrowWindow()
-	})
-}
-
 func testRuns(b tab) {
-	data, err := scores.Read([]scores.Input{{Path: "times.csv", Reader: strings.NewReader("old,new\n101,95\n99,93\n103,96\n")}},
-		scores.ReadOptions{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	result, err := scores.Compare(data, scores.Options{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.run("runs", Scores(result, RowPerComparison), func(b tab) {
+	b.run("runs", Scores(scoresOf(b.T, "old,new\n101,95\n99,93\n103,96\n"), RowPerComparison), func(b tab) {
 		b.shows(".series code", "old", "new")
 		if runs, intervals := len(b.texts(".run")), len(b.texts(".interval")); runs != 6 || intervals != 2 {
 			b.Errorf("found %d runs and %d intervals, want 6 and 2", runs, intervals)
@@ -215,15 +218,19 @@ func testRuns(b tab) {
 	})
 }
 
-func testEvidence(b tab) {
+func twoFindings() render.Report {
 	result := &crosscheck.Result{Verdict: crosscheck.Disagree}
 	for _, name := range []string{"first", "second"} {
 		result.Findings = append(result.Findings,
 			crosscheck.Finding{Tool: "perf", Claimed: name, Cause: "one cause", Evidence: "It is stale.\n$ nm " + name})
 	}
-	b.run("evidence", Crosscheck(result, 1), func(b tab) {
-		b.click(".more", "rows")
-		b.click("td", "second")
+	return Crosscheck(result, 1)
+}
+
+func testEvidence(b tab) {
+	b.bothWays("evidence", twoFindings(), func(b tab) {
+		b.use(".more", "rows")
+		b.use("tr + tr > .opener button", "")
 		b.shows(".detail pre", "nm second")
 	})
 }

@@ -78,12 +78,7 @@ func Investigation(result *investigate.Result) render.Report {
 		for _, d := range result.Diffs {
 			section(diffTitle(d), Diff(shortDiff(d.ByFunction, reportRows)))
 			if d.ByInline != nil {
-				short := shortDiff(d.ByInline, reportRows)
-				if p := short.Pictures; p != nil {
-					// Its flame graph would be the one above.
-					short.Pictures = &compare.Pictures[compare.DiffRow]{Rows: p.Rows, Noise: p.Noise}
-				}
-				section(diffTitle(d)+", without inlining", Diff(short))
+				section(diffTitle(d)+", without inlining", Diff(shortDiff(d.ByInline, reportRows)))
 			}
 		}
 		for i, fit := range []*compare.OverfitResult{result.Overfit, result.ProfileOverfit} {
@@ -101,7 +96,7 @@ func Investigation(result *investigate.Result) render.Report {
 			doc.Add(render.Section{Title: "What was compared", Blocks: []render.Block{facts}})
 		}
 		return doc
-	}}
+	}, Page: func() render.Document { return investigationPage(result) }}
 }
 
 func conclusionBlocks(result *investigate.Result, notRun []investigate.NotRun) []render.Block {

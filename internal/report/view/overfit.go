@@ -13,35 +13,66 @@ import (
 // Overfit describes how well benchmarks stand for the field.
 func Overfit(result *compare.OverfitResult) render.Report {
 	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
-		doc := render.Document{}
-		doc.Add(render.Facts{
-			{Name: "field", Value: render.Text(sideText(result.Field))},
-			{Name: "benchmark", Value: render.Text(sideText(result.Benchmark))},
-			{Name: "distance", Value: render.Text(estimateText(result.Spacing, result.By))},
-			{Name: "field coverage", Value: render.Optional(result.FieldCoverage, render.Percent)},
-			{Name: "verdict", Value: render.Text(string(result.Verdict))},
-		}, render.Paragraph(result.Reason+" "+strings.Join(result.Meaning, " ")), overfitCSV(result))
-		if len(result.Ranking) > 1 {
-			doc.Add(rankingTable(result))
-		}
-		if result.Mixture != nil {
-			doc.Add(render.Paragraph(mixtureText(result.Mixture)))
-		}
-		doc.Add(unlessEmpty(fitTable("Hot in the field, cold in the benchmark", result.Missed, result.By))...)
-		doc.Add(unlessEmpty(fitTable("Paths that the benchmark does not take", result.MissedLines, compare.ByLine))...)
-		doc.Add(unlessEmpty(fitTable("Overweighted by the benchmark", result.Overweighted, result.By))...)
-		doc.Add(unlessEmpty(fitTable("Not judged: no part of the program", result.LeftOut, compare.ByDSO))...)
-		if result.Pictures != nil {
-			doc.Add(pairFigures(result.Pictures, result.By, "field", "benchmark")...)
-			doc.Add(render.OnlyHTML(fitTable("", everyFit(result.Pictures.Rows), result.By)))
-		}
-		doc.Add(branchBlocks(result.Branches, "field", "benchmark")...)
-		for _, row := range slices.Concat(result.Missed, result.MissedLines, result.Overweighted) {
-			doc.Add(labelNames(row.Label))
-		}
-		doc.Add(unlessEmpty(blendTable(result.Blends))...)
-		return doc
+		return render.Document{Blocks: append(overfitBlocks(result, overfitPlace{}), overfitCSV(result))}
+	}, Page: func() render.Document {
+		tone := map[compare.Fit]render.Tone{compare.FitRepresentative: render.Good, compare.FitOverfit: render.Bad}[result.Verdict]
+		verdict := render.Verdict{Text: fitVerdicts[result.Verdict], Tone: tone}
+		return render.Document{Blocks: append([]render.Block{verdict}, overfitBlocks(result, overfitPlace{})...)}
 	}}
+}
+
+var fitVerdicts = map[compare.Fit]string{
+	compare.FitRepresentative: "The benchmark stands for the field.", compare.FitDrifted: "The benchmark has drifted from the field.",
+	compare.FitOverfit: "The benchmark is overfit.", compare.FitInconclusive: "The benchmark cannot be judged.",
+}
+
+// An overfitPlace says where the functions' places show the shares: in a scope of their own, or as heat.
+type overfitPlace struct {
+	scope string
+	heat  bool
+}
+
+func overfitBlocks(result *compare.OverfitResult, place overfitPlace) []render.Block {
+	doc, p := render.Document{}, pair{sides: [2]string{"field", "benchmark"}, scope: place.scope}
+	doc.Add(render.Facts{
+		{Name: "field", Value: render.Text(sideText(result.Field))},
+		{Name: "benchmark", Value: render.Text(sideText(result.Benchmark))},
+		{Name: "distance", Value: render.Text(estimateText(result.Spacing, result.By))},
+		{Name: "field coverage", Value: render.Optional(result.FieldCoverage, render.Percent)},
+		{Name: "verdict", Value: render.Text(string(result.Verdict))},
+	}, render.Paragraph(result.Reason+" "+strings.Join(result.Meaning, " ")))
+	if len(result.Ranking) > 1 {
+		doc.Add(rankingTable(result))
+	}
+	if result.Mixture != nil {
+		doc.Add(render.Paragraph(mixtureText(result.Mixture)))
+	}
+	// Only the table of every row adds to the places. The others lead there.
+	list := func(title string, rows []compare.FitRow, by compare.Grouping) {
+		table := p.fitTable(title, rows, by)
+		if table.About.Topic = ""; by != result.By {
+			table.About = nil
+		}
+		doc.Add(unlessEmpty(table)...)
+	}
+	list("Hot in the field, cold in the benchmark", result.Missed, result.By)
+	list("Paths that the benchmark does not take", result.MissedLines, compare.ByLine)
+	list("Overweighted by the benchmark", result.Overweighted, result.By)
+	list("Not judged: no part of the program", result.LeftOut, compare.ByDSO)
+	if result.Pictures != nil {
+		every, figures := p.fitTable("", everyFit(result.Pictures.Rows), result.By), p.figures(result.Pictures, result.By)
+		if place.heat {
+			every.About.Topic, every.About.Title = render.HeatTopic, "Own share of the profile"
+			every.About.DetailTitle, every.About.Unquoted = "Hot lines in the compiler profiles", ""
+		}
+		doc.Add(render.OnlyHTML(append(figures, every)...))
+	}
+	doc.Add(branchBlocks(result.Branches, "field", "benchmark")...)
+	for _, row := range slices.Concat(result.Missed, result.MissedLines, result.Overweighted) {
+		doc.Add(labelNames(row.Label))
+	}
+	doc.Add(unlessEmpty(blendTable(result.Blends))...)
+	return doc.Blocks
 }
 
 func rankingTable(result *compare.OverfitResult) *render.Table {
@@ -64,15 +95,19 @@ func mixtureText(mixture *compare.Mixture) string {
 		words.List(parts, len(parts)), mixture.Distance, words.Percent(mixture.FieldCoverage))
 }
 
-func fitTable(title string, rows []compare.FitRow, by compare.Grouping) *render.Table {
-	table := &render.Table{
-		Title: title, Columns: []string{"field", "benchmark", groupingNoun(by)}, DetailColumns: lineColumns("field", "benchmark"),
-	}
-	for _, row := range rows {
-		table.Add(render.Optional(row.FieldShare, render.Percent), render.Optional(row.BenchmarkShare, render.Percent),
+func (p pair) fitTable(title string, rows []compare.FitRow, by compare.Grouping) *render.Table {
+	table := &render.Table{Title: title, Columns: []string{"field", "benchmark", "change", groupingNoun(by)}}
+	labels := make([]compare.Label, len(rows))
+	for i, row := range rows {
+		change := render.NA()
+		if row.FieldShare != nil && row.BenchmarkShare != nil {
+			change = render.Change(*row.BenchmarkShare - *row.FieldShare)
+		}
+		table.Add(render.Optional(row.FieldShare, render.Percent), render.Optional(row.BenchmarkShare, render.Percent), change,
 			labelCell(row.Label, by))
-		table.Details = append(table.Details, labelDetail(row.Label, ""))
+		labels[i], table.Details = row.Label, append(table.Details, labelDetail(row.Label, ""))
 	}
+	p.about(table, labels, by)
 	return table
 }
 

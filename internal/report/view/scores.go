@@ -22,21 +22,11 @@ func scoresDocument(result *scores.Result, rows Rows, moreNotes ...string) rende
 	var doc render.Document
 	doc.Add(scoreRows(result, rows))
 	findings := scoreFindings(result)
-	if len(findings) > 0 {
-		doc.Add(render.OnlyHTML(findings))
-	}
-	doc.Add(runsFigure(result)...)
-	if len(result.Samples) > 0 {
-		table := scoreTable(result)
-		doc.Add(render.NotHTML(table), render.OnlyHTML(verdictFirst(*table)))
-	}
-	doc.Add(unlessEmpty(geoMeanTable(result.GeoMeans))...)
-	if len(findings) > 0 {
-		doc.Add(render.NotHTML(findings))
-	}
-	if notes := append(scoreNotes(result), moreNotes...); len(notes) > 0 {
-		doc.Add(render.Heading("Notes"), notes)
-	}
+	page := slices.Concat(scoresAnswer(result), onlyIf(len(findings) > 0, findings), scoresEvidence(result, moreNotes...))
+	notes := append(scoreNotes(result), moreNotes...)
+	doc.Add(render.OnlyHTML(page...), render.NotHTML(slices.Concat(
+		unlessEmpty(scoreTable(result)), unlessEmpty(geoMeanTable(result.GeoMeans)), onlyIf(len(findings) > 0, findings),
+		onlyIf(len(notes) > 0, render.Heading("Notes"), notes))...))
 	return doc
 }
 
@@ -95,28 +85,6 @@ func scoreTable(result *scores.Result) *render.Table {
 		}
 	}
 	return table
-}
-
-// verdictFirst rearranges scoreTable for a page, on which the last columns may be out of view.
-func verdictFirst(table render.Table) *render.Table {
-	table.Title = cmp.Or(table.Title, "Every metric")
-	from, to := slices.Index(table.Columns, "verdict"), slices.Index(table.Columns, "mean")
-	// What the machine cannot count names no side, and goes last.
-	table.Rows = slices.SortedStableFunc(slices.Values(table.Rows), func(a, b []render.Cell) int {
-		return min(len(b[to-1].Text), 1) - min(len(a[to-1].Text), 1)
-	})
-	if from >= 0 {
-		table.Columns = moved(table.Columns, from, to)
-		for i, row := range table.Rows {
-			table.Rows[i] = moved(row, from, to)
-		}
-	}
-	return &table
-}
-
-// moved is a copy of items in which one has an earlier place.
-func moved[T any](items []T, from, to int) []T {
-	return slices.Concat(items[:to], items[from:from+1], items[to:from], items[from+1:])
 }
 
 // shortLabel keeps long command lines from widening every row. The notes spell them out.

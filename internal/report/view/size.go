@@ -15,33 +15,66 @@ import (
 // Size describes how code size differs between two builds.
 func Size(r *size.Result) render.Report {
 	return render.Report{Result: r, Diagnostics: r.Diagnostics, Document: func() render.Document {
-		doc := render.Document{Blocks: []render.Block{render.Paragraph(SizeVerdict(r)), sizeFacts(r), sizeParts(r)}}
-		doc.Add(sizeMissing(r)...)
-		manyFiles := r.FilesTotal > 1
-		if manyFiles {
-			doc.Add(sizeRankings("file", &r.FileSummary, r.Metric, false)...)
-		}
-		if r.Hot != nil {
-			doc.Add(sizeFootprint(r.Hot), sizeTable("Hottest functions", "function", r.Rows, manyFiles))
-		}
-		doc.Add(sizeRankings("function", &r.FunctionSummary, r.Metric, manyFiles)...)
-		doc.Add(sizeInlining(r)...)
-		sections := slices.DeleteFunc(slices.Clone(r.Sections), func(row *size.Row) bool { return row.Base+row.Test == 0 })
-		doc.Add(unlessEmpty(sizeTable("Sections, in bytes", "kind", sections, false))...)
-		doc.Add(sizeCSV(r))
-		return doc
+		return render.Document{Blocks: append(sizeBlocks(r, [2]string{"base", "test"}), sizeCSV(r))}
 	}}
 }
 
-// SizeVerdict is the result in one sentence.
-func SizeVerdict(r *size.Result) string {
+// A sizeView shows a comparison of two named builds.
+type sizeView struct {
+	*size.Result
+	sides [2]string
+	// hosts are the listed functions into which either build inlined a function.
+	hosts map[string][]inlinedIn
+}
+
+type inlinedIn struct {
+	host string
+	size.Inlining
+}
+
+func sizeBlocks(result *size.Result, sides [2]string) []render.Block {
+	r := sizeView{result, sides, inliningHosts(result)}
+	tone := map[size.Verdict]render.Tone{size.Regression: render.Bad, size.Improvement: render.Good}[r.Verdict]
+	doc := render.Document{Blocks: []render.Block{
+		render.NotHTML(render.Paragraph(r.verdict())), render.OnlyHTML(render.Verdict{Text: r.verdict(), Tone: tone}), r.facts(), r.parts(),
+	}}
+	doc.Add(sizeMissing(result)...)
+	manyFiles := r.FilesTotal > 1
+	if manyFiles {
+		doc.Add(r.rankings("file", &r.FileSummary, false)...)
+	}
+	if r.Hot != nil {
+		doc.Add(r.footprint(), r.table("Hottest functions", "function", r.Rows, manyFiles))
+	}
+	doc.Add(r.rankings("function", &r.FunctionSummary, manyFiles)...)
+	doc.Add(r.inlining()...)
+	sections := slices.DeleteFunc(slices.Clone(r.Sections), func(row *size.Row) bool { return row.Base+row.Test == 0 })
+	doc.Add(unlessEmpty(r.table("Sections, in bytes", "kind", sections, false))...)
+	return doc.Blocks
+}
+
+func inliningHosts(r *size.Result) map[string][]inlinedIn {
+	s, seen, hosts := &r.FunctionSummary, map[*size.Row]bool{}, map[string][]inlinedIn{}
+	for _, row := range slices.Concat(r.Rows, s.Regressions, s.Improvements, s.RelativeRegressions, s.RelativeImprovements) {
+		if seen[row] {
+			continue
+		}
+		seen[row] = true
+		for _, c := range row.Inlining {
+			hosts[c.Name] = append(hosts[c.Name], inlinedIn{row.Name, c})
+		}
+	}
+	return hosts
+}
+
+func (r sizeView) verdict() string {
 	sentence := fmt.Sprintf("The total is the same: %s %s", figure(r.TestTotal).Text, sizeUnit(r.Metric))
 	if r.Verdict != size.Same {
 		formats := map[size.Verdict]string{
-			size.Regression:  "A regression: test has %s more %s than base",
-			size.Improvement: "An improvement: test has %s fewer %s than base",
+			size.Regression:  "A regression: %s has %s more %s than %s",
+			size.Improvement: "An improvement: %s has %s fewer %s than %s",
 		}
-		sentence = fmt.Sprintf(formats[r.Verdict], figure(math.Abs(r.Delta)).Text, sizeUnit(r.Metric))
+		sentence = fmt.Sprintf(formats[r.Verdict], r.sides[1], figure(math.Abs(r.Delta)).Text, sizeUnit(r.Metric), r.sides[0])
 		if r.Relative != nil {
 			sentence += " (" + render.Change(*r.Relative).Text + ")"
 		}
@@ -82,13 +115,13 @@ func growth(delta float64) render.Cell {
 	return cell
 }
 
-func sizeFacts(r *size.Result) render.Facts {
+func (r sizeView) facts() render.Facts {
 	tally := func(s size.Summary) render.Cell {
 		return render.Text(fmt.Sprintf("%s improved, %s regressed, %s unchanged", words.Number(s.Improved),
 			words.Number(s.Regressed), words.Number(s.Unchanged)))
 	}
-	missing := fmt.Sprintf("%s from base, %s from test, of %s", words.Number(r.MissingBase),
-		words.Number(r.MissingTest), words.Count(r.FilesTotal, "file"))
+	missing := fmt.Sprintf("%s from %s, %s from %s, of %s", words.Number(r.MissingBase), r.sides[0],
+		words.Number(r.MissingTest), r.sides[1], words.Count(r.FilesTotal, "file"))
 	if len(r.Missing) == 0 {
 		missing = "none; " + words.Count(r.FilesTotal, "file") + " compared"
 	}
@@ -99,14 +132,14 @@ func sizeFacts(r *size.Result) render.Facts {
 	}
 }
 
-func sizeParts(r *size.Result) *render.Table {
-	table := &render.Table{Columns: []string{sizeUnit(r.Metric), "functions", "base", "test", "delta"}}
+func (r sizeView) parts() *render.Table {
+	table := &render.Table{Columns: []string{sizeUnit(r.Metric), "functions", r.sides[0], r.sides[1], "delta"}}
 	add := func(name string, p size.Part) {
 		table.Add(render.Text(name), render.Int(p.Functions), figure(p.Base), figure(p.Test), growth(p.Test-p.Base))
 	}
 	add("on both sides", r.Common)
-	add("only in base", r.Removed)
-	add("only in test", r.Added)
+	add("only in "+r.sides[0], r.Removed)
+	add("only in "+r.sides[1], r.Added)
 	add("total", size.Part{Functions: r.Common.Functions + r.Removed.Functions + r.Added.Functions, Base: r.BaseTotal, Test: r.TestTotal})
 	return table
 }
@@ -119,15 +152,15 @@ func sizeMissing(r *size.Result) []render.Block {
 	return unlessEmpty(table)
 }
 
-func sizeRankings(noun string, s *size.Summary, metric size.Metric, withFile bool) (blocks []render.Block) {
+func (r sizeView) rankings(noun string, s *size.Summary, withFile bool) (blocks []render.Block) {
 	add := func(kind string, all int, byAmount, inPercent []*size.Row) {
 		title := "Top " + kind + " by " + noun
 		if len(byAmount) < all {
 			title += fmt.Sprintf(" (%d of %s)", len(byAmount), words.Number(all))
 		}
-		blocks = append(blocks, unlessEmpty(sizeTable(title+", in "+sizeUnit(metric), noun, byAmount, withFile))...)
+		blocks = append(blocks, unlessEmpty(r.table(title+", in "+sizeUnit(r.Metric), noun, byAmount, withFile))...)
 		if len(inPercent) > 0 && !slices.Equal(inPercent, byAmount) {
-			blocks = append(blocks, sizeTable("Top "+kind+" by "+noun+", in percent", noun, inPercent, withFile))
+			blocks = append(blocks, r.table("Top "+kind+" by "+noun+", in percent", noun, inPercent, withFile))
 		}
 	}
 	add("regressions", s.Regressed, s.Regressions, s.RelativeRegressions)
@@ -135,14 +168,14 @@ func sizeRankings(noun string, s *size.Summary, metric size.Metric, withFile boo
 	return blocks
 }
 
-func sizeTable(title, noun string, rows []*size.Row, withFile bool) *render.Table {
+func (r sizeView) table(title, noun string, rows []*size.Row, withFile bool) *render.Table {
 	c := newColumns(rows)
 	c.table.Title = title
 	if len(rows) > 0 && rows[0].Share != nil {
 		c.add("share", func(r *size.Row) render.Cell { return render.Percent(*r.Share) })
 	}
-	c.add("base", func(r *size.Row) render.Cell { return figure(r.Base) })
-	c.add("test", func(r *size.Row) render.Cell { return figure(r.Test) })
+	c.add(r.sides[0], func(r *size.Row) render.Cell { return figure(r.Base) })
+	c.add(r.sides[1], func(r *size.Row) render.Cell { return figure(r.Test) })
 	c.add("delta", func(r *size.Row) render.Cell { return growth(r.Delta) })
 	c.add("change", func(r *size.Row) render.Cell {
 		cell := render.Optional(r.Relative, render.Change)
@@ -155,13 +188,34 @@ func sizeTable(title, noun string, rows []*size.Row, withFile bool) *render.Tabl
 		c.add("file", func(r *size.Row) render.Cell { return render.Text(r.File) })
 	}
 	c.add(noun, func(r *size.Row) render.Cell { return render.Text(qualified(r.Name, r.Source, r.Aliases)) })
-	c.open([]string{"base copies", "test copies", "base bytes", "test bytes", "inlined callee", "within"}, sizeDetail)
+	if noun == "function" {
+		r.about(c.table, rows)
+	}
 	return c.table
 }
 
-func sizeDetail(row *size.Row) render.Detail {
-	detail := render.Detail{Notes: aliasNote(row.Aliases)}
+// about makes a table of functions a part of their places.
+func (r sizeView) about(table *render.Table, rows []*size.Row) {
+	first := slices.Index(table.Columns[:len(table.Columns)-1], "delta") - 2
+	table.About = &render.About{
+		Column: len(table.Columns) - 1, Topic: render.CompilerTopic, Title: "Size, in " + sizeUnit(r.Metric), Bars: []int{first, first + 1},
+		DetailTitle: "Callees that were inlined differently",
+	}
+	base, test := r.sides[0], r.sides[1]
+	table.DetailColumns = []string{base + " copies", test + " copies", base + " bytes", test + " bytes", "inlined callee", "within"}
+	for _, row := range rows {
+		table.About.Functions, table.Details = append(table.About.Functions, row.Name), append(table.Details, r.detail(row))
+	}
+}
+
+func (r sizeView) detail(row *size.Row) render.Detail {
+	detail := render.Detail{Notes: aliasNote(row.Aliases), Functions: slices.Clone(row.Aliases)}
+	if row.Only != "" {
+		note, hosts := r.onlyNote(row)
+		detail.Notes, detail.Functions = append(detail.Notes, note), append(detail.Functions, hosts...)
+	}
 	for _, c := range row.Inlining {
+		detail.Functions = append(detail.Functions, c.Name)
 		detail.Rows = append(detail.Rows, []render.Cell{
 			render.Int(c.BaseCopies), render.Int(c.TestCopies), render.Int(c.BaseBytes), render.Int(c.TestBytes),
 			render.Text(c.Name), render.Text(c.Within),
@@ -170,10 +224,28 @@ func sizeDetail(row *size.Row) render.Detail {
 	return detail
 }
 
-func sizeFootprint(hot *size.Hot) *render.Table {
-	c := newColumns([]size.Footprint{hot.Base, hot.Test})
+// onlyNote says where the build that lacks a function has its code.
+func (r sizeView) onlyNote(row *size.Row) (note string, hosts []string) {
+	has, lacks := r.sides[1], r.sides[0]
+	if row.Only == "base" {
+		has, lacks = lacks, has
+	}
+	for _, in := range r.hosts[row.Name] {
+		if row.Only == "test" && in.BaseCopies > 0 || row.Only == "base" && in.TestCopies > 0 {
+			hosts = words.AppendNew(hosts, in.host)
+		}
+	}
+	note = fmt.Sprintf("It is a function of its own only in %s. ", has)
+	if len(hosts) == 0 {
+		return note + fmt.Sprintf("In the functions listed here, no copy that %s inlined was found.", lacks), nil
+	}
+	return note + fmt.Sprintf("In %s it is inlined into %s.", lacks, words.List(hosts, 5)), hosts
+}
+
+func (r sizeView) footprint() *render.Table {
+	c := newColumns([]size.Footprint{r.Hot.Base, r.Hot.Test})
 	c.table.Title, c.table.Columns = "The code that holds 99% of the samples", []string{"side"}
-	c.table.Rows = [][]render.Cell{{render.Text("base")}, {render.Text("test")}}
+	c.table.Rows = [][]render.Cell{{render.Text(r.sides[0])}, {render.Text(r.sides[1])}}
 	for side, f := range c.rows {
 		if !f.Recorded {
 			c.table.Rows[side][0].Text += " (estimated)"
@@ -187,20 +259,20 @@ func sizeFootprint(hot *size.Hot) *render.Table {
 	return c.table
 }
 
-// sizeInlining shows a few callees of each function, and none that came or went with another.
-func sizeInlining(r *size.Result) []render.Block {
+// inlining shows a few callees of each function, and none that came or went with another.
+func (r sizeView) inlining() []render.Block {
 	const most = 3
 	table := &render.Table{
-		Title: "Inlining behind the changes", Columns: []string{"function", "inlined", "base bytes", "test bytes", "callee"},
+		Title: "Inlining behind the changes", Columns: []string{"function", "inlined", r.sides[0] + " bytes", r.sides[1] + " bytes", "callee"},
 	}
 	for _, row := range r.Rows {
 		outer := slices.DeleteFunc(slices.Clone(row.Inlining), func(c size.Inlining) bool { return c.Within != "" })
 		for i, c := range outer[:min(len(outer), most)] {
 			name, how := qualified(row.Name, row.Source, nil), fmt.Sprintf("%d → %d copies", c.BaseCopies, c.TestCopies)
 			if c.BaseCopies == 0 {
-				how = "only in test"
+				how = "only in " + r.sides[1]
 			} else if c.TestCopies == 0 {
-				how = "only in base"
+				how = "only in " + r.sides[0]
 			}
 			if i == most-1 && len(outer) > most {
 				c.Name += fmt.Sprintf(" (and %d more)", len(outer)-most)
@@ -209,7 +281,8 @@ func sizeInlining(r *size.Result) []render.Block {
 				render.Int(c.TestBytes), render.Text(c.Name))
 		}
 	}
-	return unlessEmpty(table)
+	// A page has all of this in the functions' places.
+	return []render.Block{render.NotHTML(unlessEmpty(table)...)}
 }
 
 func sizeCSV(r *size.Result) *render.Table {

@@ -13,23 +13,23 @@ import (
 // Top describes where a profile's weight lies.
 func Top(result *compare.TopResult) render.Report {
 	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
-		facts := render.Facts{
-			{Name: "event", Value: render.Text(result.Event)},
-			{Name: "samples", Value: render.Optional(result.Samples, render.Int)},
-			{Name: "total", Value: amount(float64(result.Total), result.Unit)},
-		}
-		if result.OmittedShare > 0 {
-			facts = append(facts, render.Fact{Name: "left out of the listing", Value: render.Percent(result.OmittedShare)})
-		}
-		facts = append(facts, stacksFact(result.CompleteStacks)...)
-		doc := render.Document{Blocks: []render.Block{facts, topNames(result.Rows)}}
-		if result.Pictures != nil {
-			doc.Add(flameFigure(result.Pictures.Flame, nil, "share"), tableHeading(result.By))
-		}
+		doc := render.Document{Blocks: []render.Block{topFacts(result), topNames(result.Rows)}}
 		doc.Add(topTable(result), topCSV(result))
 		doc.Add(cutRows(result.Pictures, len(result.Rows), result.RowCount)...)
 		return doc
-	}}
+	}, Page: func() render.Document { return topPage(result) }}
+}
+
+func topFacts(result *compare.TopResult) render.Facts {
+	facts := render.Facts{
+		{Name: "event", Value: render.Text(result.Event)},
+		{Name: "samples", Value: render.Optional(result.Samples, render.Int)},
+		{Name: "total", Value: amount(float64(result.Total), result.Unit)},
+	}
+	if result.OmittedShare > 0 {
+		facts = append(facts, render.Fact{Name: "left out of the listing", Value: render.Percent(result.OmittedShare)})
+	}
+	return append(facts, stacksFact(result.CompleteStacks)...)
 }
 
 func stacksFact(complete *float64) render.Facts {
@@ -72,9 +72,6 @@ func topTable(result *compare.TopResult) *render.Table {
 		return render.Text(label)
 	})
 	columns.addUnlessBlank("function", func(r compare.TopRow) string { return r.Function })
-	if result.Pictures != nil {
-		columns.open(lineColumns("share"), topDetail)
-	}
 	return columns.table
 }
 

@@ -1,5 +1,5 @@
-// Package browser opens HTML reports in headless Chromium, for tests,
-// benchmarks and the README's picture.
+// Package browser opens HTML reports in headless Chromium or Firefox, for
+// tests, benchmarks and the README's picture.
 package browser
 
 import (
@@ -25,14 +25,21 @@ func Start(ctx context.Context) (tab context.Context, cancel func()) {
 	}
 }
 
+// ready finds the body of a report that has been drawn.
+const ready = "body.ready"
+
+func fileURL(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	return (&url.URL{Scheme: "file", Path: path}).String(), err
+}
+
 // Open loads a report, and waits until its tables and figures are painted.
 func Open(tab context.Context, path string) error {
-	path, err := filepath.Abs(path)
+	address, err := fileURL(path)
 	if err != nil {
 		return err
 	}
-	address := url.URL{Scheme: "file", Path: path}
-	if err := chromedp.Do(tab, chromedp.Navigate(address.String()), chromedp.WaitReady(chromedp.CSS("body.ready"))); err != nil {
+	if err := chromedp.Do(tab, chromedp.Navigate(address), chromedp.WaitReady(chromedp.CSS(ready))); err != nil {
 		return err
 	}
 	return Settle(tab)

@@ -34,9 +34,10 @@ const layout = `<!DOCTYPE html>
 <style>%s</style>
 </head>
 <body>
-<header><h1>%[3]s</h1></header>
-%[5]s<main>
-%s</main>
+<header>%[5]s</header>
+<main>
+<h1 id="top">%[3]s</h1>
+%[6]s</main>
 <footer><details><summary>Made by proflens. Figures are drawn with D3, under these licences.</summary>
 <pre>%s</pre></details></footer>
 <script>%s</script>

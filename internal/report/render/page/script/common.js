@@ -1,12 +1,11 @@
-/* exported percent, describeShares, count, addButton, addSearch, addKey, matcher, onWidth, onKeys */
+/* exported percent, describeShares, count, addButton, addSearch, addKey, matcher, noMatch, onWidth, onKeys, onLink */
 
 /**
- * Keeps two digits of a share too small for two decimals.
+ * Has the two decimals that the tables have.
  * @param {number} share
  */
 function percent(share) {
-  const value = 100 * share;
-  return `${value !== 0 && Math.abs(value) < 0.01 ? value.toPrecision(2) : value.toFixed(2)}%`;
+  return `${(100 * share).toFixed(2)}%`;
 }
 
 /**
@@ -14,10 +13,8 @@ function percent(share) {
  * @param {(number | null)[]} shares null where a truncated listing lacks the row
  */
 function describeShares(sides, shares) {
-  const text = shares.map((share, i) => `${sides[i]} ${share === null ? "not listed" : percent(share)}`).join(", ");
-  const [base, test = null] = shares;
-  if (base === null || test === null) return text;
-  return `${text}, change ${test > base ? "+" : ""}${percent(test - base)}`;
+  const named = (/** @type {number} */ i) => (sides.length > 1 ? `${sides[i]} ` : "");
+  return shares.map((share, i) => named(i) + (share === null ? "not listed" : percent(share))).join(", ");
 }
 
 /**
@@ -43,8 +40,8 @@ function addButton(parent, label, act) {
  * @param {(query: string) => void} act
  */
 function addSearch(parent, label, act) {
-  const input = parent.append("input").attr("type", "search").attr("placeholder", label).attr("aria-label", label);
-  return input.on("input", () => act(input.property("value")));
+  const input = parent.append("input").attr("type", "search").attr("placeholder", `${label}: text or /pattern/`).attr("aria-label", label);
+  return input.attr("spellcheck", false).on("input", () => act(input.property("value").trim()));
 }
 
 /**
@@ -61,21 +58,35 @@ function addKey(legend, classes, mark, meaning) {
 }
 
 /**
- * A query is plain text in any case, since C++ names are full of a pattern's
- * special characters. Between slashes it is a regular expression.
+ * Returns the regular expression between a query's slashes, if there is a whole one.
+ * @param {string} query
+ */
+function pattern(query) {
+  const source = /^\/(.+)\/$/.exec(query)?.[1];
+  try {
+    return source ? new RegExp(source, "i") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Any other query is plain text in any case, since C++ names are full of a pattern's special characters.
  * @param {string} query
  * @returns {(text: string) => boolean}
  */
 function matcher(query) {
-  const source = /^\/(.+)\/$/.exec(query)?.[1];
-  try {
-    const pattern = source && new RegExp(source, "i");
-    if (pattern) return (text) => pattern.test(text);
-  } catch {
-    // A half-typed pattern is searched for as text.
-  }
-  const wanted = query.toLowerCase();
-  return (text) => text.toLowerCase().includes(wanted);
+  const [expression, wanted] = [pattern(query), query.toLowerCase()];
+  return expression ? (text) => expression.test(text) : (text) => text.toLowerCase().includes(wanted);
+}
+
+/**
+ * Says how a query that found nothing was read.
+ * @param {string} query
+ */
+function noMatch(query) {
+  if (pattern(query)) return "Nothing matches this pattern.";
+  return query.startsWith("/") ? "This is no valid /pattern/, and nothing has this text." : "Nothing has this text. Write a pattern as /a.*b/.";
 }
 
 /**
@@ -89,7 +100,8 @@ function onWidth(box, draw) {
   draw(width);
   new ResizeObserver(() =>
     requestAnimationFrame(() => {
-      if (node.clientWidth !== width) draw((width = node.clientWidth));
+      // A fold that closes takes the width away.
+      if (node.clientWidth && node.clientWidth !== width) draw((width = node.clientWidth));
     }),
   ).observe(node);
 }
@@ -106,5 +118,19 @@ function onKeys(box, label, actions) {
     if (!Object.hasOwn(actions, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     actions[event.key]();
+  });
+}
+
+/**
+ * Follows links within the page, but leaves to the browser those that open in another tab.
+ * @param {string} selector
+ * @param {(link: Element) => void} follow
+ */
+function onLink(selector, follow) {
+  document.addEventListener("click", (event) => {
+    const link = /** @type {Element} */ (event.target).closest(selector);
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    follow(link);
   });
 }

@@ -1,4 +1,4 @@
-/* exported drawFlame */
+/* exported drawFlame, revealFrame */
 
 const frameHeight = 20;
 /** Without call chains the first level is crowded, so it is tall enough for upright names. */
@@ -6,13 +6,34 @@ const uprightHeight = 170;
 /** Frames narrower than this many pixels are drawn together, as one block. */
 const narrowestFrame = 2;
 
+/** @type {Map<string, FlameGraph>} */
+const flameGraphs = new Map();
+
 /**
  * @param {Box} box
  * @param {FlameData} data
+ * @param {string} id
  */
-function drawFlame(box, data) {
-  const graph = new FlameGraph(box, data);
+function drawFlame(box, data, id) {
+  const graph = new FlameGraph(box, data, id);
+  flameGraphs.set(id, graph);
+  address.follow(() => graph.restore());
   onWidth(graph.canvas, () => graph.draw());
+}
+
+/**
+ * Zooms a flame graph to a function's widest frame.
+ * @param {string} id
+ * @param {number} name
+ */
+function revealFrame(id, name) {
+  goTo(id);
+  const graph = flameGraphs.get(id);
+  if (!graph) return;
+  const frames = graph.tree.root.descendants().filter((frame) => frame.value && graph.tree.functionOf(frame) === name);
+  if (frames.length) graph.zoom(frames.reduce((a, b) => ((b.value ?? 0) > (a.value ?? 0) ? b : a)));
+  graph.showCurrent();
+  graph.canvas.node()?.focus({ preventScroll: true });
 }
 
 /**
@@ -30,9 +51,13 @@ class FlameGraph {
   /**
    * @param {Box} box
    * @param {FlameData} data
+   * @param {string} id
    */
-  constructor(box, data) {
+  constructor(box, data, id) {
     this.data = data;
+    this.id = id;
+    /** The side whose shares are the widths, or "" for the mean. */
+    this.side = "";
     this.tree = new FlameTree(data);
     this.zoomed = this.tree.root;
     /** The part of the layout, from 0 to 1, that is in view. */
@@ -40,17 +65,18 @@ class FlameGraph {
     this.current = this.tree.root;
     this.found = this.tree.search("");
 
-    this.addTools(box.append("div").attr("class", "tools"));
+    this.tools = box.attr("data-scope", data.scope).append("div").attr("class", "tools");
+    this.addTools(this.tools);
+    this.readout = box.append("div").attr("class", "readout").attr("role", "status");
     this.canvas = box.append("div").attr("class", "flame");
     this.levels = this.canvas.append("div");
-    this.readout = box.append("div").attr("class", "readout").attr("role", "status");
     addFlameLegend(box, data);
     onKeys(this.canvas, "Flame graph", {
       ArrowUp: () => this.moveTo(this.current.parent),
       ArrowDown: () => this.moveTo(this.current.children?.find((child) => child.value)),
       ArrowLeft: () => this.moveTo(this.tree.sibling(this.current, -1)),
       ArrowRight: () => this.moveTo(this.tree.sibling(this.current, 1)),
-      Enter: () => this.zoom(this.current),
+      Enter: () => this.choose(this.current),
       Escape: () => this.zoom(this.tree.root),
     });
     this.canvas.on("mouseleave", () => this.describe(this.current));
@@ -59,26 +85,59 @@ class FlameGraph {
   /** @param {Box} tools */
   addTools(tools) {
     const search = addSearch(tools, "Search frames", (query) => {
-      this.found = this.tree.search(query);
-      const total = `${count(this.found.frames.length, "frame")}: ${describeShares(this.tree.sideNames, this.found.shares)}`;
-      matches.text(query && (this.found.frames.length ? total : "No frame matches"));
+      this.search(query);
       this.draw();
+      this.remember();
     });
     search.on("keydown", (/** @type {KeyboardEvent} */ event) => {
       const frames = this.found.frames.filter((frame) => frame.value);
-      if (event.key === "Enter" && frames.length) this.zoom(frames[(frames.indexOf(this.zoomed) + 1) % frames.length]);
+      if (event.key !== "Enter" || !frames.length) return;
+      this.zoom(frames[(frames.indexOf(this.zoomed) + 1) % frames.length]);
+      this.showCurrent();
     });
     if (this.data.sides.length > 1) {
       const width = tools.append("select").attr("aria-label", "Width");
-      width.append("option").attr("value", "0,1").text("Width: mean of both");
+      width.append("option").attr("value", "").text("Width: mean of both");
       this.tree.sideNames.forEach((name, i) => width.append("option").attr("value", i).text(`Width: ${name}`));
       width.on("change", () => {
-        this.tree.layOut(width.property("value").split(",").map(Number));
+        this.layOut(width.property("value"));
         this.zoom(this.zoomed.ancestors().find((frame) => frame.value) ?? this.tree.root);
       });
     }
     addButton(tools, "Reset zoom", () => this.zoom(this.tree.root));
-    const matches = tools.append("span").attr("class", "hint").attr("role", "status");
+    tools.append("span").attr("class", "hint").attr("role", "status");
+  }
+
+  /** @param {string} query */
+  search(query) {
+    const { frames, shares } = (this.found = this.tree.search(query));
+    const total = `${count(frames.length, "frame")}, with all under them: ${describeShares(this.tree.sideNames, shares)}`;
+    this.tools.select(".hint").text(query && (frames.length ? total : noMatch(query)));
+  }
+
+  /** @param {string} side */
+  layOut(side) {
+    this.side = side;
+    this.tree.layOut(side ? [Number(side)] : [...this.data.sides.keys()]);
+  }
+
+  remember() {
+    const zoom = this.zoomed.parent ? String(this.zoomed.data) : "";
+    address.set({ [`${this.id}.search`]: this.found.query, [`${this.id}.width`]: this.side, [`${this.id}.zoom`]: zoom }, { part: this.id });
+  }
+
+  restore() {
+    const [query, width, zoom] = ["search", "width", "zoom"].map((key) => address.get(`${this.id}.${key}`));
+    const side = width in this.data.sides ? width : "";
+    if (query === this.found.query && side === this.side && Number(zoom) === this.zoomed.data) return;
+    this.tools.select("input").property("value", query);
+    this.tools.select("select").property("value", side);
+    this.layOut(side);
+    this.search(query);
+    this.zoomed = this.current = this.tree.root.find((frame) => frame.data === Number(zoom) && Boolean(frame.value)) ?? this.tree.root;
+    this.range = [this.zoomed.x0, this.zoomed.x1];
+    this.draw();
+    this.scrollToCurrent();
   }
 
   /**
@@ -89,6 +148,29 @@ class FlameGraph {
     this.zoomed = this.current = frame;
     this.range = range;
     this.draw();
+    this.remember();
+  }
+
+  /**
+   * Zooms to a frame or, if it fills the view already, opens its function. An open place follows.
+   * @param {Frame} frame
+   */
+  choose(frame) {
+    const again = frame === this.zoomed && this.range[1] === frame.x1 && this.range[0] === frame.x0;
+    this.zoom(frame);
+    if (again || places.name >= 0) places.open(this.tree.functionOf(frame), this.data.scope, again);
+  }
+
+  /** Leaves a few callers above the current frame, and the rest of the room to its callees. */
+  scrollToCurrent() {
+    const callers = 3;
+    this.canvas.property("scrollTop", this.levels.select(".current").property("offsetTop") - callers * frameHeight);
+  }
+
+  showCurrent() {
+    this.scrollToCurrent();
+    this.canvas.node()?.closest("figure")?.scrollIntoView();
+    /** @type {Element} */ (this.levels.select(".current").node()).scrollIntoView({ block: "nearest" });
   }
 
   /**
@@ -104,7 +186,7 @@ class FlameGraph {
   }
 
   draw() {
-    const pixels = this.levels.node()?.clientWidth ?? 0;
+    const pixels = this.levels.node()?.clientWidth || innerWidth;
     const x = d3.scaleLinear(this.range, [0, pixels]).clamp(true);
     const upright = this.data.flat && this.zoomed === this.tree.root;
     const top = (/** @type {number} */ depth) => depth * frameHeight + (upright && depth > 1 ? uprightHeight - frameHeight : 0);
@@ -141,19 +223,19 @@ class FlameGraph {
   drawFrame(block, frame) {
     const trend = this.data.trend?.[frame.data];
     return block
-      .classed(trendClass(trend), true)
+      .classed(this.tree.isBroken(frame) ? "broken" : trendClass(trend), true)
       .classed("inlined", this.tree.mostlyInlined(frame))
       .classed("one-sided", this.tree.inlinedDifferently(frame))
       .classed("current", frame === this.current)
       .classed("match", this.found.matches(frame))
-      .classed("dim", !this.found.leadsToMatch(frame))
+      .classed("dim", this.found.beside(frame) && frame !== this.zoomed)
       .attr("data-mark", trendMark(trend))
-      .text(this.tree.name(frame))
+      .text(names.spell(this.tree.label(frame)))
       .on("mouseenter", () => {
         this.describe(frame);
-        block.attr("title", `${this.tree.name(frame)}\n${this.tree.describe(frame)}`);
+        block.attr("title", `${this.tree.describe(frame)}\n${names.spell(this.tree.label(frame), "full")}`);
       })
-      .on("click", () => this.zoom(frame));
+      .on("click", () => this.choose(frame));
   }
 
   /**
@@ -162,7 +244,7 @@ class FlameGraph {
    */
   drawNarrow(block, frames) {
     const label = count(frames.length, "narrow frame");
-    const wanted = this.found.frames.length > 0 && frames.find(this.found.leadsToMatch);
+    const wanted = frames.find(this.found.leadsToMatch);
     block.classed("narrow", true).classed("match", Boolean(wanted)).text(label);
     block.on("mouseenter", () => this.readout.text(`${label}. Click to spread them out, or search.`));
     // The view takes in no more of them than can then be seen.
@@ -173,7 +255,8 @@ class FlameGraph {
 
   /** @param {Frame} frame */
   describe(frame) {
-    this.readout.text("").append("code").text(this.tree.name(frame));
+    addText(this.readout.text("").append("div").attr("class", "subject"), this.tree.label(frame));
     this.readout.append("div").text(this.tree.describe(frame));
+    this.readout.append("div").attr("class", "hint").text(places.ownShares(this.tree.functionOf(frame), this.data.scope));
   }
 }

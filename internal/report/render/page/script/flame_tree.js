@@ -25,8 +25,21 @@ class FlameTree {
   }
 
   /** @param {Frame} frame */
-  name(frame) {
+  label(frame) {
     return this.data.names[this.data.name[frame.data]];
+  }
+
+  /**
+   * Returns the number of a frame's function, or -1.
+   * @param {Frame} frame
+   */
+  functionOf(frame) {
+    return this.data.functions[this.data.name[frame.data]];
+  }
+
+  /** @param {Frame} frame */
+  isBroken(frame) {
+    return frame.depth === 1 && this.data.name[frame.data] === this.data.broken;
   }
 
   /** @param {Frame} frame */
@@ -59,7 +72,7 @@ class FlameTree {
 
   /** @param {Frame} frame */
   describe(frame) {
-    const parts = [describeShares(this.sideNames, this.shares(frame))];
+    const parts = [`With all under it, on this path: ${describeShares(this.sideNames, this.shares(frame))}`];
     for (const side of this.data.sides) {
       const inlined = side.inlined[frame.data];
       if (inlined) parts.push(`${inlined < 1 ? "partly " : ""}inlined${this.data.sides.length > 1 ? ` in ${side.name}` : ""}`);
@@ -73,7 +86,7 @@ class FlameTree {
    * @param {string} query
    */
   search(query) {
-    const named = query ? this.data.names.map(matcher(query)) : [];
+    const named = query ? this.data.names.map(names.either(matcher(query))) : [];
     const matches = (/** @type {Frame} */ frame) => frame !== this.root && Boolean(named[this.data.name[frame.data]]);
     /** @type {Frame[]} */
     const frames = [];
@@ -91,6 +104,8 @@ class FlameTree {
       });
     }
     frames.sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
-    return { frames, shares, matches, leadsToMatch: (/** @type {Frame} */ frame) => !query || above[frame.data] === 1 };
+    const leadsToMatch = (/** @type {Frame} */ frame) => above[frame.data] === 1;
+    const beside = (/** @type {Frame} */ frame) => frames.length > 0 && !above[frame.data] && !within[frame.data];
+    return { query, frames, shares, matches, leadsToMatch, beside };
   }
 }

@@ -1,5 +1,5 @@
 /**
- * Reads the data that package render embedded in a table or a figure.
+ * Reads the data that package render embedded in an element.
  * @param {Element} element
  */
 async function readData(element) {
@@ -14,32 +14,59 @@ async function readData(element) {
 
 /**
  * A part that fails says so, and leaves the others standing.
- * @param {HTMLElement} element
+ * @param {Element} element
+ * @param {unknown} error
  */
-async function draw(element) {
-  /** @type {Record<string, (box: Box, data: any) => void>} */
-  const drawers = { table: drawTable, flame: drawFlame, scatter: drawScatter, runs: drawRuns };
+function showFailure(element, error) {
+  d3.select(element).append("p").attr("class", "failure").text(`This part could not be drawn: ${error}`);
+}
+
+/** @returns {Promise<Part[]>} */
+async function readParts() {
+  const elements = Array.from(/** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-draw]")));
+  const all = await Promise.all(elements.map((element) => readData(element).catch((error) => showFailure(element, error))));
+  return elements.map((element, i) => ({ element, kind: element.dataset.draw ?? "", data: all[i] })).filter((part) => part.data);
+}
+
+/** @param {Part} part */
+function draw({ element, kind, data }) {
+  /** @type {Record<string, (box: Box, data: any, id: string) => void>} */
+  const drawers = { table: drawTable, flame: drawFlame, scatter: drawScatter, runs: drawRuns, intervals: drawIntervals };
   const box = d3.select(element);
   try {
-    const data = await readData(element);
-    drawers[element.dataset.draw ?? ""](element.tagName === "FIGURE" ? box.insert("div", "figcaption") : box, data);
+    drawers[kind](element.tagName === "FIGURE" ? box.insert("div", "figcaption") : box, data, element.id);
   } catch (error) {
-    box.append("p").attr("class", "failure").text(`This part could not be drawn: ${error}`);
+    showFailure(element, error);
   }
 }
 
-function addThemeChoice() {
-  const choice = d3.select("header").append("select").attr("aria-label", "Colour scheme");
-  for (const [value, label] of Object.entries({ "": "System colours", light: "Light", dark: "Dark" })) {
-    choice.append("option").attr("value", value).text(label);
-  }
-  choice.on("change", () => (document.documentElement.style.colorScheme = choice.property("value")));
+/** @param {Element} code */
+function addCopyButton(code) {
+  const button = addButton(d3.select(code.parentElement), "Copy", async () => {
+    getSelection()?.selectAllChildren(code);
+    await navigator.clipboard.writeText(code.textContent ?? "");
+    button.text("Copied");
+  }).attr("aria-live", "polite");
 }
 
 document.addEventListener("DOMContentLoaded", async () => {
-  addThemeChoice();
-  await Promise.all(Array.from(/** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-draw]")), draw));
+  const bar = d3.select("header");
+  addThemeSwitch(bar);
+  const parts = await readParts();
+  names.data = parts.find((part) => part.kind === "names")?.data ?? names.data;
+  places.start(parts, bar);
+  for (const mention of document.querySelectorAll("span[data-name]")) {
+    mention.replaceWith(names.element(Number(mention.getAttribute("data-name"))));
+  }
+  document.querySelectorAll(".command pre").forEach(addCopyButton);
+
+  // What is folded has no width yet, and may never be looked at.
+  const waiting = new Set(parts.filter((part) => !part.element.hidden));
+  document.addEventListener(unfolded, () => {
+    for (const part of waiting) {
+      if (!part.element.closest("details:not([open])") && waiting.delete(part)) draw(part);
+    }
+  });
+  startContents();
   document.body.classList.add("ready");
-  // The figures have pushed a linked heading down since the browser went to it.
-  document.querySelector(":target")?.scrollIntoView();
 });

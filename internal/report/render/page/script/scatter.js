@@ -7,12 +7,12 @@ const scatterMargin = { left: 58, right: 18, top: 10, bottom: 42 };
  * @param {ScatterData} data
  */
 function drawScatter(box, data) {
-  box.attr("class", "scatter");
+  box.attr("class", "scatter").attr("data-scope", data.scope);
   const canvas = box.append("div").attr("class", "plot");
   const aside = box.append("div");
   addScatterLegend(aside, data);
   const readout = aside.append("div").attr("class", "readout").attr("role", "status");
-  readout.text("Point at a mark for its name, and click it to open its row. Or use the arrow keys and Enter.");
+  readout.text("Point at a mark for its name, and click it for its row. Or use the arrow keys and Enter.");
   let current = -1;
 
   /** @param {number} index */
@@ -21,8 +21,8 @@ function drawScatter(box, data) {
     if (!point) return;
     current = index;
     canvas.selectAll(".mark").classed("current", (mark) => mark === point).filter(".current").raise();
-    readout.text("").append("code").text(point.name);
-    readout.append("div").text(describeShares(data.sides, point.shares) + (point.real ? "; a real change" : ""));
+    addText(readout.text("").append("div").attr("class", "subject"), point.name);
+    readout.append("div").text(`Own share: ${describeShares(data.sides, point.shares)}${point.real ? "; a real change" : ""}`);
   };
   const reveal = () => current >= 0 && revealRow(box, data.points[current].name);
   const hotter = () => choose(Math.max(current - 1, 0));
@@ -91,14 +91,13 @@ function plotShares(canvas, data, width) {
   plot.append("text").attr("x", side / 2).attr("y", side + 35).attr("text-anchor", "middle").text(`share in ${data.sides[0]}`);
   plot.append("text").attr("transform", `translate(-46,${side / 2}) rotate(-90)`).attr("text-anchor", "middle").text(`share in ${data.sides[1]}`);
 
-  const fell = (/** @type {Point} */ point) => point.shares[1] < point.shares[0];
   plot
     .selectAll(".mark")
     .data(data.points.toReversed())
     .join("path")
-    .attr("class", (point) => `mark ${point.real ? (fell(point) ? "shrank" : "grew") : "unsure"}`)
+    .attr("class", (point) => `mark ${point.real ? (point.real < 0 ? "shrank" : "grew") : "unsure"}`)
     .attr("d", (point) => d3.symbol(point.real ? d3.symbolTriangle : d3.symbolCircle, point.real ? 48 : 26)())
-    .attr("transform", (point) => `translate(${x(point.shares[0])},${y(point.shares[1])}) rotate(${fell(point) ? 180 : 0})`);
+    .attr("transform", (point) => `translate(${x(point.shares[0])},${y(point.shares[1])}) rotate(${point.real < 0 ? 180 : 0})`);
   nameMovers(plot, data.points, x, y);
   return { svg, place: (/** @type {Point} */ point) => [left + x(point.shares[0]), top + y(point.shares[1])] };
 }
@@ -116,9 +115,10 @@ function nameMovers(plot, points, x, y) {
   const movers = points.toSorted((a, b) => movement(b) - movement(a)).slice(0, most);
   const taken = points.map(({ shares }) => new DOMRect(x(shares[0]) - 2, y(shares[1]) - 2, 4, 4));
   const overlaps = (/** @type {DOMRect} */ a) => taken.some((b) => a.x < b.right && b.x < a.x + a.width && a.y < b.bottom && b.y < a.y + a.height);
-  for (const { name, shares } of movers.filter((point) => point.real)) {
-    const label = plot.append("text").attr("class", "name").attr("y", y(shares[1]) + 4);
-    label.text(name.length > longest ? `${name.slice(0, longest)}…` : name);
+  for (const point of movers.filter((mover) => mover.real)) {
+    const [name, shares] = [names.spell(point.name), point.shares];
+    const label = plot.append("text").attr("class", "mover").attr("y", y(shares[1]) + 4);
+    label.text(name.length > longest ? `…${name.slice(-longest)}` : name);
     const { y: top, width, height } = /** @type {SVGTextElement} */ (label.node()).getBBox();
     const boxes = [8, -8 - width].map((offset) => new DOMRect(x(shares[0]) + offset, top, width, height));
     const free = boxes.find((box) => box.x >= 0 && box.right <= y(0) + scatterMargin.right && !overlaps(box));
