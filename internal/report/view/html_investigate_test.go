@@ -165,7 +165,7 @@ func TestPageDrawsInFirefox(t *testing.T) {
 	defer firefox.Close()
 	// Each must take up room. The second page's data is compressed.
 	for path, parts := range map[string][]string{
-		pageFile(t, Investigation(tradeoff(t))): {".whisker", ".culprit", ".frame.up-2", ".mark.grew", ".run", ".opens", ".place .bar", ".place td"},
+		pageFile(t, Investigation(tradeoff(t))): {".whisker", ".culprit", ".frame.up-1", ".mark.grew", ".run", ".opens", ".place .bar", ".place td"},
 		pageFile(t, manyRows(t)):                {".frame", ".mark", ".opens", ".place td"},
 	} {
 		var faults []string
