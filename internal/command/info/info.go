@@ -54,7 +54,7 @@ type Event struct {
 	// Total is the sum of the periods or weights, with any rows that a listing left out.
 	Total int64  `json:"total"`
 	Unit  string `json:"unit"`
-	// Chosen marks the event that other commands would use.
+	// Chosen marks the event that other commands would use, on each kind of core.
 	Chosen bool `json:"chosen"`
 }
 

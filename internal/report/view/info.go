@@ -83,10 +83,14 @@ func sampledFiles(result *info.Result) []render.Block {
 		}
 		return render.Text(cmp.Or(d.Path, d.Name))
 	})
+	var chosen []string
 	for _, e := range result.Events {
-		if e.Chosen && len(result.Events) > 1 {
-			columns.table.Title = "Files by " + e.Name
+		if e.Chosen {
+			chosen = append(chosen, e.Name)
 		}
+	}
+	if len(result.Events) > 1 {
+		columns.table.Title = "Files by " + words.List(chosen, len(chosen))
 	}
 	if more := len(result.DSOs) - most; more > 0 {
 		return []render.Block{columns.table, render.Paragraph(words.Count(more, "more file") + "; --format json lists them all.")}
