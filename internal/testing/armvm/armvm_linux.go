@@ -31,10 +31,11 @@ type Machine struct {
 	console  *bufio.Reader
 }
 
-// Go runs a go command in the checkout, to build for the machine.
-func Go(t *testing.T, args ...string) {
+// Go runs a go command in the checkout, to build for the machine, and returns all that it prints.
+func Go(t *testing.T, args ...string) string {
 	t.Helper()
-	testenv.Run(t, fixture.Root(), "env", append([]string{"GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=0", "go"}, args...)...)
+	const script = `GOOS=linux GOARCH=arm64 CGO_ENABLED=0 go "$@" 2>&1`
+	return testenv.Run(t, fixture.Root(), "sh", append([]string{"-c", script, "sh"}, args...)...)
 }
 
 // Boot starts a machine whose files are those under root, which must have a folder "work". It stops with the test.

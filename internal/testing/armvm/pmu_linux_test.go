@@ -6,17 +6,19 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/proflens/proflens/internal/testing/armvm/protocol"
 )
 
 // A round of the subject's loops is about this many instructions. The emulated CPU takes a cycle for each.
-const perRound = 3*80 + 8
+const perRound = 12*16 + 8
 
 func hardwareEvents(g guest) {
 	if r := g.record("-F 20000 -g ./subject loops 100000"); r.Event != "cycles" {
 		g.Errorf("by default: %+v", r)
 	}
-	top := g.ask("top perf.data")
+	top := g.top("")
 	g.near("thrice over once, in cycles", top.share("thrice")/top.share("once"), 3, 0.3)
 
 	r := g.record("-e instructions:u,cycles:u,r11:u,armv8_pmuv3/inst_retired/u -c 100003 ./subject loops 100000")
@@ -26,9 +28,28 @@ func hardwareEvents(g guest) {
 	if len(r.Events) != 4 {
 		g.Errorf("got %+v", r)
 	}
-	if reply := g.try(2, "proflens record --branch-source hardware ./subject loops 1"); !strings.Contains(string(reply.Errors), "branch") {
-		g.Errorf("without branch records: %s", reply.Errors)
+	g.refuses("record --branch-source hardware ./subject loops 1", "branch records")
+}
+
+// copies returns events that all count instructions. The PMU has six counters for them.
+func copies(first, count int) string {
+	var events []string
+	for i := range count {
+		events = append(events, fmt.Sprintf("armv8_pmuv3/event=8,name=copy%d/u", first+i))
 	}
+	return strings.Join(events, ",")
+}
+
+func groups(g guest) {
+	r := g.record("-e {cycles,instructions}:u -c 100003 ./subject loops 100000")
+	if len(r.Events) != 2 {
+		g.Errorf("got %+v", r)
+	}
+	for _, event := range r.Events {
+		g.near(event.Name, event.Samples*100003, 100000*perRound, 0.03)
+	}
+	g.refuses("record -e {"+copies(0, 7)+"} ./subject loops 1", "split the group")
+	g.refuses("bench --counters {"+copies(0, 7)+"} ./subject", "split the group")
 }
 
 func wholeMachine(g guest) {
@@ -39,26 +60,44 @@ func wholeMachine(g guest) {
 	}
 }
 
+func (g guest) setParanoid(level int) {
+	g.Helper()
+	g.machine.Ask(g.T, protocol.Request{File: "/proc/sys/kernel/perf_event_paranoid", Content: []byte(strconv.Itoa(level))}, 0)
+}
+
+// A refusal must advise the highest level at which the command works.
 func unprivileged(g guest) {
 	g.user = nobody
-	for _, level := range []int{-1, 0, 1, 2, 3} {
-		g.machine.Ask(g.T, protocol.Request{File: "/proc/sys/kernel/perf_event_paranoid", Content: []byte(strconv.Itoa(level))}, 0)
-		record := fmt.Sprintf("proflens record -N -o level%d.data --format json ", level)
-		// Debian's level 3 forbids all events, which leaves the software sampler.
-		want := map[int]string{-1: "cycles", 0: "cycles", 1: "cycles", 2: "cycles:u", 3: "task-clock:u"}[level]
-		reply := g.try(0, record+"./subject loops 50000")
-		if !strings.Contains(string(reply.Errors), fmt.Sprintf(`"event": %q`, want)) {
-			g.Errorf("at level %d, want %s: %s", level, want, reply.Errors)
+	for _, c := range []struct {
+		level        int
+		flags, event string
+	}{
+		{-1, "-a -e cycles:u", "cycles:u"}, {0, "-a -e cycles:u", "cycles:u"}, {1, "", "cycles"}, {2, "", "cycles:u"},
+		{3, "", "task-clock:u"}, // Debian's level forbids all events, which leaves the software sampler
+	} {
+		g.setParanoid(c.level)
+		if r := g.record(c.flags + " ./subject loops 100000"); r.Event != c.event || g.top("").share("thrice") < 0.3 {
+			g.Errorf("at level %d, want %s: %+v and %+v", c.level, c.event, r, g.top(""))
 		}
-		if top := g.ask(fmt.Sprintf("top level%d.data", level)); top.share("thrice") < 0.3 {
-			g.Errorf("at level %d: %+v", level, top)
-		}
-		if level <= 0 {
-			g.try(0, record+"-a ./subject loops 1")
-		} else if reply := g.try(2, record+"-a ./subject loops 1"); !strings.Contains(string(reply.Errors), "perf_event_paranoid=") {
-			g.Errorf("-a at level %d: %s", level, reply.Errors)
+		for highest, flags := range []string{"-a", "-e cycles:k", "-e instructions"} {
+			if highest < c.level {
+				g.refuses("record "+flags+" ./subject loops 1", fmt.Sprintf("perf_event_paranoid=%d'", highest))
+			}
 		}
 	}
+}
+
+func capabilities(g guest) {
+	const wholeMachine = "-a -e cycles:u ./subject loops 1"
+	g.user = nobody
+	g.setParanoid(2)
+	g.refuses("record "+wholeMachine, "grant CAP_PERFMON")
+	g.capabilities = []uintptr{unix.CAP_PERFMON}
+	g.record(wholeMachine)
+	g.setParanoid(3)
+	g.refuses("record "+wholeMachine, "grant CAP_SYS_ADMIN")
+	g.capabilities = []uintptr{unix.CAP_SYS_ADMIN}
+	g.record(wholeMachine)
 }
 
 // bench returns the mean of each metric.
@@ -86,17 +125,16 @@ func counters(g guest) {
 	}
 }
 
-// The PMU has six counters, and one for cycles.
 func multiplexing(g guest) {
-	var events []string
+	means, r := g.bench("--counters {"+copies(0, 3)+"},"+copies(3, 9), "./subject loops 600000")
 	for i := range 12 {
-		events = append(events, fmt.Sprintf("armv8_pmuv3/event=8,name=copy%d/u", i))
+		g.near(fmt.Sprint("copy", i), means[fmt.Sprint("copy", i)], 600000*perRound, 0.12)
 	}
-	means, r := g.bench("--counters "+strings.Join(events, ","), "./subject loops 600000")
-	for i := range events {
-		g.near(events[i], means[fmt.Sprint("copy", i)], 600000*perRound, 0.12)
+	// Only events that ran at the same times give the same estimate.
+	if means["copy0"] != means["copy2"] || means["copy3"] == means["copy5"] {
+		g.Errorf("the first three are a group: %v", means)
 	}
-	if len(r.Runs[0].Scaled) < len(events) {
+	if len(r.Runs[0].Scaled) < 12 {
 		g.Errorf("only these are marked as scaled: %v", r.Runs[0].Scaled)
 	}
 }

@@ -56,7 +56,9 @@ func serve(request protocol.Request) protocol.Reply {
 		cmd := exec.Command(request.Args[0], request.Args[1:]...)
 		cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
 		cmd.Env = []string{"HOME=/tmp/" + fmt.Sprint(request.User), "PATH=/bin"}
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: request.User, Gid: request.User}}
+		cmd.SysProcAttr = &syscall.SysProcAttr{
+			Credential: &syscall.Credential{Uid: request.User, Gid: request.User}, AmbientCaps: request.Capabilities,
+		}
 		err = cmd.Run()
 		status = cmd.ProcessState.ExitCode()
 	case request.Content != nil:

@@ -5,6 +5,8 @@ package protocol
 type Request struct {
 	Args []string
 	User uint32
+	// Capabilities are granted to the user.
+	Capabilities []uintptr
 
 	File    string
 	Content []byte

@@ -1,12 +1,13 @@
-// App spends its time in one call.
+// App spends its time in one call, which is too large to inline without a profile.
 package main
 
-//go:noinline
-func step(x uint64) uint64 { return x*x + 1 }
+func mix(x uint64) uint64 { return (x^x>>29)*(x|1) + x>>7 }
+
+func step(x uint64) uint64 { return mix(mix(mix(mix(mix(mix(mix(mix(x)))))))) }
 
 func main() {
 	x := uint64(3)
-	for range 4_000_000 {
+	for range 500_000 {
 		x = step(x)
 	}
 	println(x)
