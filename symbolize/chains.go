@@ -117,12 +117,12 @@ func startsThreads(library string) bool {
 
 // brokenStacks warns for the event that reports show by default.
 func (r *resolution) brokenStacks() diagnostic.List {
-	if r.event < 0 || !r.profile.Events[r.event].JudgedStacks {
+	if len(r.events) == 0 || !r.profile.Events[r.events[0]].JudgedStacks {
 		return nil
 	}
 	ends := stackends.Tally{}
 	for i := range r.profile.Samples {
-		if s := &r.profile.Samples[i]; s.Event == r.event {
+		if s := &r.profile.Samples[i]; slices.Contains(r.events, s.Event) {
 			ends[s.Broken] += s.Value
 		}
 	}

@@ -39,8 +39,8 @@ type resolution struct {
 	profile   *profile.Profile
 	recording *module.Recording
 	detail    Detail
-	// event is the one that reports show by default, or -1.
-	event int
+	// events is the one that reports show by default, on each kind of core.
+	events []int
 	// weights holds each location's share of the samples that ended there.
 	weights []float64
 	// modules lists the keys of sites in the order in which they were met.
@@ -62,7 +62,7 @@ func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 	r := &resolution{
 		profile: p, recording: s.finder().For(p), detail: detail, sites: map[*module.Module][]site{},
 	}
-	r.event, r.weights = leafShares(p)
+	r.events, r.weights = leafShares(p)
 	r.locate()
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -182,29 +182,29 @@ func withdraw(l *profile.Location, reason string) {
 }
 
 // leafShares weighs the event that reports show by default.
-func leafShares(p *profile.Profile) (event int, shares []float64) {
+func leafShares(p *profile.Profile) (events []int, shares []float64) {
 	totals := make([]float64, len(p.Events))
 	for i := range p.Samples {
 		if s := &p.Samples[i]; s.Event < len(totals) {
 			totals[s.Event] += float64(s.Value)
 		}
 	}
-	event = slices.IndexFunc(p.Events, func(e profile.Event) bool { return e.Preferred })
+	event := slices.IndexFunc(p.Events, func(e profile.Event) bool { return e.Preferred })
 	if event < 0 || totals[event] <= 0 {
 		event = slices.IndexFunc(totals, func(total float64) bool { return total > 0 })
 	}
 	shares = make([]float64, len(p.Locations))
-	var others []int
-	if event >= 0 {
-		others = p.OnOtherCores(event)
+	if event < 0 {
+		return nil, shares
 	}
-	for _, other := range others {
+	events = append([]int{event}, p.OnOtherCores(event)...)
+	for _, other := range events[1:] {
 		totals[event] += totals[other]
 	}
 	for i := range p.Samples {
-		if s := &p.Samples[i]; (s.Event == event || slices.Contains(others, s.Event)) && len(s.Stack) > 0 {
+		if s := &p.Samples[i]; slices.Contains(events, s.Event) && len(s.Stack) > 0 {
 			shares[s.Stack[0]] += float64(s.Value) / totals[event]
 		}
 	}
-	return event, shares
+	return events, shares
 }
