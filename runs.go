@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/instrumented/countfile"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
@@ -37,6 +38,7 @@ func readRuns(source string, read func(path string, alone bool) (*profile.Profil
 
 // pool adds the later runs' samples to the first's. Their addresses must have been named.
 func pool(runs []*profile.Profile) (*profile.Profile, error) {
+	countfile.ShareNames(runs)
 	sum := runs[0]
 	for _, run := range runs[1:] {
 		alike := func(a, b profile.Event) bool { return a.Name == b.Name && a.Unit == b.Unit && a.Weighted == b.Weighted }
@@ -60,7 +62,7 @@ func pool(runs []*profile.Profile) (*profile.Profile, error) {
 			sum.Samples = append(sum.Samples, sample)
 		}
 		sum.Locations, sum.Mappings = append(sum.Locations, run.Locations...), append(sum.Mappings, run.Mappings...)
-		sum.Warn(warn.Unsaid(warn.Of(run.Warnings, run.Diagnostics), sum.Diagnostics)...)
+		sum.Warn(warn.Of(run.Warnings, run.Diagnostics)...)
 	}
 	return sum, nil
 }

@@ -31,7 +31,15 @@ func (r *Reader) rank(path string, options compare.Options, rank ranking) (*comp
 	}
 	symbolizer, release := borrow(r.Symbolizer)
 	defer release()
-	runs, err := readRuns(path, func(path string, _ bool) (*profile.Profile, error) { return r.open(symbolizer, path, detail) })
+	runs, err := readRuns(path, func(path string, alone bool) (*profile.Profile, error) {
+		p, err := r.open(symbolizer, path, detail)
+		if err == nil && !alone {
+			// Its figures are of one run, and not of the sum.
+			p.Diagnostics = warn.About(path, warn.Of(p.Warnings, p.Diagnostics)...)
+			p.Warnings = p.Diagnostics.Messages()
+		}
+		return p, err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -83,6 +83,10 @@ func (c *comparison) add(side Side) error {
 		selected.runs = append(selected.runs, s)
 		ofRuns = append(ofRuns, warn.Unsaid(append(warn.Of(run.Warnings, run.Diagnostics), s.ofCores...), ofRuns)...)
 	}
+	if len(side.Runs) > 1 && warn.BrokenStacks.In(ofRuns) {
+		// One run's share would contradict the share of them all.
+		ofRuns = append(warn.BrokenStacks.Without(ofRuns), stackEnds(selected.runs).Diagnostics()...)
+	}
 	c.diagnostics.Add(warn.About(side.Name, append(ofRuns, selected.runs[0].caveats(c.opts.By)...)...)...)
 	if first := c.sides[0]; first.event().Name != selected.event().Name {
 		c.diagnostics.Add(warn.SidesEventsDiffer.New(first.event().Name, first.name, selected.event().Name, warn.Subject(side.Name)))

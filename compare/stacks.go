@@ -19,17 +19,22 @@ type StackBreak struct {
 	Share  float64 `json:"share"`
 }
 
-func stacksOf(runs ...*selection) (stacks Stacks) {
+// stackEnds is nil unless every run's stacks were judged.
+func stackEnds(runs []*selection) stackends.Tally {
 	ends := stackends.Tally{}
 	for _, run := range runs {
 		if !run.event.JudgedStacks {
-			return stacks
+			return nil
 		}
 		for _, sample := range run.samples {
 			ends[sample.Broken] += sample.Value
 		}
 	}
-	complete, breaks := ends.Shares()
+	return ends
+}
+
+func stacksOf(runs ...*selection) (stacks Stacks) {
+	complete, breaks := stackEnds(runs).Shares()
 	for _, b := range breaks {
 		stacks.BrokenStacks = append(stacks.BrokenStacks, StackBreak(b))
 	}

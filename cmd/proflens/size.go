@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"runtime/debug"
 	"slices"
@@ -76,7 +77,8 @@ traced to the callees that were inlined differently.`,
 		if err != nil {
 			return err
 		}
-		if err := out.emit(cmd, view.Size(result)); err != nil || allowed.fraction == nil || !result.GrewBeyond(*allowed.fraction) {
+		report := view.Size(result, cmp.Or(sides[0].Path, sides[0].Figures), cmp.Or(sides[1].Path, sides[1].Figures))
+		if err := out.emit(cmd, report); err != nil || allowed.fraction == nil || !result.GrewBeyond(*allowed.fraction) {
 			return err
 		}
 		tell(cmd, warn.GrewBeyond.New(allowed.String()))

@@ -113,4 +113,8 @@ func (r *Result) add(run Result) {
 		r.Events[i].Samples += event.Samples
 	}
 	r.Diagnostics.Add(run.Diagnostics...)
+	// One run's share of broken stacks would contradict the share of them all.
+	if warn.BrokenStacks.In(r.Diagnostics) {
+		r.Diagnostics = append(warn.BrokenStacks.Without(r.Diagnostics), r.ends.Diagnostics()...)
+	}
 }

@@ -53,6 +53,11 @@ func (k Kind) In(list diagnostic.List) bool {
 	return slices.ContainsFunc(list, func(d diagnostic.Diagnostic) bool { return d.Code == k.code })
 }
 
+// Without returns a list's diagnostics of other codes.
+func (k Kind) Without(list diagnostic.List) diagnostic.List {
+	return slices.DeleteFunc(slices.Clone(list), func(d diagnostic.Diagnostic) bool { return d.Code == k.code })
+}
+
 // About says whose diagnostics these are: "subject: message". One that has a
 // subject of its own keeps it.
 func About(subject string, diagnostics ...diagnostic.Diagnostic) diagnostic.List {

@@ -27,9 +27,22 @@ const (
 const ellipsis = "…"
 
 var (
-	quietScopes = []string{"(anonymous namespace)::", "__cxx11::", "__1::"}
+	// quietScopes are namespaces that no source names: the inline ones of the standard libraries, nlohmann's and Abseil's.
+	quietScopes = []string{"(anonymous namespace)", "__cxx11", "__1", "__ndk1", "__Cr", "json_abi_", "lts_20"}
 	qualifiers  = []string{" const", " volatile", " restrict", " &&", " &"}
 )
+
+// quietScope is the length of the quiet namespace with which a text starts, or 0. A version may follow its name.
+func quietScope(text string) int {
+	for _, scope := range quietScopes {
+		if rest, found := strings.CutPrefix(text, scope); found {
+			if rest = strings.TrimLeft(rest, "v_0123456789"); strings.HasPrefix(rest, "::") {
+				return len(text) - len(rest) + len("::")
+			}
+		}
+	}
+	return 0
+}
 
 func mayShorten(text string) bool {
 	return strings.ContainsAny(text, "<([") || strings.Contains(text, llvmPromoted) || strings.Contains(text, uniqueMark)
@@ -116,10 +129,8 @@ func (p *parser) step(i int) int {
 		return p.afterOperator
 	}
 	if i == 0 || !isWordByte(before[i-1]) {
-		for _, scope := range quietScopes {
-			if strings.HasPrefix(rest, scope) {
-				p.cut(detail, i, i+len(scope))
-			}
+		if length := quietScope(rest); length > 0 {
+			p.cut(detail, i, i+length)
 		}
 	}
 	for _, mark := range [...]string{llvmPromoted, uniqueMark} {

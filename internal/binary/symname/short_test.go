@@ -31,6 +31,7 @@ var shortNames = [][2]string{
 	{"void* operator new<Pool>(unsigned long, Pool&)", "operator new"},
 	{"A::operator()", "A::operator()"},
 	{"ns::(anonymous namespace)::Pass::run(F&)", "ns::Pass::run"},
+	{"nlohmann::json_abi_v3_11_2::detail::lexer<J>::get()", "nlohmann::detail::lexer::get"},
 	{"name[abi:cxx11](int)", "name"},
 	{"std::__cxx11::basic_string<char>::~basic_string()", "std::basic_string::~basic_string"},
 	{"void sort<int>(int*).isra.0", "sort.isra.0"},

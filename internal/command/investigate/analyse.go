@@ -90,7 +90,7 @@ func (v *investigation) readRecordings() map[cell]compare.Side {
 	for _, m := range v.plan.Recordings {
 		c := cell{m.Build, m.Workload}
 		v.progress("reading " + c.String())
-		v.result.Diagnostics.Add(m.diagnostics()...)
+		v.result.Diagnostics.Add(warn.BrokenStacks.Without(m.diagnostics())...) // the comparisons judge all runs together
 		if entries, err := os.ReadDir(v.path(m.Path)); m.Origin == "" && (err != nil || len(entries) == 0) {
 			v.result.skip(RecordStep, c.String(), cmp.Or(m.Problem, "its files are missing from "+v.path(m.Path)))
 			continue

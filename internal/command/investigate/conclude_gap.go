@@ -102,7 +102,8 @@ func (r *Result) gapSentence(f *judge.Finding, again bool) string {
 	case !f.IsGap() && s.Ratio == nil:
 		return fmt.Sprintf("%s, %s shows no clear difference from %s.", capital(on(f)), the(f.Build), the(f.Base))
 	case !f.IsGap():
-		return fmt.Sprintf("%s, %s shows no clear difference: %s%s.", capital(on(f)), the(f.Build), change(s.Ratio.Value), interval(s))
+		return fmt.Sprintf("%s, %s shows no clear difference: %s%s.",
+			capital(on(f)), either(again, "it", the(f.Build)), change(s.Ratio.Value), interval(s))
 	case s.Ratio == nil:
 		return fmt.Sprintf("%s is %s than %s in %s %s.", capital(the(f.Build)),
 			either(s.Worse, "worse", "better"), the(f.Base), s.Metric, on(f))

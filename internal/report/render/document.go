@@ -74,7 +74,7 @@ type Table struct {
 	Rows    [][]Cell
 	// Main marks the table that CSV holds, where it is not the document's first.
 	Main bool
-	// Spare names the columns that go below the others where text is too narrow for all.
+	// Spare names the columns that go below the others, in this order, where text is too narrow for all.
 	Spare []string
 	// CSVOnly leaves the table out of every other format.
 	CSVOnly bool

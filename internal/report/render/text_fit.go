@@ -5,11 +5,10 @@ import (
 	"slices"
 )
 
-// The widths below which a column of text says too little: any, and a table's widest. A roomy one says enough.
+// The widths below which a column of text says too little: any, and a table's widest.
 const (
 	leastText = 10
 	leastName = 18
-	roomyName = 32
 )
 
 func widestText(columns []*textColumn) (widest *textColumn) {
@@ -40,7 +39,8 @@ func fits(columns []*textColumn, width int) bool {
 	return width+len(gutter) >= 0
 }
 
-// squeeze narrows the text until the columns fit. The widest column mostly holds the names, and yields least.
+// squeeze narrows the text until the columns fit. The widest column mostly holds the names.
+// The others yield before it, until most of their cells would be cut.
 func squeeze(columns []*textColumn, width int) {
 	widest, excess := widestText(columns), -width-len(gutter)
 	for _, c := range columns {
@@ -53,8 +53,10 @@ func squeeze(columns []*textColumn, width int) {
 			return 0
 		case c == widest:
 			return c.width
+		case c.width <= c.usual+1:
+			return c.width + 1
 		}
-		return 2 * c.width
+		return 3 * c.width
 	}
 	for ; excess > 0 && len(columns) > 0; excess-- {
 		if c := slices.MaxFunc(columns, func(a, b *textColumn) int { return cmp.Compare(slack(a), slack(b)) }); slack(c) > 0 {
@@ -83,6 +85,9 @@ func panels(columns []*textColumn, spare []string, width int) (all [][]*textColu
 	first := slices.DeleteFunc(slices.Clone(columns), func(c *textColumn) bool { return slices.Contains(keys, c) })
 	var second []*textColumn
 	for _, name := range spare {
+		if fits(with(first...), width) {
+			break
+		}
 		if i := slices.IndexFunc(first, func(c *textColumn) bool { return c.cells[0].Text == name }); i >= 0 {
 			second = append(second, first[i])
 			first = slices.Delete(first, i, i+1)

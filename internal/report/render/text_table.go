@@ -13,6 +13,8 @@ type textColumn struct {
 	numeric bool
 	// natural is the width of its widest cell, and width what it gets.
 	natural, width int
+	// usual is the width that half of its cells fit.
+	usual int
 }
 
 func textColumns(table *Table) []*textColumn {
@@ -25,10 +27,13 @@ func textColumns(table *Table) []*textColumn {
 				c.cells[1+n] = row[i]
 			}
 		}
+		widths := make([]int, len(c.cells))
 		for n := range c.cells {
 			c.cells[n].Text = Printable(c.cells[n].Text)
-			c.natural = max(c.natural, displayWidth(c.cells[n].Text))
+			widths[n] = displayWidth(c.cells[n].Text)
 		}
+		slices.Sort(widths)
+		c.natural, c.usual = widths[len(widths)-1], widths[len(widths)/2]
 		c.width, columns[i] = c.natural, c
 	}
 	return columns
@@ -105,13 +110,37 @@ func (c *textColumn) lines() [][]string {
 	return lines
 }
 
-// cutName favours the end, which names the function or the file.
+// cutName keeps the end, which names the function or the file, and where it can from the start of a scope.
+// A remark after the name goes first.
 func cutName(name string, width int) string {
-	start := ""
-	if width > roomyName {
-		start = head(name, width/4)
+	if at := remarkAt(name); at > 0 {
+		if name = name[:at] + " …"; displayWidth(name) <= width {
+			return name
+		}
 	}
-	return start + "…" + tail(name, width-1-displayWidth(start))
+	end := tail(name, width-1)
+	for _, mark := range []string{"::", "/"} {
+		if at := strings.Index(end, mark); at >= 0 && at <= len(end)/2 {
+			return "…" + end[at:]
+		}
+	}
+	return "…" + end
+}
+
+// remarkAt finds " (also g)" or ", with g" after a name, outside its brackets. It is 0 without one.
+func remarkAt(name string) int {
+	depth := 0
+	for i, r := range name {
+		switch {
+		case depth == 0 && (strings.HasPrefix(name[i:], " (") || strings.HasPrefix(name[i:], ", ")):
+			return i
+		case strings.ContainsRune("<([", r):
+			depth++
+		case strings.ContainsRune(">)]", r):
+			depth = max(depth-1, 0)
+		}
+	}
+	return 0
 }
 
 func wrapCell(text string, width int) (lines []string) {

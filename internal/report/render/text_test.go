@@ -118,3 +118,16 @@ func TestWarningsThatCouldChangeTheVerdictComeFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestACutNameKeepsItsOwnEnd(t *testing.T) {
+	for name, want := range map[string]string{
+		"nlohmann::detail::lexer::scan_string":          "…::lexer::scan_string",
+		"ns::Table::find, with ns::hash and 3 more":     "ns::Table::find …",
+		"outer::Map<void (int), long>::find (also get)": "…(int), long>::find …",
+		"/usr/lib/x86_64-linux-gnu/libc.so.6":           "…/libc.so.6",
+	} {
+		if got := cutName(name, 21); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}

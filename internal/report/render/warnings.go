@@ -60,12 +60,13 @@ func Foremost(list diagnostic.List) (foremost []string, rest diagnostic.List) {
 	list = slices.Clone(list)
 	slices.SortStableFunc(list, func(a, b diagnostic.Diagnostic) int { return cmp.Compare(gravityOf(a), gravityOf(b)) })
 	groups := grouped(list, func(d diagnostic.Diagnostic) string { _, text := whose(d); return text })
-	if len(groups) > mostWarnings {
+	crowded := len(groups) > mostWarnings
+	if crowded {
 		groups = grouped(list, func(diagnostic.Diagnostic) string { return "" })
 	}
 	for _, group := range groups[:min(len(groups), mostWarnings)] {
 		// Where some must go unsaid anyway, so do all that change nothing.
-		if len(groups) <= mostWarnings || gravityOf(group[0]) != harmless {
+		if !crowded || gravityOf(group[0]) != harmless {
 			foremost = append(foremost, merged(group))
 		}
 	}

@@ -130,7 +130,7 @@ func sizeWithNewFunction() render.Report {
 	return Size(&size.Result{
 		Metric: size.Bytes, Verdict: size.Regression, BaseTotal: 900, TestTotal: 1000, Delta: 100, FilesTotal: 1, Rows: []*size.Row{fresh, host},
 		FunctionSummary: size.Summary{Regressed: 1, Improved: 1, Regressions: []*size.Row{fresh}, Improvements: []*size.Row{host}},
-	})
+	}, "base", "test")
 }
 
 func newFunctionOpens(b tab) {

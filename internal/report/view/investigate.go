@@ -87,7 +87,7 @@ func Investigation(result *investigate.Result) render.Report {
 			}
 		}
 		for _, s := range result.Sizes {
-			section(fmt.Sprintf("Code size of %s: %s against %s", s.File, s.TestBuild, s.BaseBuild), Size(s.Result))
+			section(fmt.Sprintf("Code size of %s: %s against %s", s.File, s.TestBuild, s.BaseBuild), Size(s.Result, s.BaseBuild, s.TestBuild))
 		}
 		for _, c := range result.Crosschecks {
 			section(crosscheckTitle(c), Crosscheck(c.Result, reportRows))

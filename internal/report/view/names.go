@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/compare"
+	"github.com/proflens/proflens/compare/size"
 	"github.com/proflens/proflens/internal/cause"
 	"github.com/proflens/proflens/internal/command/investigate"
 	"github.com/proflens/proflens/internal/report/render"
@@ -20,7 +21,18 @@ func functionAt(place string) string { return placeInFunction.ReplaceAllString(p
 
 // labelNames are the functions that a row's cell spells out.
 func labelNames(label compare.Label) render.Names {
-	return append(render.Names{functionAt(label.Name)}, label.Aliases[:min(len(label.Aliases), mostAliases)]...)
+	aliases := otherNames(label.Name, label.Aliases)
+	return append(render.Names{functionAt(label.Name)}, aliases[:min(len(aliases), mostAliases)]...)
+}
+
+// otherNames drops the aliases that read alike once demangled, as a constructor's variants do.
+func otherNames(name string, aliases []string) (others []string) {
+	for _, alias := range aliases {
+		if alias != name {
+			others = append(others, alias)
+		}
+	}
+	return slices.Compact(others)
 }
 
 func causeNames(rows []cause.Row) (names render.Names) {
@@ -28,6 +40,18 @@ func causeNames(rows []cause.Row) (names render.Names) {
 		names = append(append(names, r.Name), r.Includes[:min(len(r.Includes), mostIncluded)]...)
 		for _, d := range r.Decisions {
 			names = append(names, d.Callee, d.Function)
+		}
+	}
+	return names
+}
+
+func sizeNames(r *size.Result) (names render.Names) {
+	s := r.FunctionSummary
+	for _, row := range slices.Concat(r.Rows, s.Regressions, s.RelativeRegressions, s.Improvements, s.RelativeImprovements) {
+		names = append(names, labelNames(compare.Label{Name: row.Name, Aliases: row.Aliases})...)
+		outer := outerCallees(row)
+		for _, callee := range outer[:min(len(outer), mostCallees)] {
+			names = append(names, callee.Name)
 		}
 	}
 	return names

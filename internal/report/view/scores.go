@@ -46,7 +46,7 @@ func scoreTable(result *scores.Result) *render.Table {
 	table := &render.Table{Columns: []string{"benchmark", "metric", "side", "mean", "95% interval", "SD", "n"}}
 	if len(result.Comparisons) > 0 {
 		table.Columns = append(table.Columns, "change", "95% interval", "p", "corrected", "verdict")
-		table.Spare = []string{"95% interval", "SD", "n", "p", "corrected"}
+		table.Spare = []string{"95% interval", "SD", "n", "corrected", "p", "95% interval"}
 	}
 	find := comparisonOf(result)
 	var previous scores.Subject

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,10 +13,11 @@ import (
 	"github.com/proflens/proflens/internal/stream/words"
 )
 
-// Size describes how code size differs between two builds.
-func Size(r *size.Result) render.Report {
+// Size describes how code size differs between two builds, given their names or paths.
+func Size(r *size.Result, base, test string) render.Report {
+	base, test = sideNames(base, test)
 	return render.Report{Result: r, Diagnostics: r.Diagnostics, Document: func() render.Document {
-		return render.Document{Blocks: append(sizeBlocks(r, [2]string{"base", "test"}), sizeCSV(r))}
+		return render.Document{Blocks: append(sizeBlocks(r, [2]string{base, test}), sizeCSV(r))}
 	}}
 }
 
@@ -38,7 +40,7 @@ func sizeBlocks(result *size.Result, sides [2]string) []render.Block {
 	doc := render.Document{Blocks: []render.Block{
 		render.NotHTML(render.Paragraph(r.verdict())), render.OnlyHTML(render.Verdict{Text: r.verdict(), Tone: tone}), r.facts(), r.parts(),
 	}}
-	doc.Add(sizeMissing(result)...)
+	doc.Add(r.missing()...)
 	manyFiles := r.FilesTotal > 1
 	if manyFiles {
 		doc.Add(r.rankings("file", &r.FileSummary, false)...)
@@ -50,7 +52,7 @@ func sizeBlocks(result *size.Result, sides [2]string) []render.Block {
 	doc.Add(r.inlining()...)
 	sections := slices.DeleteFunc(slices.Clone(r.Sections), func(row *size.Row) bool { return row.Base+row.Test == 0 })
 	doc.Add(unlessEmpty(r.table("Sections, in bytes", "kind", sections, false))...)
-	return doc.Blocks
+	return append(doc.Blocks, render.NotHTML(sizeNames(result)))
 }
 
 func inliningHosts(r *size.Result) map[string][]inlinedIn {
@@ -70,9 +72,10 @@ func inliningHosts(r *size.Result) map[string][]inlinedIn {
 func (r sizeView) verdict() string {
 	sentence := fmt.Sprintf("The total is the same: %s %s", figure(r.TestTotal).Text, sizeUnit(r.Metric))
 	if r.Verdict != size.Same {
+		// Not "an improvement": the smaller build may well be the slower one.
 		formats := map[size.Verdict]string{
-			size.Regression:  "A regression: %s has %s more %s than %s",
-			size.Improvement: "An improvement: %s has %s fewer %s than %s",
+			size.Regression:  "Larger: %s has %s more %s than %s",
+			size.Improvement: "Smaller: %s has %s fewer %s than %s",
 		}
 		sentence = fmt.Sprintf(formats[r.Verdict], r.sides[1], figure(math.Abs(r.Delta)).Text, sizeUnit(r.Metric), r.sides[0])
 		if r.Relative != nil {
@@ -144,10 +147,11 @@ func (r sizeView) parts() *render.Table {
 	return table
 }
 
-func sizeMissing(r *size.Result) []render.Block {
+func (r sizeView) missing() []render.Block {
 	table := &render.Table{Title: "Left out of both totals", Columns: []string{"file", "missing from", "why"}}
 	for _, m := range r.Missing {
-		table.Add(render.Text(m.Name), render.Text(m.Side), render.Text(m.Reason))
+		side := cmp.Or(map[string]string{"base": r.sides[0], "test": r.sides[1]}[m.Side], m.Side)
+		table.Add(render.Text(m.Name), render.Text(side), render.Text(m.Reason))
 	}
 	return unlessEmpty(table)
 }
@@ -259,23 +263,29 @@ func (r sizeView) footprint() *render.Table {
 	return c.table
 }
 
-// inlining shows a few callees of each function, and none that came or went with another.
+// mostCallees is how many of a function's callees are printed.
+const mostCallees = 3
+
+// outerCallees leaves out those that came or went with another.
+func outerCallees(row *size.Row) []size.Inlining {
+	return slices.DeleteFunc(slices.Clone(row.Inlining), func(c size.Inlining) bool { return c.Within != "" })
+}
+
 func (r sizeView) inlining() []render.Block {
-	const most = 3
 	table := &render.Table{
 		Title: "Inlining behind the changes", Columns: []string{"function", "inlined", r.sides[0] + " bytes", r.sides[1] + " bytes", "callee"},
 	}
 	for _, row := range r.Rows {
-		outer := slices.DeleteFunc(slices.Clone(row.Inlining), func(c size.Inlining) bool { return c.Within != "" })
-		for i, c := range outer[:min(len(outer), most)] {
+		outer := outerCallees(row)
+		for i, c := range outer[:min(len(outer), mostCallees)] {
 			name, how := qualified(row.Name, row.Source, nil), fmt.Sprintf("%d → %d copies", c.BaseCopies, c.TestCopies)
 			if c.BaseCopies == 0 {
 				how = "only in " + r.sides[1]
 			} else if c.TestCopies == 0 {
 				how = "only in " + r.sides[0]
 			}
-			if i == most-1 && len(outer) > most {
-				c.Name += fmt.Sprintf(" (and %d more)", len(outer)-most)
+			if i == mostCallees-1 && len(outer) > mostCallees {
+				c.Name += fmt.Sprintf(" (and %d more)", len(outer)-mostCallees)
 			}
 			table.Add(render.Cell{Text: name, Ditto: i > 0}, render.Text(how), render.Int(c.BaseBytes),
 				render.Int(c.TestBytes), render.Text(c.Name))

@@ -97,10 +97,11 @@ const mostAliases = 2
 
 // qualified is a name with what tells it apart, and its other names.
 func qualified(name, source string, aliases []string) string {
+	own := name
 	if source != "" {
 		name += fmt.Sprintf(" (%s)", source)
 	}
-	if len(aliases) > 0 {
+	if aliases = otherNames(own, aliases); len(aliases) > 0 {
 		name += fmt.Sprintf(" (also %s)", words.List(aliases, mostAliases))
 	}
 	return name
