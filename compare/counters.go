@@ -21,6 +21,19 @@ func (p pair) countsAgainstTime() bool {
 	return (p.base.counters() == nil) != (p.test.counters() == nil)
 }
 
+// countedUnlike reports whether both sides are instrumented, but with their counters in other places.
+func (p pair) countedUnlike() bool {
+	return p.base.counters() != nil && p.test.counters() != nil && !countedAlike(p.base.selectedSide.runs[0], p.test.selectedSide.runs[0])
+}
+
+func countedAlike(a, b *selection) bool {
+	return a.Counters != nil && b.Counters != nil && a.event.Name == b.event.Name &&
+		(a.Counters.Flags^b.Counters.Flags)&instrumented.Placement == 0
+}
+
+const countedUnlikeReason = "The two builds were instrumented in different ways, so their shares differ even for one workload. " +
+	"Run both workloads on one instrumented build."
+
 func (p pair) counterCaveats() diagnostic.List {
 	base, test := p.base, p.test
 	if base.counters() == nil {
@@ -71,7 +84,8 @@ func (p pair) neverRan() (share float64) {
 // judgeAgainstTime is the verdict where only one side is instrumented.
 func (m measurement) judgeAgainstTime(threshold float64) (Verdict, string) {
 	if m.neverRan > max(threshold, 1-leastCoverage)+m.spread {
-		return Different, fmt.Sprintf("%s of one side's weight is in functions that the instrumented build never ran.", words.Percent(m.neverRan))
+		return Different, fmt.Sprintf("%s of one side's weight is in functions that the instrumented build never ran.",
+			words.Percent(m.neverRan))
 	}
 	return Inconclusive, fmt.Sprintf("A count is not time, so the distance says little, and only %s of the weight is in functions that the "+
 		"instrumented build is known never to have run. Compare two instrumented profiles, or two recordings.", words.Percent(m.neverRan))
@@ -82,8 +96,7 @@ func (t *table) allCounted() bool {
 	first := t.sides[0].runs[0]
 	return !slices.ContainsFunc(t.sides, func(side *tally) bool {
 		return slices.ContainsFunc(side.runs, func(run runTally) bool {
-			return run.Counters == nil || first.Counters == nil || run.event.Name != first.event.Name ||
-				(run.Counters.Flags^first.Counters.Flags)&instrumented.Placement != 0 ||
+			return !countedAlike(run.selection, first.selection) ||
 				run.Counters.Kind == instrumented.Arcs && run.Counters.Version != first.Counters.Version
 		})
 	})

@@ -70,7 +70,7 @@ func (p pair) fit(threshold float64) BenchmarkFit {
 	low, high := p.coverageBounds()
 	apart := measured.low > measured.bar(DefaultThreshold)
 	switch {
-	case measured.againstTime:
+	case measured.againstTime, measured.countedUnlike:
 		if gap.Verdict == Different && p.test.counters() != nil {
 			fit.Verdict = FitOverfit
 			fit.Reason = fmt.Sprintf("%s of the field's weight is in functions that the benchmark never ran.", words.Percent(measured.neverRan))

@@ -65,15 +65,16 @@ type measurement struct {
 	overshoot           float64
 	truncated, cutNames bool
 	// againstTime is set if just one side is instrumented; see pair.neverRan.
-	againstTime bool
-	neverRan    float64
+	againstTime, countedUnlike bool
+	neverRan                   float64
 	noise
 }
 
 func (p pair) measure() measurement {
 	m := measurement{distance: p.distance(), truncated: p.truncated(), cutNames: len(p.matcher.beginnings) > 0, noise: p.noise()}
 	m.low, m.high = p.bounds()
-	m.overshoot, m.againstTime, m.neverRan = p.overshoot(), p.countsAgainstTime(), p.neverRan()
+	m.overshoot = p.overshoot()
+	m.againstTime, m.countedUnlike, m.neverRan = p.countsAgainstTime(), p.countedUnlike(), p.neverRan()
 	return m
 }
 
@@ -120,6 +121,8 @@ const oneRunCaveat = "Runs of one program can differ too, which one run a side c
 func (m measurement) judge(threshold float64) Gap {
 	gap := Gap{Spacing: m.estimate(), Verdict: Inconclusive}
 	switch {
+	case m.countedUnlike:
+		gap.Reason = countedUnlikeReason
 	case m.againstTime:
 		gap.Verdict, gap.Reason = m.judgeAgainstTime(threshold)
 	case m.low > m.bar(threshold):

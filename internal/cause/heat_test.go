@@ -60,6 +60,9 @@ func TestHeatFollowsEachCompilersCutoffs(t *testing.T) {
 		"LLVM with MD5":  {hashed, llvm},
 		"GCC":            {gcc, map[string]Heat{"a": Hot, "b": Hot, "c": Hot, "d": Hot, "e": Warm, "f": Absent}},
 		"GCC with files": {newGCC, map[string]Heat{"a": Hot, "b": Hot, "c": Hot, "d": Warm, "e": Warm, "f": Absent}},
+		// No counter of b is hot, but two of its edges may meet in a block that is.
+		"counters": {parse(t, strings.ReplaceAll(":ir a 1 1 9000000 b 1 2 30000 30000 c 1 2 2000 500 x.c;d 1 1 50000 e 1 2 0 0", " ", "\n")),
+			map[string]Heat{"a": Hot, "b": "", "c": Warm, "d": Hot, "e": Cold, "f": Absent}},
 		"BOLT": {parse(t, "1 a 10 1 a 20 0 900\n1 b/b.c/1 4 1 a 0 0 1\n"),
 			map[string]Heat{"a": Hot, "b": Hot, "c": Absent, "d": Absent, "e": Absent, "f": Absent}},
 		"Go": {stacks(map[[2]string]int64{{"a", "b"}: 995, {"c", "d"}: 5}),

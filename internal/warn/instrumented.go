@@ -17,10 +17,12 @@ var (
 		"profiles are of other sources or flags; a compiler rejects the records that do not fit its own")
 	StalenessOfCounters = note("staleness-of-counters", "staleness is unknown, because only the compiler can compute an instrumented "+
 		"profile's hashes; it warns of each function that no longer fits")
+	CompilerComplains = warning("profile-not-used", "the compiler did not use all of %s, so the build may not show what that profile does; "+
+		"%s has: %s")
 	CountersDoNotFit = warning("merge-checksums-differ",
 		"left out %s whose checksums or counters differ from those in an earlier input; the profiles are of different sources")
-	CountersLeftOut = note("counters-left-out", "left out %s, for which %s has no place")
-	ValuesDropped   = note("values-dropped", "only the %d commonest values are kept at %s, as the format holds no more")
+	CountersLeftOut  = note("counters-left-out", "left out %s, for which %s has no place")
+	ValuesDropped    = note("values-dropped", "only the %d commonest values are kept at %s, as the format holds no more")
 	NoObjectInCommon = warning("no-object-in-common", "%s has no .gcda file of the same name as one in %s, so no counts were added up; "+
 		"GCC names the files after the paths of the objects")
 	IndexVersionChosen = note("index-version-chosen", "the input does not say which clang wrote it, so the result has version %d of "+

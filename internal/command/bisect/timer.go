@@ -84,6 +84,7 @@ func (t *timer) timeEnds(ctx context.Context) error {
 		if builds[i].failure != nil {
 			return fmt.Errorf("%s, %s, does not build: %w", end.Label, end.Profile, builds[i].failure)
 		}
+		t.result.Diagnostics.Add(compile.Complaints(builds[i].outs[0], end.Profile)...)
 	}
 	t.good, t.bad = builds[0], builds[1]
 	first, one := t.Workloads[0], stats.Interval{1, 1}

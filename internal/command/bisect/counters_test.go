@@ -1,0 +1,48 @@
+package bisect
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/proflens/proflens/internal/command/bench"
+	"github.com/proflens/proflens/internal/testing/testenv"
+	"github.com/proflens/proflens/internal/warn"
+)
+
+const counted = `volatile unsigned sink;
+#define WORK(name) __attribute__((noinline)) static void name(int n) { for (int i = 0; i < n; i++) sink = sink / 10; }
+WORK(first) WORK(second) WORK(third) WORK(fourth)
+int main(int argc, char **argv) { first(1000 * argc); second(9000 / argc); if (argc > 1) third(5000); fourth(700 * argc); }
+`
+
+// trained leaves two directories of counters. The bad one's run never called third.
+func trained(t *testing.T, compiler string) Options {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	testenv.WriteFile(t, ".", "app.c", counted)
+	testenv.Run(t, ".", "sh", "-ec", `"$0" -O2 -fprofile-generate="$PWD/counts" -c app.c; "$0" -fprofile-generate app.o -o app
+		./app; mv counts bad; ./app more; mv counts good`, testenv.Tool(t, compiler))
+	return Options{Good: "good", Bad: "bad", Dir: "out", Binaries: []string{"app"}}
+}
+
+func TestCountersAreBisected(t *testing.T) {
+	for compiler, repaired := range map[string]string{"clang": "repaired.profdata", "gcc": "repaired"} {
+		t.Run(compiler, func(t *testing.T) {
+			o := trained(t, compiler)
+			o.Decider = testenv.Tool(t, compiler) + ` -O2 -Werror -fprofile-use={profile} -ffunction-sections -c app.c || exit 127
+				! grep -q text.unlikely.third app.o`
+			r := mustRun(t.Context(), t, o)
+			if culpritsOf(r) != "third" || r.Repaired == nil || r.Repaired.Path != filepath.Join("out", repaired) {
+				t.Errorf("got %q, %s and %+v", culpritsOf(r), r.Status, r.Repaired)
+			}
+		})
+	}
+}
+
+func TestAProfileThatGCCDoesNotFindIsPointedOut(t *testing.T) {
+	o := trained(t, "gcc")
+	o.Compile, o.Workloads = "gcc -O2 -fprofile-use={profile} app.c -o {out}", []bench.Workload{{Name: "a", Command: "{}"}}
+	if r := mustRun(t.Context(), t, o); !warn.CompilerComplains.In(r.Diagnostics) {
+		t.Errorf("got %s with %v", r.Status, r.Diagnostics)
+	}
+}
