@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/proflens/proflens/internal/cause"
+	"github.com/proflens/proflens/internal/command/bench"
 	"github.com/proflens/proflens/internal/stream/folderlock"
 	"github.com/proflens/proflens/internal/testing/testenv"
 )

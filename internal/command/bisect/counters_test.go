@@ -10,8 +10,8 @@ import (
 )
 
 const counted = `volatile unsigned sink;
-#define WORK(name) __attribute__((noinline)) static void name(int n) { for (int i = 0; i < n; i++) sink = sink / 10; }
-WORK(first) WORK(second) WORK(third) WORK(fourth)
+#define WORK(name, by) __attribute__((noinline)) static void name(int n) { for (int i = 0; i < n; i++) sink = sink / by; }
+WORK(first, 3) WORK(second, 5) WORK(third, 7) WORK(fourth, 9)
 int main(int argc, char **argv) { first(1000 * argc); second(9000 / argc); if (argc > 1) third(5000); fourth(700 * argc); }
 `
 

@@ -33,6 +33,7 @@ func (v *investigation) analyse(ctx context.Context) {
 		Builds: append([]Build{}, v.plan.Builds...), Workloads: append([]Workload{}, v.plan.Workloads...),
 		Crosschecks: []Crosscheck{}, Diffs: []Diff{}, Sizes: []Size{}, NotRun: []NotRun{},
 	}
+	v.result.Diagnostics.Add(v.plan.Complaints...)
 	v.compareScores()
 	sides := v.readRecordings()
 	v.sides = sides

@@ -65,7 +65,13 @@ func (v *investigation) compileBuilds(ctx context.Context) error {
 			return nil
 		})
 	}
-	return jobs.Wait()
+	if err := jobs.Wait(); err != nil {
+		return err
+	}
+	for i, build := range v.Builds {
+		v.plan.Complaints.Add(compile.Complaints(build.Value, v.Profiles[i].Value)...)
+	}
+	return nil
 }
 
 // compileLayouts returns the build's path. Several layouts get links whose names differ only in their numbers.
@@ -147,7 +153,7 @@ func (v *investigation) runBisection(ctx context.Context, options bisect.Options
 func (v *investigation) bisectOptions(gap *judge.Finding, good, bad string) (bisect.Options, error) {
 	options := bisect.Options{
 		Dir: v.path(bisectDir), BuildDir: v.path(BuildDir), Compile: v.Compile, Slice: v.Slice, Layouts: v.Layouts, Jobs: v.Jobs,
-		MinGap: v.plan.threshold(), Progress: func(label string, _, _ int64) { v.progress(label) },
+		MinGap: v.plan.threshold(), Progress: func(label string, _, _ int64) { v.progress(label) }, Binaries: v.Symbols.Binaries,
 	}
 	for _, profile := range v.Profiles {
 		options.Good, options.Bad = either(profile.Name == good, profile.Value, options.Good),

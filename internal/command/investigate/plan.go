@@ -34,6 +34,8 @@ type plan struct {
 	MaxTime   time.Duration `json:"max_time,omitempty"`
 	Layouts   int           `json:"layouts,omitempty"`
 	Bisection *bisection    `json:"bisection,omitempty"`
+	// Complaints are the compiler's, of the profiles.
+	Complaints diagnostic.List `json:"complaints,omitempty"`
 }
 
 // A bisection names the builds whose profiles were bisected, and the raw file of the result.
