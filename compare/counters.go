@@ -87,8 +87,14 @@ func (m measurement) judgeAgainstTime(threshold float64) (Verdict, string) {
 		return Different, fmt.Sprintf("%s of one side's weight is in functions that the instrumented build never ran.",
 			words.Percent(m.neverRan))
 	}
-	return Inconclusive, fmt.Sprintf("A count is not time, so the distance says little, and only %s of the weight is in functions that the "+
-		"instrumented build is known never to have run. Compare two instrumented profiles, or two recordings.", words.Percent(m.neverRan))
+	return Inconclusive, "A count is not time, so the distance says little, and the instrumented build is not known to have missed much. " +
+		"Compare two instrumented profiles, or two recordings."
+}
+
+// dropProportions leaves out what takes the two sides' shares for alike. Such profiles cannot be merged either.
+func (r *OverfitResult) dropProportions() {
+	r.Overweighted, r.Blends, r.Mixture = []FitRow{}, []Blend{}, nil
+	r.Missed = slices.DeleteFunc(r.Missed, func(row FitRow) bool { return row.BenchmarkShare == nil || *row.BenchmarkShare > 0 })
 }
 
 // allCounted reports whether every run is instrumented, and in one way.

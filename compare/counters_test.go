@@ -31,9 +31,9 @@ func TestACountIsNotTime(t *testing.T) {
 		if diff.Verdict != want || !warn.CountsAreNotTime.In(diff.Diagnostics) {
 			t.Errorf("%s: got %s with %v, want %s", words, diff.Verdict, diff.Diagnostics, want)
 		}
-		fit := mustOverfit(t, recording, counted(t, words)).Verdict
-		if (fit == FitOverfit) != (want == Different) || fit == FitRepresentative {
-			t.Errorf("%s: the benchmark is %s", words, fit)
+		fit := mustOverfit(t, recording, counted(t, words))
+		if (fit.Verdict == FitOverfit) != (want == Different) || fit.Verdict == FitRepresentative || len(fit.Blends)+len(fit.Overweighted) > 0 {
+			t.Errorf("%s: got %+v", words, fit)
 		}
 	}
 }

@@ -64,7 +64,7 @@ type measurement struct {
 	distance, low, high float64
 	overshoot           float64
 	truncated, cutNames bool
-	// againstTime is set if just one side is instrumented; see pair.neverRan.
+	// Shares say nothing if just one side is instrumented, or the two are in different ways.
 	againstTime, countedUnlike bool
 	neverRan                   float64
 	noise

@@ -192,6 +192,9 @@ func (j *judgement) result(sides []Side) *OverfitResult {
 	if len(j.fits) > 1 {
 		result.Mixture = t.closestMixture()
 	}
+	if closest.countsAgainstTime() || closest.countedUnlike() {
+		result.dropProportions()
+	}
 	result.Diagnostics, result.Warnings = j.diagnostics, j.diagnostics.Messages()
 	return result
 }

@@ -60,6 +60,8 @@ func (t *table) paths() *pathTable {
 	p := &pathTable{table: &table{by: ByLine}, functions: t, oneBuild: t.oneBuild(), relative: t.knowsStartLines()}
 	if t.allCounted() {
 		p.counted, p.oneBuild, p.otherFlows = true, true, t.otherFlows()
+	} else if slices.ContainsFunc(t.sides, func(side *tally) bool { return side.counters() != nil }) {
+		return nil
 	}
 	if !p.oneBuild && t.by != ByInline {
 		return nil

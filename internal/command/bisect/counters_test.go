@@ -12,10 +12,10 @@ import (
 const counted = `volatile unsigned sink;
 #define WORK(name, by) __attribute__((noinline)) static void name(int n) { for (int i = 0; i < n; i++) sink = sink / by; }
 WORK(first, 3) WORK(second, 5) WORK(third, 7) WORK(fourth, 9)
-int main(int argc, char **argv) { first(1000 * argc); second(9000 / argc); if (argc > 1) third(5000); fourth(700 * argc); }
+int main(int argc, char **argv) { first(1000 * argc); second(9000 / argc); third(5000 * (argc - 1)); fourth(700 * argc); }
 `
 
-// trained leaves two directories of counters. The bad one's run never called third.
+// trained leaves two directories of counters. In the bad one, third never enters its loop.
 func trained(t *testing.T, compiler string) Options {
 	t.Helper()
 	t.Chdir(t.TempDir())
@@ -30,7 +30,7 @@ func TestCountersAreBisected(t *testing.T) {
 		t.Run(compiler, func(t *testing.T) {
 			o := trained(t, compiler)
 			o.Decider = testenv.Tool(t, compiler) + ` -O2 -Werror -fprofile-use={profile} -ffunction-sections -c app.c || exit 127
-				! grep -q text.unlikely.third app.o`
+				grep -q text.hot.third app.o`
 			r := mustRun(t.Context(), t, o)
 			if culpritsOf(r) != "third" || r.Repaired == nil || r.Repaired.Path != filepath.Join("out", repaired) {
 				t.Errorf("got %q, %s and %+v", culpritsOf(r), r.Status, r.Repaired)

@@ -43,7 +43,8 @@ func TestClang(t *testing.T) {
 
 			// The IR holds the summary, the branch weights and the value profiles as clang understood them.
 			compile := func(profile string) string {
-				return run(t, clang, c.use, "-Wprofile-instr-missing -mllvm -pgo-warn-missing-function -fprofile-use="+profile, "-S -emit-llvm app.cc -o -")
+				return run(t, clang, c.use, "-Wprofile-instr-missing -mllvm -pgo-warn-missing-function -fprofile-use="+profile,
+					"-S -emit-llvm app.cc -o -")
 			}
 			if compile(ours) != compile("theirs") {
 				t.Error("clang makes other code from our sum than from llvm-profdata's")
@@ -79,8 +80,11 @@ func TestStaticFunctionsOfOneNameStayApart(t *testing.T) {
 func TestRust(t *testing.T) {
 	compiler := testenv.Tool(t, *rustc) + " -O -Ccodegen-units=1 app.rs"
 	inCopyOfProgram(t)
-	if out, _ := exec.Command("sh", "-c", compiler+" -Cprofile-generate -o app").CombinedOutput(); strings.Contains(string(out), "profiler_builtins") {
-		t.Skipf("this rustc has no profiling runtime: %s", out)
+	out, err := exec.CommandContext(t.Context(), "sh", "-c", compiler+" -Cprofile-generate -o app").CombinedOutput()
+	if strings.Contains(string(out), "profiler_builtins") {
+		t.Skip("this rustc, like Debian's, has no profiling runtime")
+	} else if err != nil {
+		t.Fatalf("%v: %s", err, out)
 	}
 	run(t, "LLVM_PROFILE_FILE=field.profraw ./app f 1000 && LLVM_PROFILE_FILE=benchmark.profraw ./app b 1000")
 	if p := open(t, "field.profraw").Profile; largest(p, "field") != 1000 || largest(p, "benchmark") != 0 {
