@@ -32,7 +32,8 @@ func TestACountIsNotTime(t *testing.T) {
 			t.Errorf("%s: got %s with %v, want %s", words, diff.Verdict, diff.Diagnostics, want)
 		}
 		fit := mustOverfit(t, recording, counted(t, words))
-		if (fit.Verdict == FitOverfit) != (want == Different) || fit.Verdict == FitRepresentative || len(fit.Blends)+len(fit.Overweighted) > 0 {
+		if (fit.Verdict == FitOverfit) != (want == Different) || fit.Verdict == FitRepresentative ||
+			len(fit.Blends)+len(fit.Overweighted) > 0 {
 			t.Errorf("%s: got %+v", words, fit)
 		}
 	}

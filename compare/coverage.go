@@ -73,7 +73,8 @@ func (p pair) fit(threshold float64) BenchmarkFit {
 	case measured.againstTime, measured.countedUnlike:
 		if gap.Verdict == Different && p.test.counters() != nil {
 			fit.Verdict = FitOverfit
-			fit.Reason = fmt.Sprintf("%s of the field's weight is in functions that the benchmark never ran.", words.Percent(measured.neverRan))
+			fit.Reason = fmt.Sprintf("%s of the field's weight is in functions that the benchmark never ran.",
+				words.Percent(measured.neverRan))
 		}
 	case gap.Verdict == Same:
 		fit.Verdict = FitRepresentative

@@ -49,7 +49,7 @@ func counterHeat(f *instrumented.Function, hot, cold uint64) Heat {
 }
 
 func (s *counterScale) named(name string) Heat {
-	if heat, listed := s.byName[name]; listed {
+	if heat, listed := s.byName[inProfile(name)]; listed {
 		return heat
 	}
 	if heat, listed := s.byID[instrumented.PublicID(name)]; listed || len(s.byID) > 0 {
@@ -65,12 +65,29 @@ func (s *counterScale) heat(f *function, name string) Heat {
 	if own == Absent && f.plain {
 		return ""
 	}
+	if own != Cold && own != Absent || !f.alwaysInlined() {
+		return own
+	}
 	for host := range f.hosts {
-		if around := s.named(host); (own == Cold || own == Absent) && around != Cold && around != Absent && f.alwaysInlined() {
+		switch s.named(host) {
+		case Cold:
+			own = Cold
+		case Absent:
+		default:
 			return ""
 		}
 	}
 	return own
+}
+
+// knowsHostOf reports whether the profile lists a function that f was inlined into.
+func (s *counterScale) knowsHostOf(f *function) bool {
+	for host := range f.hosts {
+		if _, listed := s.byName[inProfile(host)]; listed {
+			return true
+		}
+	}
+	return false
 }
 
 // alwaysInlined reports whether nearly all of the function's samples, on both sides, lie in other functions.
@@ -80,5 +97,5 @@ func (f *function) alwaysInlined() bool {
 	for _, share := range f.hosts {
 		inlined += share
 	}
-	return inlined >= nearlyAll*(f.shares[0]+f.shares[1])
+	return inlined > 0 && inlined >= nearlyAll*(f.shares[0]+f.shares[1])
 }

@@ -63,7 +63,8 @@ func newScale(build Build, fs *functions) (s scale, diagnostics diagnostic.List)
 		s = scale{heats: goHeats(p)}
 	}
 	for n := range fs.rows {
-		if heat := s.heat(&fs.rows[n], 0); heat != "" && heat != Absent {
+		f := &fs.rows[n]
+		if heat := s.heat(f, 0); heat != "" && heat != Absent || s.counters != nil && s.counters.knowsHostOf(f) {
 			return s, nil
 		}
 	}

@@ -34,6 +34,9 @@ e:1:0
  1: 1
 `
 
+// counters are the lines of an instrumented profile: each function's name, hash, number of counters and counts.
+const counters = ":ir a 1 1 9000000 b 1 2 30000 30000 c 1 2 2000 500 x.c;d 1 1 50000 e 1 2 0 0"
+
 // stacks is a Go profile in which each caller has one callee.
 func stacks(weights map[[2]string]int64) *profile.Profile {
 	p := &profile.Profile{Format: "pprof", Events: []profile.Event{{Name: "samples"}}}
@@ -61,7 +64,7 @@ func TestHeatFollowsEachCompilersCutoffs(t *testing.T) {
 		"GCC":            {gcc, map[string]Heat{"a": Hot, "b": Hot, "c": Hot, "d": Hot, "e": Warm, "f": Absent}},
 		"GCC with files": {newGCC, map[string]Heat{"a": Hot, "b": Hot, "c": Hot, "d": Warm, "e": Warm, "f": Absent}},
 		// No counter of b is hot, but two of its edges may meet in a block that is.
-		"counters": {parse(t, strings.ReplaceAll(":ir a 1 1 9000000 b 1 2 30000 30000 c 1 2 2000 500 x.c;d 1 1 50000 e 1 2 0 0", " ", "\n")),
+		"counters": {parse(t, strings.ReplaceAll(counters, " ", "\n")),
 			map[string]Heat{"a": Hot, "b": "", "c": Warm, "d": Hot, "e": Cold, "f": Absent}},
 		"BOLT": {parse(t, "1 a 10 1 a 20 0 900\n1 b/b.c/1 4 1 a 0 0 1\n"),
 			map[string]Heat{"a": Hot, "b": Hot, "c": Absent, "d": Absent, "e": Absent, "f": Absent}},
@@ -86,5 +89,18 @@ func TestAnotherProgramsProfileIsPointedOut(t *testing.T) {
 	build.Profile = parse(t, counts)
 	if table := explain(t, build, build, Options{}); !warn.CausesProfileUnrelated.In(table.Diagnostics) {
 		t.Errorf("got %v", table.Diagnostics)
+	}
+}
+
+func TestCodeThatWasInlinedBeforeItWasCounted(t *testing.T) {
+	scale := newCounterScale(parse(t, strings.ReplaceAll(counters, " ", "\n")).Counters)
+	for _, c := range []struct {
+		name, host string
+		want       Heat
+	}{{"closure", "a", ""}, {"closure", "e", Cold}, {"e", "a", ""}, {"d", "e", Hot}, {"closure", "library", Absent}} {
+		f := &function{hosts: map[string]float64{c.host: 1}}
+		if got := scale.heat(f, c.name); got != c.want || scale.knowsHostOf(f) == (c.host == "library") {
+			t.Errorf("%+v: got %q", c, got)
+		}
 	}
 }

@@ -17,7 +17,7 @@ func countedInput(weight float64, words string) merge.Input {
 	return input(strings.ReplaceAll(words, " ", "\n"), weight)
 }
 
-func mergedCounts(t *testing.T, options merge.Options, inputs ...Input) (*merge.Result, map[string][]uint64) {
+func mergedCounts(t *testing.T, options merge.Options, inputs ...merge.Input) (*merge.Result, map[string][]uint64) {
 	t.Helper()
 	result, out := run(t, options, inputs...)
 	p, _, err := profdata.Read(strings.NewReader(out))

@@ -26,13 +26,16 @@ func trained(t *testing.T, compiler string) Options {
 }
 
 func TestCountersAreBisected(t *testing.T) {
-	for compiler, repaired := range map[string]string{"clang": "repaired.profdata", "gcc": "repaired"} {
+	for compiler, c := range map[string]struct{ isGood, repaired string }{
+		"clang": {"grep -q text.hot.third app.o", "repaired.profdata"},
+		"gcc":   {"! grep -q text.unlikely.third app.o", "repaired"},
+	} {
 		t.Run(compiler, func(t *testing.T) {
 			o := trained(t, compiler)
-			o.Decider = testenv.Tool(t, compiler) + ` -O2 -Werror -fprofile-use={profile} -ffunction-sections -c app.c || exit 127
-				grep -q text.hot.third app.o`
+			o.Decider = testenv.Tool(t, compiler) + " -O2 -Werror -fprofile-use={profile} -ffunction-sections -c app.c || exit 127; " +
+				c.isGood
 			r := mustRun(t.Context(), t, o)
-			if culpritsOf(r) != "third" || r.Repaired == nil || r.Repaired.Path != filepath.Join("out", repaired) {
+			if culpritsOf(r) != "third" || r.Repaired == nil || r.Repaired.Path != filepath.Join("out", c.repaired) {
 				t.Errorf("got %q, %s and %+v", culpritsOf(r), r.Status, r.Repaired)
 			}
 		})

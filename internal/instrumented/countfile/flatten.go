@@ -62,7 +62,8 @@ func addEvent(p *profile.Profile, name string, functions []*instrumented.Functio
 			}
 			frame.Discriminator = uint32(i)
 			location.Frames = []profile.Frame{frame}
-			p.Samples = append(p.Samples, profile.Sample{Event: len(p.Events), Stack: []int32{int32(len(p.Locations))}, Value: int64(count)})
+			stack := []int32{int32(len(p.Locations))}
+			p.Samples = append(p.Samples, profile.Sample{Event: len(p.Events), Stack: stack, Value: int64(count)})
 			p.Locations = append(p.Locations, location)
 		}
 	}
@@ -73,8 +74,8 @@ func locate(f *instrumented.Function, namesakes map[string]bool) (profile.Locati
 	name, unit := f.Symbol()
 	if name == "" {
 		// The label is the same in every profile of the program.
-		return profile.Location{Nameless: &profile.NamelessFunction{Label: f.Label(), Build: "gcda"}, Reason: "a .gcda file holds no names"},
-			profile.Frame{}
+		nameless := &profile.NamelessFunction{Label: f.Label(), Build: "gcda"}
+		return profile.Location{Nameless: nameless, Reason: "a .gcda file holds no names"}, profile.Frame{}
 	}
 	location := profile.Location{Symbol: &profile.Symbol{Name: name, Unit: unit, Namesake: namesakes[name]}, Confidence: profile.Exact}
 	if f.Inferred {

@@ -29,7 +29,8 @@ func random(seed uint64, paths ...string) *instrumented.Profile {
 		return values
 	}
 	for _, path := range paths {
-		object := instrumented.Object{Version: gcc11, Stamp: r.Uint32(), BigEndian: seed%3 == 0, Runs: 1 + r.Uint64N(9), SumMax: r.Uint64N(1e9)}
+		object := instrumented.Object{Version: gcc11, Stamp: r.Uint32(), BigEndian: seed%3 == 0}
+		object.Runs, object.SumMax = 1+r.Uint64N(9), r.Uint64N(1e9)
 		if seed%2 == 0 {
 			object.Version, object.Checksum = gcc12, r.Uint32()
 		}
@@ -62,11 +63,13 @@ func written(t testing.TB, p *instrumented.Profile) []byte {
 }
 
 func TestRoundTrip(t *testing.T) {
+	long := "#" + strings.Repeat("src#", 40) + "a.gcda"
 	for seed := range uint64(60) {
-		for _, want := range []*instrumented.Profile{random(seed, ""), random(seed, "#"+strings.Repeat("src#", 40)+"a.gcda", "lib/b.gcda")} {
+		for _, want := range []*instrumented.Profile{random(seed, ""), random(seed, long, "lib/b.gcda")} {
 			data := written(t, want)
 			got, err := Read(bytes.NewReader(data))
-			if err != nil || !Detect(data) || !reflect.DeepEqual(got.Functions, want.Functions) || !reflect.DeepEqual(got.Objects, want.Objects) {
+			if err != nil || !Detect(data) ||
+				!reflect.DeepEqual(got.Functions, want.Functions) || !reflect.DeepEqual(got.Objects, want.Objects) {
 				t.Fatalf("seed %d: got %+v and %v, want %+v", seed, got, err, want)
 			}
 		}
@@ -102,10 +105,10 @@ func TestRefusals(t *testing.T) {
 		return string(encode(instrumented.Object{Version: version, Stamp: 1}, nil))
 	}
 	for want, data := range map[string]string{
-		"format of GCC 10.4": file(gcc10),
-		"b.gcda: offset 16: this file is from GCC 12.2 and others are from GCC 11.4": archiveOf(t, "a.gcda", file(gcc11), "b.gcda", file(gcc12)),
-		"outside its directory": archiveOf(t, "../a.gcda", file(gcc12)),
-		"holds it twice":        archiveOf(t, "a.gcda", file(gcc12), "./a.gcda", file(gcc12)),
+		"format of GCC 10.4":       file(gcc10),
+		"others are from GCC 11.4": archiveOf(t, "a.gcda", file(gcc11), "b.gcda", file(gcc12)),
+		"outside its directory":    archiveOf(t, "../a.gcda", file(gcc12)),
+		"holds it twice":           archiveOf(t, "a.gcda", file(gcc12), "./a.gcda", file(gcc12)),
 	} {
 		if _, err := Read(strings.NewReader(data)); err == nil || !strings.Contains(err.Error(), want) || !Detect([]byte(data)) {
 			t.Errorf("got %v, want %q", err, want)

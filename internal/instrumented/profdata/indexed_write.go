@@ -39,7 +39,9 @@ func hasShortHashes(p *instrumented.Profile) bool {
 	const mostCountersOfSmall = 11
 	return p.Kind == instrumented.Frontend &&
 		!slices.ContainsFunc(p.Functions, func(f *instrumented.Function) bool { return f.Hash>>60 != 0 }) &&
-		slices.ContainsFunc(p.Functions, func(f *instrumented.Function) bool { return len(f.Counts) > mostCountersOfSmall || !isPacked(f.Hash) })
+		slices.ContainsFunc(p.Functions, func(f *instrumented.Function) bool {
+			return len(f.Counts) > mostCountersOfSmall || !isPacked(f.Hash)
+		})
 }
 
 // isPacked reports whether a hash could be a list of kinds of statement, of 6 bits each.

@@ -104,7 +104,8 @@ func TestProfdataReadsEachVersionThatWeWrite(t *testing.T) {
 const text = ":ir\nmain\n# Func Hash:\n7\n# Num Counters:\n2\n# Counter Values:\n10\n3\n\n"
 
 func TestTextAsPeopleSaveIt(t *testing.T) {
-	want := &instrumented.Profile{Kind: instrumented.IR, Functions: []*instrumented.Function{{Name: "main", Hash: 7, Counts: []uint64{10, 3}}}}
+	want := &instrumented.Profile{Kind: instrumented.IR}
+	want.Functions = []*instrumented.Function{{Name: "main", Hash: 7, Counts: []uint64{10, 3}}}
 	for name, variant := range map[string]string{
 		"Windows": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), "titled": "From the nightly run\n\n" + text,
 		"bare": ":IR\nmain\n0x7\n2\n10\n3", "joined": ":ir\nmain\n7\n2\n4\n1\n\nmain\n7\n2\n6\n2\n",

@@ -22,7 +22,8 @@ const (
 
 // headers holds the flags that each header line sets.
 var headers = map[string]instrumented.Flags{
-	":fe": 0, ":ir": irFlag, ":csir": irFlag | instrumented.ContextSensitive, ":entry_first": instrumented.EntryFirst, ":not_entry_first": 0,
+	":fe": 0, ":ir": irFlag, ":csir": irFlag | instrumented.ContextSensitive,
+	":entry_first": instrumented.EntryFirst, ":not_entry_first": 0,
 	":instrument_loop_entries": instrumented.LoopEntries, ":single_byte_coverage": instrumented.Coverage,
 	":temporal_prof_traces": instrumented.Temporal,
 }

@@ -34,7 +34,8 @@ func CheckText(p *instrumented.Profile) (diagnostics diagnostic.List, err error)
 		}
 	}
 	if len(lost) > 0 {
-		diagnostics.Add(warn.CountersLeftOut.New("the identity of "+words.Count(len(lost), "call target")+" without a record", "the text form"))
+		targets := "the identity of " + words.Count(len(lost), "call target") + " without a record"
+		diagnostics.Add(warn.CountersLeftOut.New(targets, "the text form"))
 	}
 	return diagnostics, checkWritable(p)
 }
