@@ -95,7 +95,7 @@ func (c *Counts) Samples() int64 { return c.counts.Samples() }
 // Plain reports whether the counts are of plain samples, and not of branches.
 func (c *Counts) Plain() bool { return c.counts.Plain }
 
-// Busiest returns the recorded path of the binary that holds the most samples, or "".
+// Busiest returns the recorded path of the binary that holds the most ranges, or "".
 func (c *Counts) Busiest() string { return c.counts.Busiest() }
 
 // Whereabouts names the binaries that hold the most samples, for a user who has named none.

@@ -34,7 +34,7 @@ accounts for every sample, and says whether to record for longer.
 
 For a fleet, reduce each recording --to ranges where it lies, add those up with
 merge, and convert the sum. There --binary may be a name or a build ID, and is
-by default the binary with the most samples.`,
+by default the binary that ran the most.`,
 		Example: `  proflens record -b -o perf.data -- ./app
   proflens convert perf.data --binary ./app --to llvm -o app.prof
   proflens convert monday.data tuesday.data --binary ./server --to go -o default.pgo`,

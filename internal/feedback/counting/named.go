@@ -95,9 +95,9 @@ func (c *Counts) byPath() *Selection {
 	return c.Select(attributions)
 }
 
-// Busiest returns the path of the file that holds the most samples, or "".
+// Busiest returns the path of the file that holds the most ranges, or "". Stacks differ too much in length to go by.
 func (c *Counts) Busiest() string {
-	for _, other := range c.byPath().others {
+	for _, other := range c.byPath().RangeAccount().Elsewhere {
 		if m := (profile.Mapping{Path: other.Name}); !m.Anonymous() && !strings.HasPrefix(m.Path, "[") {
 			return other.Name
 		}

@@ -201,3 +201,18 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestTheDefaultBinaryHasTheMostRangesAndNotTheMostStacks(t *testing.T) {
+	var counter lbr.Counter
+	add := func(m *profile.Mapping, stacks, depth int) {
+		loop := profile.Branch{From: profile.Address{Mapping: m, Virtual: m.Start + 4}, To: profile.Address{Mapping: m, Virtual: m.Start}}
+		for range stacks {
+			counter.Add(&profile.BranchStack{Branches: slices.Repeat([]profile.Branch{loop}, depth)})
+		}
+	}
+	add(&profile.Mapping{Path: "/lib/libc.so", Start: 0x1000, End: 0x2000}, 3, 2)
+	add(&profile.Mapping{Path: "/app", Start: 0x3000, End: 0x4000}, 1, 32)
+	if got := must(counter.Counts(&profile.Profile{Events: []profile.Event{{Name: "cycles"}}}))(t).Busiest(); got != "/app" {
+		t.Errorf("got %s", got)
+	}
+}

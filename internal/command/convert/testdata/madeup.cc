@@ -50,7 +50,7 @@ __attribute__((noinline)) unsigned repeat(F f, unsigned x) {
 unsigned cells[67];
 
 // At -O3 a vector loop and its remainder share a line. GCC 16 says how many iterations each stands for.
-__attribute__((noipa)) void scale(unsigned count) {
+__attribute__((noipa)) void scale(unsigned* cells, unsigned count) {
   for (unsigned i = 0; i < count; i++)
     cells[i] = cells[i] * 134775813 + 1;
 }
@@ -72,7 +72,7 @@ int main(int argc, char** argv) {
   for (long round = argc > 1 ? std::atol(argv[1]) : 8000; round > 0; round--) {
     x = spread(repeat(called, repeat(inlined, x)));
     for (int i = 0; i < 100; i++) {
-      scale(67);
+      scale(cells, 67);
       stream.handle.resume();
       x += stream.handle.promise().value;
     }
