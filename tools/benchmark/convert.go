@@ -27,12 +27,18 @@ func (s *session) raceProfgen(duktape string) {
 	peer := tool("llvm-profgen", "--perfdata", recording, "--binary", duktape, "--format", "text", "--output", "theirs.prof")
 	s.race("convert --to llvm against llvm-profgen", 5, ours, peer, target{speedup: 10, memory: 1})
 
-	report := s.output(tool("llvm-profdata", "overlap", "--sample", "ours.prof", "theirs.prof"))
+	overlap := s.similarity("ours.prof", "theirs.prof")
+	figure("overlap with llvm-profgen's profile", fmt.Sprintf("%.3f%%", overlap), "≥ 99%", overlap >= 99)
+}
+
+// similarity is llvm-profdata's, as a percentage.
+func (s *session) similarity(ours, theirs string) float64 {
+	report := s.output(tool("llvm-profdata", "overlap", "--sample", ours, theirs))
 	found := regexp.MustCompile(`Whole program profile similarity: ([\d.]+)%`).FindStringSubmatch(report)
 	if found == nil {
 		check(fmt.Errorf("no similarity in:\n%s", report))
 	}
-	figure("overlap with llvm-profgen's profile", found[1]+"%", "≥ 99%", must(strconv.ParseFloat(found[1], 64)) >= 99)
+	return must(strconv.ParseFloat(found[1], 64))
 }
 
 func convertForBOLT(s *session) {
