@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mathext"
 )
@@ -20,9 +21,19 @@ func TProbability(t, df float64) float64 {
 // TQuantile(0.975, df) is the half-width of a 95% interval, in standard errors.
 func TQuantile(p, df float64) float64 {
 	df = min(df, maxDF)
+	if last := lastQuantile.Load(); last != nil && last.p == p && last.df == df {
+		return last.t
+	}
 	x := mathext.InvRegIncBeta(df/2, 0.5, 2*min(p, 1-p))
-	return math.Copysign(math.Sqrt(df*(1-x)/x), p-0.5)
+	t := math.Copysign(math.Sqrt(df*(1-x)/x), p-0.5)
+	lastQuantile.Store(&quantile{p, df, t})
+	return t
 }
+
+type quantile struct{ p, df, t float64 }
+
+// lastQuantile spares a slow search, since all the rows of a table mostly ask for the same one.
+var lastQuantile atomic.Pointer[quantile]
 
 // SequentialFactor widens a standard error whose sample ended once it looked small
 // enough. Stopping so favours samples whose variance is too low, by about 2/df of it.

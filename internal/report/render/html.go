@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -91,13 +92,16 @@ func (w *htmlWriter) id(kind string) string {
 	return fmt.Sprintf("%s-%d", kind, w.counts[kind])
 }
 
+// aside is what the contents leave out of a title.
+var aside = regexp.MustCompile(` \(.*\)|: .*`)
+
 func (w *htmlWriter) heading(title string, level int) {
 	if title == "" {
 		return
 	}
 	id := w.id("part")
 	if level == topLevel {
-		w.contents = append(w.contents, Link{title, id})
+		w.contents = append(w.contents, Link{aside.ReplaceAllString(title, ""), id})
 	}
 	fmt.Fprintf(w, "<h%d id=\"%s\">%s</h%[1]d>\n", min(level, 6), id, htmlText(title))
 }

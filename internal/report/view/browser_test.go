@@ -249,12 +249,13 @@ func (b tab) typeIn(selector, keys string) {
 // sees checks that an element is on the screen from corner to corner, and under no other.
 func (b tab) sees(selector, text string) {
 	b.Helper()
-	if !evaluate[bool](b, `{
-		const e = %s, boxes = Array.from(e.getClientRects());
+	if hidden := evaluate[string](b, `{
+		const e = %s, boxes = Array.from(e.getClientRects()).filter((box) => box.width > 0);
 		const corners = boxes.flatMap((box) => [[box.left + 3, box.top + 3], [box.right - 3, box.bottom - 3]]);
-		corners.every(([x, y]) => e.contains(document.elementFromPoint(x, y)));
-	}`, elementWith(selector, text)) {
-		b.Errorf("%s %q is out of view", selector, text)
+		const corner = corners.find(([x, y]) => !e.contains(document.elementFromPoint(x, y)));
+		!boxes.length ? "it has no size" : corner ? corner + " shows " + document.elementFromPoint(...corner)?.outerHTML.slice(0, 80) : "";
+	}`, elementWith(selector, text)); hidden != "" {
+		b.Errorf("%s %q is out of view: %s", selector, text, hidden)
 	}
 }
 

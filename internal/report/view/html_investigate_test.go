@@ -99,6 +99,7 @@ func TestInvestigationPage(t *testing.T) {
 	b.bothWays("a function's place", report, placeGathersAll)
 	b.run("one value for one quantity", report, func(b tab) {
 		b.use("nav a", "Profiles")
+		b.shows("#profiles td.bad, #causes td:nth-child(4):not(:empty)", "+20.0 ms", "+20.0 ms")
 		b.shows("#profiles .frame.steady", "emit", shortLex)
 		b.hover("#profiles .frame", shortParse)
 		b.sees(frameFacts, "Own share, with the code inlined into it: old 30.00%, new 41.67%")
@@ -143,12 +144,13 @@ func TestAccessibility(t *testing.T) {
 	} {
 		b.run(name, report, func(b tab) {
 			b.do(chromedp.Evaluate[chromedp.Void](string(axe) + "\n" + unfoldAll))
-			// Only colours depend on the theme. The place would cover what is to be checked.
+			// Only colours depend on the theme. In a lower window, the place would cover what is to be checked.
 			for _, check := range [][2]string{{"light", "{}"}, {"dark", `{ runOnly: ["color-contrast", "link-in-text-block"] }`}} {
 				b.prefer(check[0])
 				b.resize(1280, evaluate[int64](b, `document.documentElement.scrollHeight`))
 				for _, violation := range evaluate[[]string](b, `axe.run(document, { ...%s, resultTypes: ["violations"] }).then((r) =>
-					r.violations.flatMap((v) => v.nodes.map((n) => [v.id, n.html, n.failureSummary].join("\n"))))`, check[1]) {
+					r.violations.flatMap((v) => v.nodes.map((n) => [v.id, n.html, n.failureSummary].join("\n")))
+						.concat(r.passes.some((rule) => rule.id === "color-contrast") ? [] : ["no contrast was checked"]))`, check[1]) {
 					b.Errorf("in the %s theme: %s", check[0], violation)
 				}
 			}

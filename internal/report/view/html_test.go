@@ -94,9 +94,13 @@ func TestPage(t *testing.T) {
 	b.run("inlined on one side", diffOf(t, sideOf("main;f+g", 5, "main;f+h", 5), sideOf("main;f;g", 5, "main;f+h", 5)), func(b tab) {
 		b.shows(".frame.one-sided", "g")
 	})
+	b.run("the largest changes", smallDiff(t), func(b tab) {
+		b.shows(".estimate:not(.axis)", "fresh+3,900", "parse-2,500", "gone-1,400")
+	})
 	b.bothWays("table", smallDiff(t), tableSortsAndOpens)
 	b.run("the address keeps the view", smallDiff(t), addressKeepsView)
 	testOddNames(b)
+	testBriefNames(b)
 	testManyRows(b)
 	testRuns(b)
 	testEvidence(b)
@@ -184,6 +188,15 @@ func testOddNames(b tab) {
 		b.reopen()
 		b.shows(placeTitle, names[3])
 		b.fitsNarrowWindow()
+	})
+}
+
+func testBriefNames(b tab) {
+	side := sideOf("nlohmann::detail::lexer<char>::get()", 60, "first::detail::Table::find(int)", 50, "second::detail::Table::find(int)", 40,
+		"nlohmann::detail::Text::operator<(a::b::C)", 30, "example.com/project/store.(*Tree).Get", 20, "non-virtual thunk to a::b::c()", 10)
+	b.run("brief names", diffOf(b.T, side, side), func(b tab) {
+		b.shows(".frame", "all", "lexer::get", "first::detail::Table::find", "second::detail::Table::find", "Text::operator<",
+			"store.(*Tree).Get", "non-virtual thunk to a::b::c")
 	})
 }
 

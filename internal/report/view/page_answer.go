@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -117,26 +118,57 @@ var causeKinds = map[judge.Kind]string{
 	judge.Spread: "spread over many functions",
 }
 
+// cause says what the conclusion says. Where bisection proved more than the recordings show, that stands alone.
 func (a firstScreen) cause() (blocks []render.Block) {
-	const most = 4
-	if f := a.MainGap(); f != nil && a.Findings.Cause != "" && len(f.Causes) > 0 {
-		plot := &render.Intervals{Bars: true}
-		for _, c := range f.Causes[:min(len(f.Causes), most)] {
-			e := render.Estimate{Label: render.Label{Text: causeKinds[c.Kind]}, Value: wholePercent(c.Share)}
-			if c.Kind == judge.InFunction {
-				name := functionOf(c.Function.Name, c.Function.File)
-				e.Label = render.Label{Text: name, Function: name}
-			}
-			e.Value.Tone = map[bool]render.Tone{true: render.Bad, false: render.Good}[f.Score.Worse]
-			plot.Rows = append(plot.Rows, e)
-		}
-		blocks = append(blocks, render.Figure{Plot: plot})
+	said := a.Findings.List()
+	if slices.Contains(said, a.Findings.Cause) {
+		blocks = slices.Concat(a.parts(a.recordedParts(), "that lies in each"), a.claim(a.Findings.Cause, causesFold, profilesFold))
+	} else if a.Bisect != nil {
+		blocks = a.parts(a.provenParts(), "that each record closes")
 	}
-	blocks = append(blocks, a.claim(a.Findings.Cause, causesFold, profilesFold)...)
-	if slices.Contains(a.Findings.List(), a.Findings.Inlining) {
+	if slices.Contains(said, a.Findings.Inlining) {
 		blocks = append(blocks, a.claim(a.Findings.Inlining, profilesFold, sizeFold)...)
 	}
-	return append(blocks, a.claim(a.Findings.Repair, bisectionFold)...)
+	return append(blocks, a.claim(a.Findings.Repair, bisectionFold, causesFold)...)
+}
+
+// parts draws the largest parts of the main gap.
+func (a firstScreen) parts(rows []render.Estimate, what string) []render.Block {
+	const most = 4
+	f := a.MainGap()
+	if f == nil || len(rows) == 0 {
+		return nil
+	}
+	for i := range rows {
+		rows[i].Value.Tone = map[bool]render.Tone{true: render.Bad, false: render.Good}[f.Score.Worse]
+	}
+	return []render.Block{render.Figure{
+		Plot:    &render.Intervals{Bars: true, Rows: rows[:min(len(rows), most)]},
+		Caption: fmt.Sprintf("The part of the gap %s (%s).", what, trialTitle(a.Result, f.Benchmark, f.Build)),
+	}}
+}
+
+func (a firstScreen) recordedParts() (rows []render.Estimate) {
+	for _, c := range cmp.Or(a.MainGap(), &judge.Finding{}).Causes {
+		e := render.Estimate{Label: render.Label{Text: causeKinds[c.Kind]}, Value: wholePercent(c.Share)}
+		if c.Kind == judge.InFunction {
+			name := functionOf(c.Function.Name, c.Function.File)
+			e.Label = render.Label{Text: name, Function: name}
+		}
+		rows = append(rows, e)
+	}
+	return rows
+}
+
+func (a firstScreen) provenParts() (rows []render.Estimate) {
+	names := a.Bisect.CulpritNames()
+	for _, c := range a.Bisect.Culprits {
+		own := names[:len(c.Functions)]
+		if names = names[len(own):]; c.Share != nil {
+			rows = append(rows, render.Estimate{Label: render.Label{Text: words.List(own, 2), Function: own[0]}, Value: wholePercent(*c.Share)})
+		}
+	}
+	return rows
 }
 
 func (a firstScreen) next() []render.Block {

@@ -25,28 +25,29 @@ func bisectPage(r *bisect.Result, title string) render.Document {
 	if r.Repaired != nil {
 		doc.Add(render.Code{r.Repaired.Command})
 	}
-	doc.Add(bisectionEvidence(r, [2]string{"good", "bad"})...)
+	doc.Add(bisectionEvidence(r, [2]string{"good", "bad"}, 0)...)
 	return doc
 }
 
-// bisectionEvidence is the picture of the trials, the culprits and the repair. ends name the good build and the bad one.
-func bisectionEvidence(r *bisect.Result, ends [2]string) []render.Block {
+// bisectionEvidence is the picture of the trials, the culprits and the repair. ends name the good build and the bad one,
+// and base is the end that the rest of the page shows first.
+func bisectionEvidence(r *bisect.Result, ends [2]string, base int) []render.Block {
 	blocks := onlyIf(len(r.History) > 0, trialsFigure(r, ends))
 	if culprits := culpritTable(r); len(culprits.Rows) > 0 {
 		last := len(culprits.Columns) - 1
 		culprits.Columns[last-2], culprits.Columns[last-1] = "of the "+ends[0]+" profile", "of the "+ends[1]+" profile"
 		culprits.About = &render.About{Column: last, Functions: r.CulpritNames()}
-		records := pair{}.hiddenTable(render.HeatTopic, "Its record, with all that is inlined there", ends[:]...)
+		records := pair{}.hiddenTable(render.HeatTopic, "Its record, with all that is inlined there", ends[base], ends[1-base])
 		records.About.Bars = []int{0, 1}
 		for i, name := range r.CulpritNames() {
 			proof := render.Detail{Notes: render.List{"Bisection found this record at fault."}}
-			addAbout(records, render.Label{Text: name, Function: name}, proof, slices.Clone(culprits.Rows[i][last-2:last])...)
+			addAbout(records, render.Label{Text: name, Function: name}, proof, culprits.Rows[i][last-2+base], culprits.Rows[i][last-1-base])
 		}
 		blocks = append(blocks, culprits, records)
 	}
 	for _, block := range repairBlocks(r) {
 		if table, is := block.(*render.Table); is {
-			table.Columns[2], table.Columns[4] = "against "+ends[0], "against "+ends[1]
+			table.Columns[2], table.Columns[4] = "against the "+ends[0]+" build", "against the "+ends[1]+" build"
 			blocks = append(blocks, table)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/cause"
@@ -23,6 +24,18 @@ type pair struct {
 	costError float64
 	// seconds is the time that a cost of 1 takes, or 0.
 	seconds float64
+	// timed is set if the costs come from a timing, which is a better measure than the recordings' own.
+	timed bool
+	// ofGap has the functions to which the conclusion gives a part of the gap.
+	ofGap map[string]float64
+}
+
+// called is a side in a sentence. Only an investigation has scopes, and builds for sides.
+func (p pair) called(side int) string {
+	if p.scope == "" {
+		return p.sides[side]
+	}
+	return "the " + p.sides[side] + " build"
 }
 
 func (p pair) comparison() render.Comparison {
@@ -72,9 +85,9 @@ func diffPage(diff *compare.DiffResult, causes *cause.Table) render.Document {
 	if causes != nil {
 		// The table of every row has the time per run, with the drift taken out where it can be.
 		doc.Add(render.Heading("Causes"))
-		doc.Add(p.causes(causes, false)...)
+		doc.Add(p.causes(causes)...)
 	}
-	doc.Add(p.profiles(diff, true)...)
+	doc.Add(p.profiles(diff)...)
 	return doc
 }
 
@@ -84,26 +97,40 @@ func (p pair) facts(diff *compare.DiffResult) render.Facts {
 	return facts
 }
 
+// largestChanges are in cost where that is known, since a share can fall while its time grows.
 func (p pair) largestChanges(diff *compare.DiffResult) *render.Intervals {
 	const most = 5
-	plot := &render.Intervals{Axis: "share in " + p.sides[1] + ", less that in " + p.sides[0]}
-	for _, row := range diff.Rows[:min(len(diff.Rows), most)] {
-		if row.Delta != nil && *row.Delta != 0 {
-			plot.Rows = append(plot.Rows, render.Estimate{
-				Label: functionLabel(row.Label, diff.By), Value: toned(render.Change(*row.Delta), row), Interval: row.DeltaCI,
-			})
+	plot, rows := &render.Intervals{Axis: "share in " + p.sides[1] + ", less that in " + p.sides[0]}, diff.Rows
+	if p.costs[0] > 0 {
+		plot.Axis, rows = "per run, as a part of all in "+p.sides[0], nil
+		larger := func(a, b compare.DiffRow) int { return cmp.Compare(math.Abs(*b.ValueDelta), math.Abs(*a.ValueDelta)) }
+		for _, row := range diff.Pictures.Rows {
+			if row.ValueDeltaCI != nil {
+				at, _ := slices.BinarySearchFunc(rows, row, larger)
+				rows = slices.Insert(rows, at, row)[:min(len(rows)+1, most)]
+			}
+		}
+	}
+	for _, row := range rows[:min(len(rows), most)] {
+		e := render.Estimate{Label: functionLabel(row.Label, diff.By), Value: render.Optional(row.Delta, render.Change), Interval: row.DeltaCI}
+		if whole := p.costs[0]; whole > 0 {
+			e.Value = render.Number(*row.ValueDelta/whole, amount(*row.ValueDelta, diff.Base.Unit).Text).Signed()
+			e.Interval = &[2]float64{row.ValueDeltaCI[0] / whole, row.ValueDeltaCI[1] / whole}
+		}
+		if e.Value = toned(e.Value, row); math.Abs(e.Value.Value) > 0 {
+			plot.Rows = append(plot.Rows, e)
 		}
 	}
 	return plot
 }
 
-// profiles are the figures and tables of a diff. perRun is false where the page has a better measure of time.
-func (p pair) profiles(diff *compare.DiffResult, perRun bool) []render.Block {
-	blocks := append(p.figures(diff.Pictures, diff.By), p.table(diff, perRun))
-	if notes := diffNotes(diff); len(notes) > 0 && perRun {
-		blocks = append(blocks, notes)
+// profiles are the figures and tables of a diff.
+func (p pair) profiles(diff *compare.DiffResult) []render.Block {
+	blocks := append(p.figures(diff.Pictures, diff.By), p.table(diff))
+	if notes := diffNotes(diff); len(notes) > 0 && p.timed {
+		blocks = append(blocks, render.List{notes[0], "'per run' is each side's share of its time in the timed runs. Causes gives the intervals."})
 	} else if len(notes) > 0 {
-		blocks = append(blocks, render.List{notes[0], "A share also moves when the others do. Under Causes is the time that each function lost."})
+		blocks = append(blocks, notes)
 	}
 	blocks = append(blocks, branchBlocks(diff.Branches, p.sides[0], p.sides[1])...)
 	facts := measureFacts(diff.Measures)
@@ -121,23 +148,50 @@ func ownTitles(by compare.Grouping) (share, lines string) {
 	return "Own share", "Hot lines"
 }
 
-func (p pair) table(diff *compare.DiffResult, perRun bool) *render.Table {
+func (p pair) table(diff *compare.DiffResult) *render.Table {
 	table, rows := diffTable(diff), diff.Rows
 	if diff.Pictures != nil {
 		rows = diff.Pictures.Rows
 	}
-	if at := slices.Index(table.Columns, "per run"); at >= 0 && !perRun {
-		dropColumns(table, at, at+2)
+	if at := slices.Index(table.Columns, "per run"); at >= 0 {
+		p.showTime(table, at, rows)
 	}
 	copy(table.Columns, p.sides[:])
 	labels := make([]compare.Label, len(rows))
 	table.Details = make([]render.Detail, len(rows))
 	for i, row := range rows {
-		labels[i], table.Details[i] = row.Label, labelDetail(row.Label, row.Explanation)
+		labels[i], table.Details[i] = row.Label, labelDetail(row.Label, ofShare(row))
 		table.Details[i].Functions = append(table.Details[i].Functions, row.Partners...)
 	}
 	p.about(table, labels, diff.By)
 	return table
+}
+
+// showTime moves the colour from the change in share to that in time, which it is about, and takes that from the timing.
+func (p pair) showTime(table *render.Table, perRun int, rows []compare.DiffRow) {
+	const change = 2
+	table.Columns[change] = "change in share"
+	for i, row := range rows {
+		cells := table.Rows[i]
+		if p.timed && row.ValueDelta != nil {
+			row.ValueDelta = new(1e9 * p.seconds * (p.costs[1]**row.TestShare - p.costs[0]**row.BaseShare))
+			cells[perRun] = amount(*row.ValueDelta, "nanoseconds").Signed()
+		}
+		if row.ValueDelta != nil {
+			cells[change].Tone, cells[perRun] = render.Plain, toned(cells[perRun], row)
+		}
+	}
+	if p.timed {
+		dropColumns(table, perRun+1, perRun+2)
+	}
+}
+
+// ofShare says what a row's explanation is about, since its time may have gone the other way.
+func ofShare(row compare.DiffRow) string {
+	if rest, found := strings.CutPrefix(row.Explanation, row.Name+" "); found {
+		return "Its share " + rest
+	}
+	return row.Explanation
 }
 
 // about makes a table that starts with each side's share, and ends with the name, a part of the functions' places.
@@ -160,25 +214,28 @@ func dropColumns(table *render.Table, from, to int) {
 }
 
 // causes is the table of losses, and what the functions' places learn from it. Only a timing gives a loss as a time.
-func (p pair) causes(causes *cause.Table, timed bool) []render.Block {
+func (p pair) causes(causes *cause.Table) []render.Block {
 	table := causeTable(causes, p.sides[0], p.sides[1])
-	if at := slices.Index(table.Columns, "time lost"); at >= 0 && !timed {
+	if at := slices.Index(table.Columns, "time lost"); at >= 0 && !p.timed {
 		dropColumns(table, at, at+1)
 	}
 	table.About = &render.About{Comparison: p.comparison(), Column: len(table.Columns) - 1, Functions: make([]string, len(table.Rows))}
-	loss := p.hiddenTable(render.TimeTopic, "Its part in the gap", "", "±", "", "")
+	loss := p.hiddenTable(render.TimeTopic, "Loss, as a part of the whole cost of "+p.called(0), "", "±", "", "", "")
 	heat := p.hiddenTable(render.HeatTopic, "What the compiler made of it", p.sides[0], p.sides[1])
-	decisions := p.hiddenTable(render.CompilerTopic, fmt.Sprintf("In %s, against %s", p.sides[1], p.sides[0]))
+	decisions := p.hiddenTable(render.CompilerTopic, fmt.Sprintf("In %s, against %s", p.called(1), p.called(0)))
 	var decided []render.Block
 	for i, row := range causes.Rows {
 		label := render.Label{Text: causeName(row), Function: functionOf(row.Name, row.DSO)}
 		table.About.Functions[i] = label.Function
-		var time render.Cell
-		if timed && row.TimeLost != nil {
+		var time, ofGap render.Cell
+		if p.timed && row.TimeLost != nil {
 			time = table.Rows[i][2]
 		}
+		if share, named := p.ofGap[row.Name]; named {
+			ofGap = render.Text("(" + wholePercent(share).Text + " of the gap, by the recordings)")
+		}
 		doubt := map[bool]string{false: "may be noise"}[row.Significant]
-		addAbout(loss, label, render.Detail{}, table.Rows[i][0], table.Rows[i][1], time, render.Text(doubt))
+		addAbout(loss, label, render.Detail{}, table.Rows[i][0], table.Rows[i][1], time, render.Text(doubt), ofGap)
 		label.Text = qualified(label.Function, row.Source, nil)
 		if row.BaseHeat != "" || row.TestHeat != "" {
 			addAbout(heat, label, render.Detail{}, render.Text(cmp.Or(string(row.BaseHeat), "unknown")),
@@ -190,7 +247,7 @@ func (p pair) causes(causes *cause.Table, timed bool) []render.Block {
 		}
 	}
 	legend := fmt.Sprintf("A loss in %s is a part of the whole cost of %s, with its 95%% interval, and counts the function wherever "+
-		"it was inlined. Marking one real allows for the number of rows.", p.sides[1], p.sides[0])
+		"it was inlined. Marking one real allows for the number of rows.", p.called(1), p.called(0))
 	return slices.Concat([]render.Block{render.Paragraph(legend), table, loss, causeNames(causes.Rows)}, unlessEmpty(heat),
 		unlessEmpty(decisions), onlyIf(len(decided) > 0, render.Section{Title: "What the compiler did differently", Blocks: decided}))
 }

@@ -92,13 +92,20 @@ func rivalsEvidence(r *investigate.Result) render.Fold {
 }
 
 // timedPair takes the costs from the timing where there was one, since recordings drift with the machine.
-func timedPair(r *investigate.Result, d *investigate.Diff) (p pair, timed bool) {
-	p = recordedPair(d.ByFunction, [2]string{d.Base, d.Test}, trialTitle(r, d.Workload, d.Test))
-	if d.Causes == nil || d.Causes.Costs[0] == 0 {
-		return p, false
+func timedPair(r *investigate.Result, d *investigate.Diff) pair {
+	p := recordedPair(d.ByFunction, [2]string{d.Base, d.Test}, trialTitle(r, d.Workload, d.Test))
+	if d.Causes != nil && d.Causes.Costs[0] > 0 {
+		p.costs, p.costError, p.seconds, p.timed = d.Causes.Costs, d.Causes.CostError, d.Causes.Seconds, d.Causes.Seconds > 0
 	}
-	p.costs, p.costError, p.seconds = d.Causes.Costs, d.Causes.CostError, d.Causes.Seconds
-	return p, true
+	p.ofGap = map[string]float64{}
+	for _, f := range r.Judgement {
+		for _, c := range f.Causes {
+			if f.Benchmark == d.Workload && f.Build == d.Test && c.Kind == judge.InFunction {
+				p.ofGap[c.Function.Name] = c.Share
+			}
+		}
+	}
+	return p
 }
 
 // mainFirst returns the diffs, with the one that the conclusion is about first.
@@ -120,13 +127,13 @@ func causesEvidence(r *investigate.Result) render.Fold {
 		if d.Causes == nil {
 			continue
 		}
-		p, timed := timedPair(r, d)
+		p := timedPair(r, d)
 		changed := 0
 		for _, row := range d.Causes.Rows {
 			changed += map[bool]int{true: 1}[row.Significant]
 		}
 		gist := words.Count(changed, "function") + " really changed"
-		parts = append(parts, render.Fold{Title: p.scope, Gist: gist, Open: len(parts) == 0, Blocks: p.causes(d.Causes, timed)})
+		parts = append(parts, render.Fold{Title: p.scope, Gist: gist, Open: len(parts) == 0, Blocks: p.causes(d.Causes)})
 	}
 	return nest(causesFold, "Causes", parts)
 }
@@ -143,18 +150,20 @@ func bisectEvidence(r *investigate.Result) render.Fold {
 		text += fmt.Sprintf(" Counted that way, the gap of %s at the top is %s, and these runs gave %s.",
 			tenths(f.Score.Ratio.Value), tenths(1/f.Score.Ratio.Value), tenths(b.Gap.Ratio))
 	}
-	fold.Blocks = append([]render.Block{render.Paragraph(text)}, bisectionEvidence(b.Result, [2]string{b.GoodBuild, b.BadBuild})...)
+	ends := [2]string{b.GoodBuild, b.BadBuild}
+	base := max(slices.Index(ends[:], r.Builds[0].Name), 0)
+	fold.Blocks = append([]render.Block{render.Paragraph(text)}, bisectionEvidence(b.Result, ends, base)...)
 	return fold
 }
 
 func profilesEvidence(r *investigate.Result) render.Fold {
 	var parts []render.Fold
 	for _, d := range mainFirst(r) {
-		p, timed := timedPair(r, d)
+		p := timedPair(r, d)
 		blocks := append([]render.Block{p.facts(d.ByFunction), render.Paragraph(d.ByFunction.Reason)},
-			p.profiles(shortDiff(d.ByFunction, reportRows), !timed)...)
+			p.profiles(shortDiff(d.ByFunction, reportRows))...)
 		if d.ByInline != nil {
-			blocks = append(blocks, tableHeading(compare.ByInline), p.table(shortDiff(d.ByInline, reportRows), !timed))
+			blocks = append(blocks, tableHeading(compare.ByInline), p.table(shortDiff(d.ByInline, reportRows)))
 		}
 		gist := fmt.Sprintf("%s, at a distance of %s", d.ByFunction.Verdict, distanceText(d.ByFunction.Spacing))
 		parts = append(parts, render.Fold{Title: p.scope, Gist: gist, Open: len(parts) == 0, Blocks: blocks})
@@ -179,7 +188,7 @@ func sizeEvidence(r *investigate.Result) render.Fold {
 	var parts []render.Fold
 	for _, s := range r.Sizes {
 		parts = append(parts, render.Fold{
-			Title: s.File + " of " + s.TestBuild, Gist: growth(s.Delta).Text + " " + sizeUnit(s.Metric), Open: len(parts) == 0,
+			Title: s.TestBuild + " build (" + s.File + ")", Gist: growth(s.Delta).Text + " " + sizeUnit(s.Metric), Open: len(parts) == 0,
 			Blocks: sizeBlocks(s.Result, [2]string{s.BaseBuild, s.TestBuild}),
 		})
 	}

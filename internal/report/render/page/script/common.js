@@ -1,4 +1,4 @@
-/* exported percent, describeShares, count, addButton, addSearch, addKey, matcher, noMatch, onWidth, onKeys, onLink */
+/* exported percent, describeShares, count, addButton, addSearch, addKey, matcher, noMatch, onWidth, onKeys, onLink, focusOn */
 
 /**
  * Has the two decimals that the tables have.
@@ -119,6 +119,14 @@ function onKeys(box, label, actions) {
     event.preventDefault();
     actions[event.key]();
   });
+}
+
+/**
+ * Takes the keyboard to an element, and leaves the page where it is.
+ * @param {unknown} element
+ */
+function focusOn(element) {
+  if (element instanceof HTMLElement) element.focus({ preventScroll: true });
 }
 
 /**

@@ -34,7 +34,7 @@ function goTo(id) {
   const part = showPart(id);
   const stop = part?.matches(".fold") ? part.querySelector("summary") : part;
   if (stop && stop.tabIndex < 0) stop.tabIndex = -1;
-  stop?.focus({ preventScroll: true });
+  focusOn(stop);
   address.set({ folds: toggledFolds() });
 }
 
@@ -43,7 +43,9 @@ function markPartInView() {
   const top = (/** @type {HTMLAnchorElement} */ link) => document.getElementById(link.hash.slice(1))?.getBoundingClientRect().top ?? 0;
   const atEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
   const chosen = atEnd ? links.find((link) => link.hash === `#${address.part}` && top(link) > 0) : undefined;
-  const current = chosen ?? links.findLast((link) => top(link) < innerHeight / 4) ?? links[0];
+  const current = chosen ?? links.findLast((link) => top(link) < Math.min(scrollY, innerHeight / 4)) ?? links[0];
+  const bar = current.parentElement;
+  if (bar && !current.ariaCurrent) bar.scrollLeft = current.offsetLeft - bar.offsetLeft - (bar.clientWidth - current.offsetWidth) / 2;
   for (const link of links) link.ariaCurrent = link === current ? "location" : null;
 }
 

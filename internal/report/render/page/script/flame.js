@@ -33,7 +33,7 @@ function revealFrame(id, name) {
   const frames = graph.tree.root.descendants().filter((frame) => frame.value && graph.tree.functionOf(frame) === name);
   if (frames.length) graph.zoom(frames.reduce((a, b) => ((b.value ?? 0) > (a.value ?? 0) ? b : a)));
   graph.showCurrent();
-  graph.canvas.node()?.focus({ preventScroll: true });
+  focusOn(graph.canvas.node());
 }
 
 /**
@@ -230,7 +230,7 @@ class FlameGraph {
       .classed("match", this.found.matches(frame))
       .classed("dim", this.found.beside(frame) && frame !== this.zoomed)
       .attr("data-mark", trendMark(trend))
-      .text(names.spell(this.tree.label(frame)))
+      .text(names.spell(this.tree.label(frame), "brief"))
       .on("mouseenter", () => {
         this.describe(frame);
         block.attr("title", `${this.tree.describe(frame)}\n${names.spell(this.tree.label(frame), "full")}`);
@@ -255,7 +255,7 @@ class FlameGraph {
 
   /** @param {Frame} frame */
   describe(frame) {
-    addText(this.readout.text("").append("div").attr("class", "subject"), this.tree.label(frame));
+    addText(this.readout.text("").append("div").attr("class", "subject"), this.tree.label(frame), "short");
     this.readout.append("div").text(this.tree.describe(frame));
     this.readout.append("div").attr("class", "hint").text(places.ownShares(this.tree.functionOf(frame), this.data.scope));
   }

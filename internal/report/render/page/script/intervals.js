@@ -133,7 +133,7 @@ function drawIntervalAxis(line, data, x) {
   const addAxis = (classes, title, ticks) => {
     const axis = line.append("div").attr("class", classes);
     const svg = axis.append("svg").attr("aria-hidden", true);
-    for (const [at, text] of ticks) svg.append("text").attr("x", `${at}%`).attr("y", 12).attr("text-anchor", "middle").text(text);
+    for (const [at, text] of ticks) svg.append("text").attr("x", `${Math.min(Math.max(at, 3), 97)}%`).attr("y", 12).attr("text-anchor", "middle").text(text);
     axis.append("div").attr("class", "hint").text(title);
   };
   const records = data.records.length;

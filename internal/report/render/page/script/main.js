@@ -40,12 +40,18 @@ function draw({ element, kind, data }) {
   }
 }
 
-/** @param {Element} code */
-function addCopyButton(code) {
+/**
+ * A line breaks between a command's words, and not at the hyphens of its flags.
+ * @param {Element} code
+ */
+function dressCommand(code) {
+  const words = (code.textContent ?? "").split(/(\s+)/);
+  code.replaceChildren(...words.map((word, i) => (i % 2 ? word : /** @type {Element} */ (d3.create("span").text(word).node()))));
   const button = addButton(d3.select(code.parentElement), "Copy", async () => {
     getSelection()?.selectAllChildren(code);
-    await navigator.clipboard.writeText(code.textContent ?? "");
-    button.text("Copied");
+    // A page from plain http has no clipboard, and the reader then copies the selection.
+    const copied = await navigator.clipboard?.writeText(code.textContent ?? "").then(() => true, () => false);
+    button.text(copied ? "Copied" : "Selected");
   }).attr("aria-live", "polite");
 }
 
@@ -58,7 +64,7 @@ document.addEventListener("DOMContentLoaded", async () => {
   for (const mention of document.querySelectorAll("span[data-name]")) {
     mention.replaceWith(names.element(Number(mention.getAttribute("data-name"))));
   }
-  document.querySelectorAll(".command pre").forEach(addCopyButton);
+  document.querySelectorAll(".command pre").forEach(dressCommand);
 
   // What is folded has no width yet, and may never be looked at.
   const waiting = new Set(parts.filter((part) => !part.element.hidden));

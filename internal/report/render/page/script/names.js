@@ -3,6 +3,26 @@
 /** Text from package render mentions a function by its number, between these marks. No name holds a control character. */
 const [mentionStart, mentionEnd] = ["\x01", "\x02"];
 
+/**
+ * Cuts a name to its class and member, or to its Go package, where that saves enough to matter.
+ * @param {string} name
+ */
+function withoutScopes(name) {
+  const leastSaved = 10;
+  const starts = [0];
+  let depth = 0;
+  for (const { 0: token, index } of name.matchAll(/::|\boperator\b|[/ <>()[\]{}]/g)) {
+    if ("<([{".includes(token)) depth++;
+    else if (">)]}".includes(token)) depth--;
+    else if (depth) continue;
+    else if (token === "::") starts.push(index + 2);
+    else if (token === "/" && starts[0] === starts.at(-1)) starts[0] = index + 1;
+    else break;
+  }
+  const start = starts.at(-2) ?? starts[0];
+  return start >= leastSaved ? name.slice(start) : name;
+}
+
 /** Every function that the page mentions, by number. */
 class Names {
   constructor() {
@@ -10,6 +30,8 @@ class Names {
     this.data = { full: [], short: [] };
     /** The functions that have a place to link to. @type {Set<number>} */
     this.placed = new Set();
+    /** How many names come to each text without their scopes. @type {Map<string, number>} */
+    this.unscoped = new Map();
   }
 
   /** @param {number} name */
@@ -20,6 +42,21 @@ class Names {
   /** @param {number} name */
   short(name) {
     return this.data.short[name] || this.full(name);
+  }
+
+  /**
+   * Is for sentences and frames, where namespaces would crowd out the name. No two functions have the same.
+   * @param {number} name
+   */
+  brief(name) {
+    if (!this.unscoped.size) {
+      for (const other of this.data.full.keys()) {
+        const text = withoutScopes(this.short(other));
+        this.unscoped.set(text, (this.unscoped.get(text) ?? 0) + 1);
+      }
+    }
+    const text = withoutScopes(this.short(name));
+    return this.unscoped.get(text) === 1 ? text : this.short(name);
   }
 
   /**
@@ -43,7 +80,7 @@ class Names {
 
   /**
    * @param {string} text
-   * @param {"short" | "full"} form
+   * @param {NameForm} form
    */
   spell(text, form = "short") {
     if (!text.includes(mentionStart)) return text;
@@ -62,12 +99,15 @@ class Names {
   /**
    * Returns a short name that shows the full one on hover, and leads to the function's place.
    * @param {number} name
+   * @param {NameForm} form
    */
-  element(name) {
+  element(name, form = "brief") {
     const placed = this.placed.has(name);
     const element = d3.create(placed ? "a" : "span").attr("class", "name").attr("data-name", name).attr("title", this.full(name));
     if (placed) element.attr("href", `#${new URLSearchParams({ function: this.short(name) })}`);
-    return /** @type {Element} */ (element.text(this.short(name)).node());
+    const node = /** @type {Element} */ (element.node());
+    node.append(...this[form](name).split(/(?<=::)/).flatMap((scope) => [scope, document.createElement("wbr")]).slice(0, -1));
+    return node;
   }
 }
 
@@ -77,8 +117,9 @@ const names = new Names();
  * Appends text whose functions are links.
  * @param {Box} box
  * @param {string} text
+ * @param {NameForm} first the form of the one that it starts with
  */
-function addText(box, text) {
-  box.node().append(...names.parts(text).map((part) => (typeof part === "string" ? part : names.element(part))));
+function addText(box, text, first = "brief") {
+  box.node().append(...names.parts(text).map((part, i) => (typeof part === "string" ? part : names.element(part, i === 1 ? first : "brief"))));
   return box;
 }

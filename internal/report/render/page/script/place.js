@@ -69,13 +69,13 @@ class Places {
     if (!this.panel.node()?.contains(document.activeElement)) this.opener = document.activeElement;
     address.set({ function: names.short(name), in: scope || address.get("in") }, { step: true });
     this.draw();
-    if (focus) this.panel.select("h2").node().focus({ preventScroll: true });
+    if (focus) focusOn(this.panel.select("h2").node());
   }
 
   close() {
     address.set({ function: "", in: "" }, { step: true });
     this.draw();
-    /** @type {HTMLElement | null} */ (this.opener)?.focus({ preventScroll: true });
+    focusOn(this.opener);
   }
 
   /**
@@ -151,7 +151,7 @@ class Places {
       const button = addButton(tools, choice, () => {
         address.set({ in: choice });
         this.draw();
-        this.panel.select("[aria-pressed=true]").node().focus();
+        focusOn(this.panel.select("[aria-pressed=true]").node());
       });
       button.attr("aria-pressed", choice === scope);
     }

@@ -49,10 +49,9 @@ function drawSides(card, sides, seconds) {
  * @param {Entry} entry
  */
 function drawCard(card, { table, about, row }) {
-  const label = table.columns[0].text[row];
-  const qualified = names.parts(label).some((part) => typeof part === "string" && part);
+  const qualifier = table.columns[0].text[row].replace(`${mentionStart}${about.functions[row]}${mentionEnd}`, "").replace(/^[, ]+/, "");
   card.append("h4").text(about.title);
-  if (qualified) addText(card.append("p").attr("class", "hint"), label);
+  if (qualifier) addText(card.append("p").attr("class", "hint"), qualifier);
   const bars = about.bars.map((column) => table.columns[column]);
   if (bars.length) drawSides(card, bars.map((c) => ({ name: c.name, value: c.value?.[row] ?? null, text: c.text[row] })), about.seconds);
   const figures = card.append("p").attr("class", "figures");

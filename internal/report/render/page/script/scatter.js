@@ -21,7 +21,7 @@ function drawScatter(box, data) {
     if (!point) return;
     current = index;
     canvas.selectAll(".mark").classed("current", (mark) => mark === point).filter(".current").raise();
-    addText(readout.text("").append("div").attr("class", "subject"), point.name);
+    addText(readout.text("").append("div").attr("class", "subject"), point.name, "short");
     readout.append("div").text(`Own share: ${describeShares(data.sides, point.shares)}${point.real ? "; a real change" : ""}`);
   };
   const reveal = () => current >= 0 && revealRow(box, data.points[current].name);
@@ -116,7 +116,7 @@ function nameMovers(plot, points, x, y) {
   const taken = points.map(({ shares }) => new DOMRect(x(shares[0]) - 2, y(shares[1]) - 2, 4, 4));
   const overlaps = (/** @type {DOMRect} */ a) => taken.some((b) => a.x < b.right && b.x < a.x + a.width && a.y < b.bottom && b.y < a.y + a.height);
   for (const point of movers.filter((mover) => mover.real)) {
-    const [name, shares] = [names.spell(point.name), point.shares];
+    const [name, shares] = [names.spell(point.name, "brief"), point.shares];
     const label = plot.append("text").attr("class", "mover").attr("y", y(shares[1]) + 4);
     label.text(name.length > longest ? `…${name.slice(-longest)}` : name);
     const { y: top, width, height } = /** @type {SVGTextElement} */ (label.node()).getBBox();

@@ -123,8 +123,8 @@ class SortedTable {
     if (!about || row < 0) return;
     if (!this.kept.slice(0, this.limit).includes(row)) this.kept = [row, ...this.kept.filter((other) => other !== row)];
     this.draw();
-    const line = this.box.select("tbody").node().children[this.kept.indexOf(row)];
-    line.querySelector("a")?.focus({ preventScroll: true });
+    const line = this.box.node().querySelector("tbody").children[this.kept.indexOf(row)];
+    focusOn(line.querySelector("a"));
     address.set({}, { part: this.id });
     places.open(about.functions[row], about.scope, false);
     line.scrollIntoView({ block: "center" });
@@ -153,7 +153,7 @@ class SortedTable {
     if (about && names.placed.has(name)) {
       line.attr("data-function", name).classed("current", name === places.name);
       onRowClick(line, () => {
-        line.select("a").node().focus({ preventScroll: true });
+        focusOn(line.select("a").node());
         address.set({}, { part: this.id });
         places.open(name, about.scope);
         line.node().scrollIntoView({ block: "nearest" });
@@ -209,7 +209,7 @@ function columnClass(column) {
 function addCell(line, classes, text) {
   const cell = line.append("td").attr("class", classes);
   if (classes === "number" || (classes === "text" && names.spell(text).length <= 24)) return addText(cell, text);
-  addText(cell.classed("long", true).append("div"), text);
+  addText(cell.classed("long", true).append("div"), text, classes === "subject" ? "short" : "brief");
   return cell;
 }
 

@@ -13,6 +13,8 @@ interface Part {
   data: any;
 }
 
+type NameForm = "brief" | "short" | "full";
+
 /** A short name is empty where it is the full one. */
 interface NamesData {
   full: string[];

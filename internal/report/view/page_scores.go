@@ -37,7 +37,7 @@ func scoresAnswer(result *scores.Result) []render.Block {
 		}
 		plot.Rows = append(plot.Rows, e)
 	}
-	return []render.Block{scoresVerdict(main), render.Figure{Plot: plot}}
+	return []render.Block{scoresVerdict(main, result.Labels), render.Figure{Plot: plot}}
 }
 
 // worseFirst puts what got worse before what got better, and the larger changes first.
@@ -47,7 +47,7 @@ func worseFirst(a, b scores.Comparison) int {
 	return cmp.Or(rank[a.Verdict]-rank[b.Verdict], cmp.Compare(size(b), size(a)))
 }
 
-func scoresVerdict(sorted []scores.Comparison) render.Verdict {
+func scoresVerdict(sorted []scores.Comparison, labels []string) render.Verdict {
 	counts := map[scores.Verdict]int{}
 	var order []scores.Verdict
 	for _, c := range sorted {
@@ -56,6 +56,9 @@ func scoresVerdict(sorted []scores.Comparison) render.Verdict {
 		}
 	}
 	verdict := render.Verdict{Text: capital(string(order[0])) + ".", Tone: verdictCell(&sorted[0]).Tone}
+	if c := sorted[0]; verdict.Tone != render.Plain {
+		verdict.Text = fmt.Sprintf("%s is %s than %s.", shortLabel(c.Test.Label, labels), c.Verdict, shortLabel(c.Base.Label, labels))
+	}
 	if len(sorted) > 1 {
 		var parts []string
 		for _, v := range order {
