@@ -39,7 +39,8 @@ func TestKindsOfCoreCountAsOneUnlessOneIsNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 		said := strings.Join(got.Diagnostics.Messages(), "\n")
-		if got.Event.Name != c.name || !slices.Equal(got.Indexes, c.indexes) || !strings.Contains(said, c.say) || c.say == "" && said != "" {
+		if got.Event.Name != c.name || !slices.Equal(got.Indexes, c.indexes) ||
+			!strings.Contains(said, c.say) || c.say == "" && said != "" {
 			t.Errorf("%q of %q: got %+v", c.wanted, c.events, got)
 		}
 	}

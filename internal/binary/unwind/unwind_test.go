@@ -150,8 +150,14 @@ func TestGeneratedCodeIsFollowedByFramePointersBeyondTheCopy(t *testing.T) {
 }
 
 // FuzzWalk overwrites part of a binary's tables or code, and part of a stack.
-func FuzzWalk(f *testing.F) {
-	s := runSubject(f, unwind.AMD64, "gcc -g -fno-asynchronous-unwind-tables -Wl,--eh-frame-hdr")
+func FuzzWalk(f *testing.F) { fuzzWalk(f, unwind.AMD64, "gcc") }
+
+func FuzzWalkARM64(f *testing.F) {
+	fuzzWalk(f, unwind.ARM64, "aarch64-linux-gnu-gcc -fno-unwind-tables")
+}
+
+func fuzzWalk(f *testing.F, arch *unwind.Arch, compiler string) {
+	s := runSubject(f, arch, compiler+" -g -fno-asynchronous-unwind-tables -Wl,--eh-frame-hdr")
 	sections := []string{".eh_frame", ".eh_frame_hdr", ".debug_frame", ".text"}
 	for i := range sections {
 		f.Add(uint8(i), uint32(24), uint16(300), []byte{0x0f, 3, 0x2f, 0xfd, 0xff, 0x0a, 0x0b, 0x0b})
@@ -166,7 +172,7 @@ func FuzzWalk(f *testing.F) {
 			t.Fatal(err)
 		}
 		state := s.states[int(sample)%len(s.states)]
-		state.Stack, s.code.Table = slices.Clone(state.Stack), unwind.NewTable(unwind.AMD64, file, nil)
+		state.Stack, s.code.Table = slices.Clone(state.Stack), unwind.NewTable(arch, file, nil)
 		copy(state.Stack[int(at)%len(state.Stack):], damage)
 		if callers, _ := walker.Walk(&state, s.space); len(callers) > unwind.MaxCallers {
 			t.Errorf("%d callers", len(callers))

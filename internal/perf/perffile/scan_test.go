@@ -177,10 +177,11 @@ func TestBranchCountersOfOneEventAreInAllOfItsGroup(t *testing.T) {
 	binary.LittleEndian.PutUint64(content[attrsAt+attrSize+branchSampleTypeAt:], perfevent.BranchCounters)
 	var f File
 	var ofLeader []uint64
-	err = Scan(bytes.NewReader(content), &f, Visitor{NeedsFeatures: func() bool { return true }, Record: func(perfevent.Type, []byte) error {
+	visit := Visitor{NeedsFeatures: func() bool { return true }, Record: func(perfevent.Type, []byte) error {
 		ofLeader = append(ofLeader, f.Formats[0].Attr.BranchSampleType)
 		return nil
-	}})
+	}}
+	err = Scan(bytes.NewReader(content), &f, visit)
 	if err != nil || !slices.Equal(slices.Compact(ofLeader), []uint64{perfevent.BranchCounters}) {
 		t.Errorf("got %#x, %v", ofLeader, err)
 	}
