@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// The widths below which a column of text says too little: any, and a table's widest.
+// The widths below which a column of text says too little: any, and one that holds names.
 const (
 	leastText = 10
 	leastName = 18
@@ -25,7 +25,7 @@ func (c *textColumn) least(isWidest bool) int {
 	switch {
 	case c.numeric:
 		return c.natural
-	case isWidest:
+	case isWidest, c.leading:
 		return min(c.natural, leastName)
 	}
 	return min(c.natural, leastText)
@@ -71,7 +71,7 @@ func panels(columns []*textColumn, spare []string, width int) (all [][]*textColu
 	if fits(columns, width) {
 		return [][]*textColumn{columns}
 	}
-	keys := columns[:max(slices.IndexFunc(columns, func(c *textColumn) bool { return c.numeric }), 0)]
+	keys := columns[:max(slices.IndexFunc(columns, func(c *textColumn) bool { return !c.leading }), 0)]
 	for _, c := range slices.Backward(columns) {
 		if len(keys) == 0 && !c.numeric {
 			keys = []*textColumn{c}

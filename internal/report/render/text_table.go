@@ -9,8 +9,9 @@ const gutter = "  "
 
 // A textColumn is a table's column as it is printed. Its first cell is its heading.
 type textColumn struct {
-	cells   []Cell
-	numeric bool
+	cells []Cell
+	// A leading column is text before any number, and names its row.
+	numeric, leading bool
 	// natural is the width of its widest cell, and width what it gets.
 	natural, width int
 	// usual is the width that half of its cells fit.
@@ -21,7 +22,7 @@ func textColumns(table *Table) []*textColumn {
 	columns := make([]*textColumn, len(table.Columns))
 	for i, name := range table.Columns {
 		c := &textColumn{cells: make([]Cell, 1+len(table.Rows)), numeric: table.numeric(i)}
-		c.cells[0] = Text(name)
+		c.cells[0], c.leading = Text(name), !c.numeric && (i == 0 || columns[i-1].leading)
 		for n, row := range table.Rows {
 			if i < len(row) {
 				c.cells[1+n] = row[i]

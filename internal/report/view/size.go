@@ -284,11 +284,11 @@ func (r sizeView) inlining() []render.Block {
 			} else if c.TestCopies == 0 {
 				how = "only in " + r.sides[0]
 			}
-			if i == mostCallees-1 && len(outer) > mostCallees {
-				c.Name += fmt.Sprintf(" (and %d more)", len(outer)-mostCallees)
-			}
 			table.Add(render.Cell{Text: name, Ditto: i > 0}, render.Text(how), render.Int(c.BaseBytes),
 				render.Int(c.TestBytes), render.Text(c.Name))
+		}
+		if more := len(outer) - mostCallees; more > 0 {
+			table.Add(append(make([]render.Cell, len(table.Columns)-1), render.Text(fmt.Sprintf("and %d more", more)))...)
 		}
 	}
 	// A page has all of this in the functions' places.
