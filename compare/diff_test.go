@@ -213,7 +213,7 @@ func TestRefusals(t *testing.T) {
 	other.Events[0].Name = "cycles"
 	if got := mustDiff(t, side(build("f", 1)), side(other), Options{}).Diagnostics; len(got) != 1 ||
 		got[0].Code != "different-events" {
-		t.Errorf("two events: %q", got)
+		t.Errorf("two events: %v", got)
 	}
 	for want, s := range map[string]Side{"no samples": side(build()), "negative": side(build("f", -1)),
 		"one event": side(build("f", 1), other)} {

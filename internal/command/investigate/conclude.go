@@ -36,7 +36,8 @@ func (v *investigation) conclude() {
 
 // List returns the findings that say something, in the order in which they are read.
 func (f Findings) List() []string {
-	list := []string{f.Gap, either(f.causeIsProven, "", f.Cause), either(f.inliningIsNews, f.Inlining, ""), f.Repair, f.Overfit, f.Symbols, f.Next}
+	cause, inlining := either(f.causeIsProven, "", f.Cause), either(f.inliningIsNews, f.Inlining, "")
+	list := []string{f.Gap, cause, inlining, f.Repair, f.Overfit, f.Symbols, f.Next}
 	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
 }
 

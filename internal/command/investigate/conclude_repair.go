@@ -49,7 +49,8 @@ func (b *Bisection) whyClause(f *judge.Function, badIsBase bool) string {
 	if did != "" && goodHeat == string(cause.Hot) && heat != string(cause.Warm) {
 		return clause + ", so " + did
 	}
-	return clause + fmt.Sprintf(" and %s in the other's", goodHeat) + either(did == "", "", fmt.Sprintf("; in %s, %s", the(b.BadBuild), did))
+	clause += fmt.Sprintf(" and %s in the other's", goodHeat)
+	return clause + either(did == "", "", fmt.Sprintf("; in %s, %s", the(b.BadBuild), did))
 }
 
 // repairAdvice is empty unless there is a repair to use, or a bisection to finish.

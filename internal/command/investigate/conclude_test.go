@@ -138,7 +138,8 @@ func TestARepairIsToldWithItsCause(t *testing.T) {
 		parse.BaseHeat, parse.BuildHeat, parse.Decisions = heat["a"], heat["b"], []judge.Decision{decision}
 		v := story(compare.FitOverfit, trial)
 		v.result.Bisect = &Bisection{good, bad, &bisect.Result{
-			Status: bisect.Found, Gap: &bisect.Check{Workload: "suite", Ratio: 1.06}, Culprits: []bisect.Culprit{{Functions: []string{"parse"}}},
+			Status: bisect.Found, Gap: &bisect.Check{Workload: "suite", Ratio: 1.06},
+			Culprits:       []bisect.Culprit{{Functions: []string{"parse"}}},
 			ExplainedShare: new(0.94), ExplainedShareCI: &stats.Interval{0.85, 1},
 			Repaired: &bisect.Repair{Path: "repaired.prof", Serves: true, Proven: true, Checks: []bisect.Check{
 				{Workload: "suite", Ratio: 1}, {Workload: "field", ToBad: 1.001, ToBadCI: stats.Interval{0.996, 1.006}},

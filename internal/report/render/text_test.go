@@ -98,7 +98,8 @@ func TestWarningsThatCouldChangeTheVerdictComeFirst(t *testing.T) {
 		"few": {list: diagnostic.List{note, of("a", "samples-lost", 0), of("b", "samples-lost", 0)},
 			want: []string{"warning: a and b: samples-lost 0", "warning: a note"}},
 		"many": {list: diagnostic.List{
-			note, of("a", "broken-stacks", 0.5), of("a", "no-source-lines", 0.001), of("a", "unnamed-code", 0.02), of("b", "unnamed-code", 0.4),
+			note, of("a", "broken-stacks", 0.5), of("a", "no-source-lines", 0.001),
+			of("a", "unnamed-code", 0.02), of("b", "unnamed-code", 0.4),
 		}, want: []string{
 			"warning: b: unnamed-code 0.4 (and 1 like it)", "warning: a: broken-stacks 0.5", "(2 lesser warnings; --verbose lists them)",
 		}},

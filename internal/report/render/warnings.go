@@ -48,7 +48,7 @@ func gravityOf(d diagnostic.Diagnostic) gravity {
 		return harmless
 	case !slices.Contains(byShare, d.Code), d.Share >= large:
 		return mayBeWrong
-	case d.Share >= small:
+	case d.Share >= small, d.Share == 0: // 0 is a share that was not given
 		return lessSharp
 	}
 	return harmless
@@ -137,7 +137,8 @@ func (r Report) warnings() (said []string, rest string) {
 	}
 	switch {
 	case len(grave) > 0:
-		rest = fmt.Sprintf("%s; the result may also be wrong for %s", words.Count(len(others), "more warning"), words.List(grave, len(grave)))
+		rest = fmt.Sprintf("%s; the result may also be wrong for %s",
+			words.Count(len(others), "more warning"), words.List(grave, len(grave)))
 	case len(others) > 0:
 		rest = words.Count(len(others), "lesser warning")
 	case slices.ContainsFunc(said, func(message string) bool { return strings.HasSuffix(message, likeIt) }):

@@ -70,7 +70,8 @@ func Investigation(result *investigate.Result) render.Report {
 		doc.Add(render.Section{Title: "Conclusion", Blocks: conclusionBlocks(result, result.NotRun)})
 		doc.Add(render.Section{Title: "Rival explanations", Blocks: []render.Block{rivalsTable(result), rivalsNames(result)}})
 		if b := result.Bisect; b != nil {
-			doc.Add(render.Section{Title: "Bisection", Blocks: Bisection(b.Result, "the "+b.GoodBuild+" build", "the "+b.BadBuild+" build")})
+			blocks := Bisection(b.Result, "the "+b.GoodBuild+" build", "the "+b.BadBuild+" build")
+			doc.Add(render.Section{Title: "Bisection", Blocks: blocks})
 		}
 		if result.Bench != nil {
 			section("Scores and counters", Scores(result.Bench, RowPerComparison))
@@ -87,7 +88,8 @@ func Investigation(result *investigate.Result) render.Report {
 			}
 		}
 		for _, s := range result.Sizes {
-			section(fmt.Sprintf("Code size of %s: %s against %s", s.File, s.TestBuild, s.BaseBuild), Size(s.Result, s.BaseBuild, s.TestBuild))
+			section(fmt.Sprintf("Code size of %s: %s against %s", s.File, s.TestBuild, s.BaseBuild),
+				Size(s.Result, s.BaseBuild, s.TestBuild))
 		}
 		for _, c := range result.Crosschecks {
 			section(crosscheckTitle(c), Crosscheck(c.Result, reportRows))

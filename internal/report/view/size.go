@@ -273,7 +273,8 @@ func outerCallees(row *size.Row) []size.Inlining {
 
 func (r sizeView) inlining() []render.Block {
 	table := &render.Table{
-		Title: "Inlining behind the changes", Columns: []string{"function", "inlined", r.sides[0] + " bytes", r.sides[1] + " bytes", "callee"},
+		Title:   "Inlining behind the changes",
+		Columns: []string{"function", "inlined", r.sides[0] + " bytes", r.sides[1] + " bytes", "callee"},
 	}
 	for _, row := range r.Rows {
 		outer := outerCallees(row)
