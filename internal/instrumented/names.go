@@ -123,12 +123,13 @@ func (n Namings) Apply(p *Profile) (named bool) {
 
 // OtherFlow returns the functions of a that b has too, but only with other hashes.
 func OtherFlow(a, b *Profile) (changed []*Function) {
-	has, hasHash := map[Key]bool{}, map[Key]bool{}
+	hashes := make(map[Key][]uint64, len(b.Functions))
 	for _, f := range b.Functions {
-		has[b.identity(f, 0)], hasHash[b.identity(f, f.Hash)] = true, true
+		key := b.identity(f)
+		hashes[key] = append(hashes[key], f.Hash)
 	}
 	for _, f := range a.Functions {
-		if has[a.identity(f, 0)] && !hasHash[a.identity(f, f.Hash)] {
+		if theirs := hashes[a.identity(f)]; theirs != nil && !slices.Contains(theirs, f.Hash) {
 			changed = append(changed, f)
 		}
 	}
@@ -146,11 +147,11 @@ func FlowChanges(a, b *Profile, aName, bName string) diagnostic.List {
 }
 
 // identity is the same for a function in builds that were made in different folders.
-func (p *Profile) identity(f *Function, hash uint64) Key {
+func (p *Profile) identity(f *Function) Key {
 	if p.Kind == Arcs {
-		return Key{name: f.Label(), hash: hash}
+		return Key{name: f.Label()}
 	}
-	key := Key{name: f.Name, hash: hash}
+	key := Key{name: f.Name}
 	if p.AfterInlining(f) {
 		key.id = 1
 	}

@@ -59,7 +59,7 @@ type Sum struct {
 func (s *Sum) Add(p *Profile, factor uint64) (leftOut float64, err error) {
 	if s.index == nil {
 		s.Profile = Profile{Format: p.Format, Version: p.Version, Kind: p.Kind, Flags: p.Flags, Objects: map[string]Object{}}
-		s.index = map[Key]*Function{}
+		s.index = make(map[Key]*Function, len(p.Functions))
 	} else if err := Comparable(&s.Profile, p); err != nil {
 		return 0, err
 	}

@@ -53,8 +53,17 @@ func (f File) Flatten() *profile.Profile {
 }
 
 func addEvent(p *profile.Profile, name string, functions []*instrumented.Function, shift int) {
-	namesakes := instrumented.Namesakes(functions)
+	namesakes, above0 := instrumented.Namesakes(functions), 0
 	for _, f := range functions {
+		for _, count := range f.Counted() {
+			above0 += int(min(count, 1))
+		}
+	}
+	p.Samples, p.Locations = slices.Grow(p.Samples, above0), slices.Grow(p.Locations, above0)
+	for _, f := range functions {
+		if f.Largest() == 0 {
+			continue
+		}
 		location, frame := locate(f, namesakes)
 		for i, count := range f.Counted() {
 			if count = min(count, instrumented.MaxCount) >> shift; count == 0 {

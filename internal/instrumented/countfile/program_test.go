@@ -91,7 +91,7 @@ func sameRecords(t *testing.T, what string, got, want *instrumented.Profile) {
 		return all
 	}
 	if a, b := records(got), records(want); len(a) == 0 || !maps.Equal(a, b) || got.Kind != want.Kind {
-		t.Errorf("%s: got the %s records %q, want the %s records %q", what, got.Kind, a, want.Kind, b)
+		t.Errorf("%s: got the %s records %#v, want the %s records %#v", what, got.Kind, a, want.Kind, b)
 	}
 }
 

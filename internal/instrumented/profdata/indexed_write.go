@@ -150,7 +150,7 @@ func appendSummary(out []byte, functions []*instrumented.Function) []byte {
 }
 
 func sorted(functions []*instrumented.Function) []*instrumented.Function {
-	return slices.SortedStableFunc(slices.Values(functions), func(a, b *instrumented.Function) int {
+	return slices.SortedFunc(slices.Values(functions), func(a, b *instrumented.Function) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Hash, b.Hash))
 	})
 }
