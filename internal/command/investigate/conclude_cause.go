@@ -147,5 +147,8 @@ func (r *Result) inliningFinding() (finding string, isNews bool) {
 		return finding + ".", d.ByFunction.Verdict == compare.Different
 	}
 	c := f.Inlining()
-	return inliningSentence(f), c != nil && c.Function != f.Causes[0].Function && r.first(judge.OtherJob) == nil
+	if c == nil || c.Function == f.Causes[0].Function || r.first(judge.OtherJob) != nil {
+		return inliningSentence(f), false
+	}
+	return inliningSentence(f), !strings.Contains(r.Findings.Cause, where(f, *c, true)+".") || f.Causes[0].Kind != judge.Spread
 }

@@ -154,3 +154,13 @@ func TestARepairIsToldWithItsCause(t *testing.T) {
 		}
 	}
 }
+
+func TestALostInliningIsToldOnce(t *testing.T) {
+	trial := timed("suite", 1.5, 0.01)
+	trial.Functions[0].Loss, trial.Functions[0].Decisions = 0.1, []judge.Decision{{Phrase: "lex is no longer inlined", Inlining: true}}
+	v := story(compare.FitOverfit, trial)
+	v.conclude()
+	if got := v.result.Conclusion; !strings.Contains(got, "spread") || strings.Count(got, "lex is no longer inlined") != 1 {
+		t.Error(got)
+	}
+}
