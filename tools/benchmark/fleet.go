@@ -50,5 +50,6 @@ func fleetOnSpark(s *session) {
 	}
 	var report struct{ Problems map[string][]string }
 	check(json.Unmarshal(must(os.ReadFile(s.path("profiles/report.json"))), &report))
-	figure("recordings reported", fmt.Sprint(report.Problems), "the corrupt one", len(report.Problems) == 1 && report.Problems[corrupt] != nil)
+	onlyCorrupt := len(report.Problems) == 1 && report.Problems[corrupt] != nil
+	figure("recordings reported", fmt.Sprint(report.Problems), "the corrupt one", onlyCorrupt)
 }

@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -12,6 +13,9 @@ import (
 	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile"
 )
+
+// lambdaLine holds a whole lambda of main.cc. GCC does not say where that starts, so llvm-symbolizer does not know.
+const lambdaLine = 27
 
 // agreeWithLLVM compares p's frames with llvm-symbolizer's for oracle, which has the same code.
 func agreeWithLLVM(t *testing.T, p, oracle *program, step uint64) {
@@ -33,6 +37,11 @@ func agreeWithLLVM(t *testing.T, p, oracle *program, step uint64) {
 				got[last].File = want[i][last].File // from an STT_FILE symbol
 			}
 			inlined += last
+		}
+		for j, frame := range want[i] {
+			if frame.StartLine == 0 && frame.Line == lambdaLine && strings.HasSuffix(frame.File, "main.cc") {
+				want[i][j].StartLine = lambdaLine
+			}
 		}
 		if !slices.Equal(got, want[i]) {
 			wrong++

@@ -19,7 +19,8 @@ func (s *scope) declarationIn(u *unit) *declaration {
 	d := s.declared.Load()
 	if d == nil {
 		d = u.declaration(s.offset)
-		if d.line == 0 {
+		// Without a name, the declaration is in a file that is missing, and may be on another line.
+		if d.line == 0 && d.name != "" {
 			d.line = u.firstLine(s.offset)
 		}
 		s.declared.Store(d)

@@ -77,7 +77,8 @@ func (c *Counter) keepTrace(log *traceLog, stack *profile.BranchStack, branches 
 	if last := len(log.samples) - 1; last < 0 || len(log.samples[last])+4+len(stack.Callers)+len(branches) > chunkSize {
 		log.samples = append(log.samples, make([]uint32, 0, chunkSize))
 	}
-	words := append(log.samples[len(log.samples)-1], math.Float32bits(float32(stack.Period)), uint32(1+len(stack.Callers)), uint32(len(branches)))
+	words := append(log.samples[len(log.samples)-1], math.Float32bits(float32(stack.Period)),
+		uint32(1+len(stack.Callers)), uint32(len(branches)))
 	var current *profile.Mapping
 	var shift uint64
 	var slot uint32

@@ -55,10 +55,10 @@ func (t tally) weigh(scale float64) tally {
 }
 
 // WeighedEdges returns Edges, weighed by period.
-func (c *Counts) WeighedEdges() map[Pair]tally {
-	edges, scale := make(map[Pair]tally, len(c.Edges)), scaleOf(c.Edges)
+func (c *Counts) WeighedEdges() map[Pair]Span {
+	edges, scale := make(map[Pair]Span, len(c.Edges)), scaleOf(c.Edges)
 	for ends, t := range c.Edges {
-		edges[ends] = t.weigh(scale)
+		edges[ends] = Span{From: ends.From.Offset, To: ends.To.Offset, tally: t.weigh(scale)}
 	}
 	return edges
 }
