@@ -25,6 +25,9 @@ const keepTop = `{
 	root.style.setProperty("--place", "25rem");
 	Object.assign(document.querySelector(".place").style, { position: "static", boxShadow: "none" });
 	document.querySelector(".place-body").style.overflow = "hidden";
+	// Dots and gradients would double the file's size.
+	document.querySelectorAll("a.name").forEach((name) => (name.style.textDecoration = "underline solid #aaa"));
+	document.querySelectorAll(".filled").forEach((cell) => cell.classList.remove("filled"));
 	document.querySelector(".place").getBoundingClientRect().bottom;
 }`
 

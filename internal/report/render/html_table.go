@@ -64,7 +64,8 @@ func (w *htmlWriter) table(table *Table) {
 		w.hiddenData("table", data)
 		return
 	}
-	fmt.Fprintf(w, "<div id=\"%s\" data-draw=\"table\" data-scope=\"%s\"><div class=\"scroll\"><table>\n<thead><tr>", w.id("table"), htmlText(scope))
+	fmt.Fprintf(w, "<div id=\"%s\" data-draw=\"table\" data-scope=\"%s\"><div class=\"scroll\"><table>\n<thead><tr>",
+		w.id("table"), htmlText(scope))
 	for _, column := range data.Columns {
 		fmt.Fprintf(w, "<th class=\"%s\">%s</th>", column.class(), htmlText(column.Name))
 	}

@@ -20,7 +20,7 @@ func TestPageShowsWhatWasAskedFor(t *testing.T) {
 	b.bothWays("a trailing space", smallDiff(t), searchIgnoresSpaces)
 	b.bothWays("callees of a match", smallDiff(t), calleesOfMatchAreReadable)
 	b.bothWays("a mark's row", wideDiff(t), markLeadsToRow)
-	b.bothWays("a long name", diffOf(t, sideOf(longNames[0], 60, longNames[1], 40), sideOf(longNames[0], 70, longNames[1], 30)), numbersStay)
+	b.bothWays("a long name", longDiff(t), numbersStay)
 	b.bothWays("what regressed", manyScores(t), regressionsComeFirst)
 	b.bothWays("a new function", sizeWithNewFunction(), newFunctionOpens)
 	b.bothWays("overfit's change", smallOverfit(t), overfitHasChange)
@@ -89,8 +89,12 @@ func markLeadsToRow(b tab) {
 	b.sees(placeTitle, "steady")
 }
 
-// longNames differ so often that even their short forms are long.
+// longNames are long even in their short forms.
 var longNames = [2]string{strings.Repeat("outer::", 200) + "find<int>(int)", strings.Repeat("outer::", 200) + "find<long>(long)"}
+
+func longDiff(t *testing.T) render.Report {
+	return diffOf(t, sideOf(longNames[0], 60, longNames[1], 40), sideOf(longNames[0], 70, longNames[1], 30))
+}
 
 func numbersStay(b tab) {
 	if b.byKeyboard {
@@ -105,10 +109,10 @@ func numbersStay(b tab) {
 func manyScores(t *testing.T) render.Report {
 	csv := "benchmark,label,metric,value\n"
 	for i := range 14 {
-		ratio := map[int]float64{3: 0.8, 9: 1.1, 12: 1.3}[i]
+		ratio := 1 + map[int]float64{3: -0.2, 9: 0.1, 12: 0.3}[i]
 		for run := range 6 {
 			name, time := fmt.Sprintf("BM_Container/std::unordered_map<std::string>/lookup_with_misses/%d", i), 100+float64(run%3)
-			csv += fmt.Sprintf("%s,old,time,%g\n%[1]s,new,time,%[3]g\n", name, time, time*map[bool]float64{true: 1, false: ratio}[ratio == 0])
+			csv += fmt.Sprintf("%s,old,time,%g\n%[1]s,new,time,%[3]g\n", name, time, time*ratio)
 		}
 	}
 	return Scores(scoresOf(t, csv), RowPerComparison)
@@ -126,9 +130,11 @@ func regressionsComeFirst(b tab) {
 
 func sizeWithNewFunction() render.Report {
 	fresh := &size.Row{Name: "lex(char const*)", Test: 300, Delta: 300, Only: "test"}
-	host := &size.Row{Name: "parse()", Base: 900, Test: 700, Delta: -200, Inlining: []size.Inlining{{Name: fresh.Name, BaseCopies: 1, BaseBytes: 210}}}
+	host := &size.Row{Name: "parse()", Base: 900, Test: 700, Delta: -200}
+	host.Inlining = []size.Inlining{{Name: fresh.Name, BaseCopies: 1, BaseBytes: 210}}
 	return Size(&size.Result{
-		Metric: size.Bytes, Verdict: size.Regression, BaseTotal: 900, TestTotal: 1000, Delta: 100, FilesTotal: 1, Rows: []*size.Row{fresh, host},
+		Metric: size.Bytes, Verdict: size.Regression, BaseTotal: 900, TestTotal: 1000, Delta: 100, FilesTotal: 1,
+		Rows:            []*size.Row{fresh, host},
 		FunctionSummary: size.Summary{Regressed: 1, Improved: 1, Regressions: []*size.Row{fresh}, Improvements: []*size.Row{host}},
 	}, "base", "test")
 }

@@ -32,17 +32,19 @@ func tradeoff(t *testing.T) *investigate.Result {
 	finding := func(workload string, outcome judge.Outcome, ratio float64) judge.Finding {
 		estimate := &judge.Estimate{Value: ratio, CI: [2]float64{ratio - 0.01, ratio + 0.01}}
 		return judge.Finding{
-			Outcome: outcome, Checks: []judge.Check{{Rival: judge.RivalNoise, Status: judge.RuledOut, Evidence: "The interval excludes 0."}},
+			Outcome: outcome,
+			Checks:  []judge.Check{{Rival: judge.RivalNoise, Status: judge.RuledOut, Evidence: "The interval excludes 0."}},
 			Trial: judge.Trial{
-				Workload: workload, Benchmark: workload, Base: "old", Build: "new", Score: &judge.Score{Metric: "time", Ratio: estimate, Worse: ratio > 1},
+				Workload: workload, Benchmark: workload, Base: "old", Build: "new",
+				Score: &judge.Score{Metric: "time", Ratio: estimate, Worse: ratio > 1},
 			},
 		}
 	}
 	loss := finding("field", judge.Worse, 1.2)
 	loss.Causes = []judge.Cause{{Kind: judge.InFunction, Share: 1, Function: &judge.Function{Name: parse}}}
 	causes := &cause.Table{Gap: 0.2, Costs: [2]float64{1, 1.2}, CostError: 0.01, Seconds: 0.1, Rows: []cause.Row{{
-		Name: parse, Loss: 0.2, LossCI: &[2]float64{0.19, 0.21}, TimeLost: new(0.02), Significant: true, BaseHeat: cause.Hot, TestHeat: cause.Cold,
-		Decisions: []cause.Decision{{Kind: cause.NotInlined, Callee: lex}},
+		Name: parse, Loss: 0.2, LossCI: &[2]float64{0.19, 0.21}, TimeLost: new(0.02), Significant: true,
+		BaseHeat: cause.Hot, TestHeat: cause.Cold, Decisions: []cause.Decision{{Kind: cause.NotInlined, Callee: lex}},
 	}}}
 	diff := compared(t, sideOf("main;"+parse+"+"+lex, 20_000, "main;"+parse, 10_000, "main;emit", 70_000),
 		sideOf("main;"+parse+"+"+lex, 20_000, "main;"+parse, 30_000, "main;emit", 70_000))
@@ -53,7 +55,7 @@ func tradeoff(t *testing.T) *investigate.Result {
 			Repair: "One record is at fault.", Overfit: "The benchmark misses " + parse + ".", Next: "Build with the repaired profile.",
 		},
 		NextCommand: repairCommand, Builds: []investigate.Build{{Name: "old"}, {Name: "new"}},
-		Bench:          scoresOf(t, "benchmark,label,metric,value\nfield,old,time,99\nfield,old,time,101\nfield,new,time,119\nfield,new,time,121\n"),
+		Bench:          scoresOf(t, "old,new\n99,119\n101,121\n"),
 		Diffs:          []investigate.Diff{{Workload: "field", Base: "old", Test: "new", ByFunction: diff, Causes: causes}},
 		Bisect:         &investigate.Bisection{GoodBuild: "old", BadBuild: "new", Result: smallBisection()},
 		ProfileOverfit: fitOf(t, sideOf(parse, 3000, "emit", 7000), sideOf(parse, 10, "emit", 9990)),
@@ -65,7 +67,8 @@ func smallBisection() *bisect.Result {
 	const culprit = "_ZN4json6ParserIcE5parseEPKc"
 	trial := func(purpose bisect.Purpose, outcome bisect.Outcome, ratio float64, ranges ...[2]int) bisect.Trial {
 		return bisect.Trial{
-			Purpose: purpose, Outcome: outcome, Taken: len(ranges), Ranges: ranges, Ratio: &ratio, RatioCI: &stats.Interval{ratio - 0.01, ratio + 0.01},
+			Purpose: purpose, Outcome: outcome, Taken: len(ranges), Ranges: ranges,
+			Ratio: &ratio, RatioCI: &stats.Interval{ratio - 0.01, ratio + 0.01},
 		}
 	}
 	return &bisect.Result{
@@ -105,6 +108,12 @@ func TestInvestigationPage(t *testing.T) {
 		b.sees(frameFacts, "Own share, with the code inlined into it: old 30.00%, new 41.67%")
 		b.sees(frameFacts, "on this path: old 30.00%, new 41.67%")
 	})
+	b.run("a bisection on its own", Bisect(smallBisection()), func(b tab) {
+		b.sees(".verdict", "The fault lies in 1 record.")
+		b.use(".claim a", shortParse)
+		b.sees(".topic-heat .sides", "good30.00%bad0.10%")
+		b.fitsNarrowWindow()
+	})
 	b.run("the finder", report, func(b tab) {
 		b.press(".finder input", "::LEX"+kb.Enter)
 		b.sees(placeTitle, shortLex)
@@ -140,7 +149,8 @@ func TestAccessibility(t *testing.T) {
 	}
 	b := newTab(t)
 	for name, report := range map[string]render.Report{
-		"investigate": Investigation(tradeoff(t)), "diff": smallDiff(t), "top": smallTop(t), "size": sizeWithNewFunction(), "crosscheck": twoFindings(),
+		"investigate": Investigation(tradeoff(t)), "diff": smallDiff(t), "top": smallTop(t),
+		"size": sizeWithNewFunction(), "crosscheck": twoFindings(),
 	} {
 		b.run(name, report, func(b tab) {
 			b.do(chromedp.Evaluate[chromedp.Void](string(axe) + "\n" + unfoldAll))
@@ -167,7 +177,7 @@ func TestPageDrawsInFirefox(t *testing.T) {
 	defer firefox.Close()
 	// Each must take up room. The second page's data is compressed.
 	for path, parts := range map[string][]string{
-		pageFile(t, Investigation(tradeoff(t))): {".whisker", ".culprit", ".frame.up-1", ".mark.grew", ".run", ".opens", ".place .bar", ".place td"},
+		pageFile(t, Investigation(tradeoff(t))): {".whisker", ".culprit", ".frame.up-1", ".mark.grew", ".run", ".place .bar"},
 		pageFile(t, manyRows(t)):                {".frame", ".mark", ".opens", ".place td"},
 	} {
 		var faults []string

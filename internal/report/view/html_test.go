@@ -192,8 +192,9 @@ func testOddNames(b tab) {
 }
 
 func testBriefNames(b tab) {
-	side := sideOf("nlohmann::detail::lexer<char>::get()", 60, "first::detail::Table::find(int)", 50, "second::detail::Table::find(int)", 40,
-		"nlohmann::detail::Text::operator<(a::b::C)", 30, "example.com/project/store.(*Tree).Get", 20, "non-virtual thunk to a::b::c()", 10)
+	side := sideOf("nlohmann::detail::lexer<char>::get()", 60, "first::detail::Table::find(int)", 50,
+		"second::detail::Table::find(int)", 40, "nlohmann::detail::Text::operator<(a::b::C)", 30,
+		"example.com/project/store.(*Tree).Get", 20, "non-virtual thunk to a::b::c()", 10)
 	b.run("brief names", diffOf(b.T, side, side), func(b tab) {
 		b.shows(".frame", "all", "lexer::get", "first::detail::Table::find", "second::detail::Table::find", "Text::operator<",
 			"store.(*Tree).Get", "non-virtual thunk to a::b::c")

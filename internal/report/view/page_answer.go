@@ -165,7 +165,8 @@ func (a firstScreen) provenParts() (rows []render.Estimate) {
 	for _, c := range a.Bisect.Culprits {
 		own := names[:len(c.Functions)]
 		if names = names[len(own):]; c.Share != nil {
-			rows = append(rows, render.Estimate{Label: render.Label{Text: words.List(own, 2), Function: own[0]}, Value: wholePercent(*c.Share)})
+			label := render.Label{Text: words.List(own, 2), Function: own[0]}
+			rows = append(rows, render.Estimate{Label: label, Value: wholePercent(*c.Share)})
 		}
 	}
 	return rows

@@ -112,7 +112,8 @@ func (p pair) largestChanges(diff *compare.DiffResult) *render.Intervals {
 		}
 	}
 	for _, row := range rows[:min(len(rows), most)] {
-		e := render.Estimate{Label: functionLabel(row.Label, diff.By), Value: render.Optional(row.Delta, render.Change), Interval: row.DeltaCI}
+		e := render.Estimate{Label: functionLabel(row.Label, diff.By), Value: render.Optional(row.Delta, render.Change)}
+		e.Interval = row.DeltaCI
 		if whole := p.costs[0]; whole > 0 {
 			e.Value = render.Number(*row.ValueDelta/whole, amount(*row.ValueDelta, diff.Base.Unit).Text).Signed()
 			e.Interval = &[2]float64{row.ValueDeltaCI[0] / whole, row.ValueDeltaCI[1] / whole}
@@ -128,7 +129,7 @@ func (p pair) largestChanges(diff *compare.DiffResult) *render.Intervals {
 func (p pair) profiles(diff *compare.DiffResult) []render.Block {
 	blocks := append(p.figures(diff.Pictures, diff.By), p.table(diff))
 	if notes := diffNotes(diff); len(notes) > 0 && p.timed {
-		blocks = append(blocks, render.List{notes[0], "'per run' is each side's share of its time in the timed runs. Causes gives the intervals."})
+		blocks = append(blocks, render.List{notes[0], "'per run' comes from the shares and the timed runs. Causes has the intervals."})
 	} else if len(notes) > 0 {
 		blocks = append(blocks, notes)
 	}
@@ -243,7 +244,8 @@ func (p pair) causes(causes *cause.Table) []render.Block {
 		}
 		if len(row.Decisions) > 0 {
 			addAbout(decisions, label, decisionDetail(row))
-			decided = append(decided, render.Claim{Text: row.Name + ": " + decisionsText(row) + ".", Functions: causeNames(causes.Rows[i : i+1])})
+			text := row.Name + ": " + decisionsText(row) + "."
+			decided = append(decided, render.Claim{Text: text, Functions: causeNames(causes.Rows[i : i+1])})
 		}
 	}
 	legend := fmt.Sprintf("A loss in %s is a part of the whole cost of %s, with its 95%% interval, and counts the function wherever "+

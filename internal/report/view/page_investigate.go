@@ -222,5 +222,5 @@ func notRunEvidence(r *investigate.Result) render.Fold {
 
 func setupEvidence(r *investigate.Result) render.Fold {
 	facts := setupFacts(r)
-	return render.Fold{ID: setupFold, Title: "Setup", Gist: "the builds' files and the workloads' commands", Blocks: onlyIf(len(facts) > 0, facts)}
+	return render.Fold{ID: setupFold, Title: "Setup", Gist: "what ran, and how", Blocks: onlyIf(len(facts) > 0, facts)}
 }

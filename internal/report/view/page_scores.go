@@ -25,7 +25,8 @@ func scoresAnswer(result *scores.Result) []render.Block {
 		plot.Band = *result.Threshold
 	}
 	for _, c := range main {
-		e := render.Estimate{Label: render.Label{Text: cmp.Or(givenName(c.Benchmark), c.Metric)}, Note: meansText(&c), Value: verdictCell(&c)}
+		label := render.Label{Text: cmp.Or(givenName(c.Benchmark), c.Metric)}
+		e := render.Estimate{Label: label, Note: meansText(&c), Value: verdictCell(&c)}
 		if len(result.Labels) > 2 || givenName(c.Benchmark) == "" {
 			e.Label.Text += ", " + shortLabel(c.Test.Label, result.Labels)
 		}
