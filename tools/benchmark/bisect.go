@@ -15,12 +15,12 @@ import (
 
 func init() {
 	suites["bisect-exact"] = bisectExact
-	suites["bisect-duktape"] = func(s *session) { s.bisectProgram(duktapeToBisect()) }
+	suites["bisect-duktape"] = func(s *session) { s.bisectProgram(duktapeToBisect("-b")) }
 	suites["bisect-go"] = func(s *session) { s.bisectProgram(goToBisect()) }
 	suites["bisect-gcc"] = func(s *session) { s.bisectProgram(kernelsToBisect("gcc", "lower")) }
 	suites["bisect-same"] = func(s *session) { s.bisectSame(kernelsToBisect("clang", "lower")) }
 	suites["bisect-causes"] = bisectCauses
-	onRequest["bisect-same-duktape"] = func(s *session) { s.bisectSame(duktapeToBisect()) }
+	onRequest["bisect-same-duktape"] = func(s *session) { s.bisectSame(duktapeToBisect("-b", "--overhead", "20")) }
 }
 
 // bisectExact plants culprits among 20,000 functions whose records all differ.
@@ -84,10 +84,11 @@ type bisected struct {
 	args func(workload string, scale int) []string
 }
 
-func duktapeToBisect() bisected {
+// duktapeToBisect gets about 30,000 branches for a profile with the recorder's default budget.
+func duktapeToBisect(record ...string) bisected {
 	build := "PATH=" + words.Shell(filepath.Dir(must(fixture.Tool("clang")))) + ":$PATH " + words.Shell(fixture.Workload("build"))
 	return bisected{
-		plain: build + " plain", format: "llvm", record: []string{"-b", "--overhead", "20"},
+		plain: build + " plain", format: "llvm", record: record,
 		compile: build + " {out} -fprofile-sample-use={profile}",
 		args: func(workload string, scale int) []string {
 			return []string{fixture.Workload(workload + ".js"), fmt.Sprint(4 * scale)}
@@ -128,7 +129,7 @@ func kernelsToBisect(compiler, unused string) bisected {
 // train writes a workload's profile.
 func (s *session) train(p bisected, workload, profile string) {
 	s.unlessMade(s.path("plain"), command{args: []string{"sh", "-c", p.plain}})
-	s.output(s.ours(slices.Concat([]string{"record", "-o", "training.data"}, p.record, []string{"--", "./plain"}, p.args(workload, 15))...))
+	s.output(s.ours(slices.Concat([]string{"record", "-o", "training.data"}, p.record, []string{"--", "./plain"}, p.args(workload, 25))...))
 	s.output(s.ours("convert", "training.data", "--binary", "plain", "--to", p.format, "-o", profile))
 }
 
