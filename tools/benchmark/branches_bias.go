@@ -11,7 +11,20 @@ import (
 	"github.com/proflens/proflens/internal/testing/fixture"
 )
 
-func init() { suites["branches-bias"] = branchBias }
+func init() {
+	suites["branches-bias"] = branchBias
+	onRequest["branches-tuning"] = branchTuning
+}
+
+const perlWork = `my (%seen, @words);
+for my $round (1 .. 6) {
+	@words = map { sprintf "%x-%d", $_ * 7919 % 10007, $_ % 97 } 1 .. 9000;
+	my $text = join " ", sort { length $a <=> length $b or $a cmp $b } @words;
+	$seen{$1}++ while $text =~ /([a-f]\w)-\d/g;
+	(my $copy = $text) =~ s/(\d+)/$1 + $round/ge;
+	$seen{uc reverse $_} .= substr $_, 1, 2 for split / /, $copy;
+}
+`
 
 const pythonWork = `import collections, difflib, fractions, heapq, json, re, textwrap
 words = [format(i * 7919 % 10007, "x") for i in range(6000)]
@@ -27,6 +40,20 @@ for _ in range(3):
 
 // branchBias judges the sampler on programs that none of its constants was chosen on.
 func branchBias(s *session) {
+	check(os.Setenv("PERL_HASH_SEED", "0"))
+	perl, clang := must(fixture.Tool("perl")), must(fixture.Tool("clang"))
+	solvers, graphs := s.compiled("gcc", "solvers.c", "-lm"), s.compiled("gcc", "graphs.c")
+	check(os.WriteFile(s.path("input"), must(os.ReadFile(fixture.DuktapeSource))[:1_500_000], 0o644))
+
+	s.judgeBranches("Perl", perl, perl, "-e", perlWork)
+	s.judgeBranches("bzip2", "/usr/lib/x86_64-linux-gnu/libbz2.so.1", must(fixture.Tool("bzip2")), "-c", "input")
+	s.judgeBranches("numeric solvers", solvers, solvers)
+	s.judgeBranches("linked structures", graphs, graphs)
+	s.judgeBranches("LLVM", "/usr/lib/x86_64-linux-gnu/libLLVM.so.19.1", clang, "-O2", "-S", benchmarkSource("solvers.c"))
+}
+
+// branchTuning judges it on the programs that its costs were chosen on.
+func branchTuning(s *session) {
 	check(os.Setenv("PYTHONHASHSEED", "0"))
 	python, cc1 := must(fixture.Tool("/usr/bin/python3")), strings.TrimSpace(s.output(tool("gcc", "-print-prog-name=cc1")))
 	numeric, pointers := s.compiled("gcc", "numeric.c", "-lm"), s.compiled("g++", "pointers.cc", "-static-libstdc++")
@@ -52,13 +79,15 @@ func (s *session) compiled(compiler, source string, flags ...string) string {
 	}))
 }
 
-// judgeBranches records a program again and again, for as many stops as half a minute gives by default.
+// judgeBranches records a program again and again, until chance hides little of its bias.
 func (s *session) judgeBranches(name, binary string, program ...string) {
-	const stops = 800
+	const leastStops, mostStops, leastByChance = 2000, 30_000, 0.97
 	text := s.readText(binary)
 	exact, sampled, halves := s.exactBranches(text, program), tally{}, [2]tally{{}, {}}
 	var stats soft.Stats
-	for run := 0; stats.Stops < stops; run++ {
+	// Halves differ twice as much as the whole does from an endless recording.
+	byChance := func() float64 { return (1 + text.byFunction(halves[0]).overlap(text.byFunction(halves[1]))) / 2 }
+	for run := 0; stats.Stops < leastStops || stats.Stops < mostStops && (run%32 != 0 || byChance() < leastByChance); run++ {
 		s.output(s.recordBranches(program, "--overhead", "20", "-N"))
 		text.addSampled(sampled, s.path("branches.data"))
 		text.addSampled(halves[run%2], s.path("branches.data"))
@@ -67,8 +96,7 @@ func (s *session) judgeBranches(name, binary string, program ...string) {
 	functions := text.byFunction(exact).overlap(text.byFunction(sampled))
 	figure(name+", overlap of functions", fmt.Sprintf("%.3f", functions), "≥ 0.90", functions >= 0.9)
 	note("  of single branches", fmt.Sprintf("%.3f", exact.overlap(sampled)))
-	// Halves differ twice as much as the whole does from an endless recording.
-	note("  what chance alone would leave", fmt.Sprintf("%.3f", (1+text.byFunction(halves[0]).overlap(text.byFunction(halves[1])))/2))
+	note("  what chance alone would leave", fmt.Sprintf("%.3f", byChance()))
 	note("  from", fmt.Sprintf("%d stops in %.1f CPU-seconds, %d of measured speed", stats.Stops, stats.CPUSeconds, stats.MeasuredBursts))
 }
 

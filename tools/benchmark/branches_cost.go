@@ -19,7 +19,7 @@ func branchCost(s *session) {
 			Values struct{ CPU float64 }
 		}
 	}
-	printed := s.output(s.ours("bench", "--slice=100ms", "--runs", "4", "--warmup-time", "0s", "--format", "json", "--name", "alone",
+	printed := s.output(s.ours("bench", "--slice=100ms", "--runs", "20", "--warmup-time", "0s", "--format", "json", "--name", "alone",
 		"--name", "recorded", strings.Join(program, " "), strings.Join(s.recordBranches(program, "-N").args, " ")))
 	check(json.Unmarshal([]byte(printed), &result))
 	times := map[string][]float64{}

@@ -42,10 +42,12 @@ type outcome struct {
 	// branches are those taken, oldest first.
 	branches []sampler.Branch
 	// end says why there are no more.
-	end          string
+	end string
+	// instructions is an estimate of the burst's time, as so many that wait for nothing.
 	instructions int
-	// rate is the branches in a nanosecond just before the stop, or 0 if that could not be measured.
-	rate float64
+	// age is that of the glimpse, or 0. before counts the branches since then, and is 0 if that could not be done.
+	age    time.Duration
+	before float64
 }
 
 // complete is the end of a burst that ran its full length.

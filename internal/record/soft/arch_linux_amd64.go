@@ -98,11 +98,17 @@ func (*emulated) abandon() {}
 
 func (b *emulated) outcome() outcome {
 	branches, end := b.machine.Finish()
-	o := outcome{branches: branches, end: end.String(), instructions: b.length - b.machine.WorkLeft()}
-	if count, ok := branchesSince(b.earlier, b.machine.Visits()); ok {
-		o.rate = count / float64(b.earlier.age)
+	o := outcome{branches: branches, end: end.String(), instructions: duration(b.machine.Effort())}
+	if b.earlier != nil {
+		o.age, o.before = b.earlier.age, branchesSince(b.earlier, b.machine.Visits())
 	}
 	return o
+}
+
+// duration estimates a burst's time in instructions, by costs in cycles that are typical of recent processors.
+func duration(e emulate.Effort) int {
+	const division, x87, surprise, miss, chainedMiss = 5, 1, 8, 3, 200
+	return e.Instructions + instructionsPerCycle*(division*e.Divisions+x87*e.X87+surprise*e.Surprises+miss*e.Misses+chainedMiss*e.Chained)
 }
 
 func (a *amd64) ExtendedState() []byte {

@@ -16,13 +16,12 @@ type glimpse struct {
 	age time.Duration
 }
 
-const (
-	glimpsedStack = 256
-	// shortestAge is long beside the uncertainty of an interrupt's cost.
-	shortestAge = 12 * time.Microsecond
-	// longestAge is passed if the thread lost its CPU in between.
-	longestAge = 150 * time.Microsecond
-)
+const glimpsedStack = 256
+
+// shortestAge is long beside the uncertainty of an interrupt's cost.
+func shortestAge(interruptCost time.Duration) time.Duration {
+	return max(12*time.Microsecond, interruptCost)
+}
 
 // glimpse returns the one that goes with the timer's last signal, or nil.
 func (t *timer) glimpse(interruptCost time.Duration) *glimpse {
@@ -39,7 +38,9 @@ func (t *timer) glimpse(interruptCost time.Duration) *glimpse {
 	data := t.lead.newest(binary.Size(record))
 	_, _ = binary.Decode(data, binary.LittleEndian, &record)
 	age := t.fired() - time.Duration(record.Time) - interruptCost
-	if uint32(record.Header) != unix.PERF_RECORD_SAMPLE || record.Size != glimpsedStack || age < shortestAge/2 || age > longestAge {
+	// A much older one means that the thread lost its CPU in between.
+	least, most := shortestAge(interruptCost)/2, 2*firesPerPeriod*(shortestAge(interruptCost)+interruptCost)+50*time.Microsecond
+	if uint32(record.Header) != unix.PERF_RECORD_SAMPLE || record.Size != glimpsedStack || age < least || age > most {
 		return nil
 	}
 	clear(record.Stack[min(record.Filled, glimpsedStack):])
@@ -47,7 +48,7 @@ func (t *timer) glimpse(interruptCost time.Duration) *glimpse {
 }
 
 // measureInterrupt finds how long a glimpse keeps a thread from running, by taking some of this one.
-// That is about a microsecond on bare metal, and ten in some virtual machines.
+// That is about a microsecond on bare metal, and tens in some virtual machines.
 func measureInterrupt(registers uint64) time.Duration {
 	const period, count = 50 * time.Microsecond, 15
 	c, err := newClock(0, period, registers)

@@ -63,7 +63,8 @@ func (r *remote) isPresent(page uint64) bool {
 	first := page &^ (run - 1)
 	present, known := r.entries[first]
 	var entries [8 * run]byte
-	if !known && readAt(r.pagemap, entries[:], 8*first) {
+	if !known {
+		readAt(r.pagemap, entries[:], 8*first) // it falls short at the top of the address space, where a stack may lie
 		for i := range run {
 			present |= uint16(binary.LittleEndian.Uint64(entries[8*i:])>>presentBit) << i
 		}

@@ -104,9 +104,10 @@ func TestPaceKeepsTheBudgetAndTheWeights(t *testing.T) {
 }
 
 // By time, the divisions would have ten times the share of the additions, or more.
+// Without address randomization, the stack lies in the very last pages.
 func TestLoopsCountByTheirBranchesNotTheirTime(t *testing.T) {
 	b := newBench(t)
-	samples, result := b.collect(Options{Branches: true, Overhead: 0.3}, b.subject, "unlike_loops")
+	samples, result := b.collect(Options{Branches: true, Overhead: 0.3}, "setarch", "-R", b.subject, "unlike_loops")
 	counts := map[sampler.Branch]int{}
 	for _, sample := range samples {
 		for _, branch := range sample.Branches {

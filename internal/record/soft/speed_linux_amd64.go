@@ -36,11 +36,11 @@ func newState(general *[16]uint64, stack *[emulate.StackBytes]byte) (s state) {
 	return s
 }
 
-// branchesSince counts the branches from a glimpse to the start of a burst that watched its place.
-func branchesSince(g *glimpse, visits []emulate.Visit) (branches float64, ok bool) {
+// branchesSince counts the branches from a glimpse to the start of a burst that watched its place, or returns 0.
+func branchesSince(g *glimpse, visits []emulate.Visit) float64 {
 	const fewestVisits = 5
-	if g == nil || len(visits) < fewestVisits {
-		return 0, false
+	if len(visits) < fewestVisits {
+		return 0
 	}
 	var general [16]uint64
 	for i, at := range perfOrder {
@@ -51,6 +51,7 @@ func branchesSince(g *glimpse, visits []emulate.Visit) (branches float64, ok boo
 		states[i], unknown = newState(&visits[i].General, &visits[i].Stack), unknown|visits[i].Unknown
 	}
 	var counts []float64
+	rounds := innerRounds(states, visits)
 	for word := range stateWords {
 		if unknown>>word&1 != 0 {
 			continue
@@ -58,18 +59,25 @@ func branchesSince(g *glimpse, visits []emulate.Visit) (branches float64, ok boo
 		moved := float64(int32(states[0][word] - then[word]))
 		switch step, kind := classify(word, states, visits); {
 		case kind == constant && moved != 0: // the loop has been left and entered again
-			return 0, false
+			return 0
 		case kind == counter:
 			counts = append(counts, moved/step-float64(visits[0].Branches))
+		case kind == irregular:
+			if step := outerStep(word, states, rounds); step != 0 && math.Abs(moved) <= farthest {
+				counts = append(counts, moved/step-float64(visits[0].Branches))
+			}
 		}
 	}
 	slices.Sort(counts)
 	// Counters must agree. One that has started again does not.
 	if len(counts) == 0 || counts[0] <= 0 || counts[len(counts)-1] > 2*counts[0] {
-		return 0, false
+		return 0
 	}
-	return counts[len(counts)/2], true
+	return counts[len(counts)/2]
 }
+
+// farthest is the most that a counter may move. A faster one could have wrapped around.
+const farthest = 1 << 24
 
 type wordKind int
 
@@ -81,7 +89,7 @@ const (
 
 // classify also says how far a counter moves for each branch.
 func classify(word int, states []state, visits []emulate.Visit) (step float64, kind wordKind) {
-	const farthest, tolerance = 1 << 24, 0.2 // a faster counter could have wrapped around
+	const tolerance = 0.2
 	moved := func(i int) float64 { return float64(int32(states[i][word] - states[0][word])) }
 	taken := func(i int) float64 { return float64(visits[i].Branches - visits[0].Branches) }
 	last := len(states) - 1
@@ -98,4 +106,46 @@ func classify(word int, states []state, visits []emulate.Visit) (step float64, k
 		return 0, irregular
 	}
 	return step, counter
+}
+
+// innerRounds finds where an inner loop starts again: its counter, which otherwise moves evenly, falls back.
+// For each visit it returns the branches of a whole round if that happened since the visit before, and else 0.
+func innerRounds(states []state, visits []emulate.Visit) []float64 {
+	const tolerance = 0.1
+	rounds, steps := make([]float64, len(states)), make([]float64, len(states)-1)
+	for word := range stateWords {
+		for i := range steps {
+			steps[i] = float64(int32(states[i+1][word]-states[i][word])) / float64(visits[i+1].Branches-visits[i].Branches)
+		}
+		usual := slices.Sorted(slices.Values(steps))[len(steps)/2]
+		isOdd := func(step float64) bool {
+			return step*usual >= 0 && !(math.Abs(step-usual) <= tolerance*math.Abs(usual))
+		}
+		if usual == 0 || slices.ContainsFunc(steps, isOdd) {
+			continue
+		}
+		for i, step := range steps {
+			if step*usual < 0 {
+				rounds[i+1] = max(rounds[i+1], (1-step/usual)*float64(visits[i+1].Branches-visits[i].Branches))
+			}
+		}
+	}
+	return rounds
+}
+
+// outerStep says how far a word moves for each branch if it counts the rounds of an inner loop, and is else 0.
+// Such a counter moves too seldom within one burst to show its pace.
+func outerStep(word int, states []state, rounds []float64) float64 {
+	var step int32
+	var moved, branches float64
+	for i := 1; i < len(states); i++ {
+		change := int32(states[i][word] - states[i-1][word])
+		if (change != 0) != (rounds[i] != 0) || change != 0 && step != 0 && change != step {
+			return 0
+		}
+		if change != 0 {
+			step, moved, branches = change, moved+float64(change), branches+rounds[i]
+		}
+	}
+	return moved / max(branches, 1)
 }

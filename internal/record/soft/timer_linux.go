@@ -65,9 +65,11 @@ func (tr *tracer) arm(t *thread, s proc.Status) bool {
 	return true
 }
 
+// firesPerPeriod is more than 1 because a change of period is dear.
+const firesPerPeriod = 3
+
 // rewind notes that a thread's timer has fired, and returns the CPU time that this stands for.
 func (tr *tracer) rewind(t *thread) time.Duration {
-	const firesPerPeriod = 3 // a change of period is dear
 	period := t.timer.period
 	if t.timer.fires == 0 {
 		period = tr.pace.period()
@@ -85,7 +87,7 @@ func (tr *tracer) setPeriod(t *thread, period time.Duration) {
 	if t.timer.setPeriod(period) {
 		t.timer.period = period
 	}
-	lead := period - tr.interruptCost - shortestAge
+	lead := period - tr.interruptCost - shortestAge(tr.interruptCost)
 	if t.timer.lead != nil {
 		t.timer.lead.setPeriod(lead)
 	} else if tr.interruptCost > 0 {

@@ -11,45 +11,53 @@ import (
 // the branches of the same span of time, a window, whatever its own length turned out to be.
 
 const (
-	// assumedSpeed is the instructions in a cycle, where nothing could be measured.
-	assumedSpeed = 1.5
+	// instructionsPerCycle is the speed of code that waits for nothing.
+	instructionsPerCycle = 3
 	// mostCopies bounds what one burst can add, if it is fast or ends early.
 	mostCopies = 8
 	// fastestRate is more branches in a nanosecond than any CPU takes.
 	fastestRate = 12
+	// A loop that can be measured less often than this is mostly left and entered again
+	// between the glimpse and the stop. Its counters then agree only by coincidence.
+	leastMeasured = 1.0 / 8
 )
 
 // A scale says how many branches a burst stands for.
 type scale struct {
 	cyclesPerNanosecond float64
-	// rates has the measurements of each loop, by its extent.
-	rates  map[[2]uint64]average
+	// loops has the measurements of each, by its extent.
+	loops  map[[2]uint64]measurements
 	random *rand.Rand
 }
 
-type average struct{ sum, count float64 }
+// measurements set the branches that a loop took after its glimpses against those that the estimates predicted.
+// One correction then serves the loop on data that is cached, and on data that is not.
+type measurements struct{ tries, successes, counted, predicted float64 }
 
 func newScale() scale {
-	return scale{cyclesPerNanosecond: clockSpeed(), rates: map[[2]uint64]average{}, random: rand.New(rand.NewPCG(3, 4))}
+	return scale{cyclesPerNanosecond: clockSpeed(), loops: map[[2]uint64]measurements{}, random: rand.New(rand.NewPCG(3, 4))}
 }
 
-// weigh returns the number of branches that the thread takes in the time that some instructions are assumed to need.
+// weigh returns the number of branches that the thread takes in the time of some instructions that wait for nothing.
 func (s *scale) weigh(b *outcome, instructions float64) (branches int, measured bool) {
 	if len(b.branches) == 0 {
 		return 0, false
 	}
-	loop, rate := extent(b.branches), b.rate
-	known := s.rates[loop]
-	if rate > 0 && rate < fastestRate {
-		s.rates[loop] = average{known.sum + rate, known.count + 1}
-	} else {
-		rate = known.sum / max(known.count, 1)
+	density := float64(len(b.branches)) / float64(max(b.instructions, 1))
+	loop := extent(b.branches)
+	m, age := s.loops[loop], float64(b.age)
+	if b.age > 0 {
+		m.tries++
+		if b.before > 0 && b.before < fastestRate*age {
+			m.successes, m.counted = m.successes+1, m.counted+b.before
+			m.predicted += density * instructionsPerCycle * s.cyclesPerNanosecond * age
+		}
+		s.loops[loop] = m
 	}
-	wanted := float64(len(b.branches)) * instructions / float64(max(b.instructions, 1))
-	if rate > 0 {
-		wanted = rate * instructions / (assumedSpeed * s.cyclesPerNanosecond)
+	if measured = m.successes > leastMeasured*m.tries; measured {
+		density *= m.counted / m.predicted
 	}
-	return min(int(wanted+s.random.Float64()), mostCopies*len(b.branches)), rate > 0
+	return min(int(density*instructions+s.random.Float64()), mostCopies*len(b.branches)), measured
 }
 
 // extent tells loops apart, by the lowest and the highest of their branches.

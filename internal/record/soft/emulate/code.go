@@ -19,6 +19,8 @@ type block struct {
 	burst   uint32 // the last to use it
 	// volatile code is checked before each use, and other code after the burst.
 	volatile bool
+	// divisions and x87 count such instructions.
+	divisions, x87 uint8
 	// next are the blocks that have lately followed this one.
 	next [2]*block
 	code []byte
@@ -90,12 +92,14 @@ func (m *Machine) decode(b *block) {
 		c.arena = make([]inst, 0, 16*maxBlockLength)
 	}
 	insts, code, length := c.arena, m.code(b.address), 0
+	b.divisions, b.x87 = 0, 0
 	for len(insts) < maxBlockLength {
 		in, err := x86.Decode(code[length:])
 		if err != nil {
 			break
 		}
 		insts, length = append(insts, m.table.prepare(in)), length+int(in.Len)
+		b.divisions, b.x87 = b.divisions+uint8(bit(isDivision(&in))), b.x87+uint8(bit(isX87(&in)))
 		if in.Branch != x86.NotBranch {
 			break
 		}

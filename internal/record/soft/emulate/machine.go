@@ -64,15 +64,15 @@ type Machine struct {
 	memory   memory
 	thread   Thread
 
-	work       int // instructions left
-	stallsLeft int
-	end        End
-	branches   []sampler.Branch
+	work          int // instructions left
+	scatteredLeft int
+	end           End
+	branches      []sampler.Branch
 
-	watch watch
-	table *table
-	cache codeCache
-	lines lineCache
+	watch  watch
+	table  *table
+	cache  codeCache
+	effort effortCounter
 }
 
 // An inst is an instruction that is ready to run.
@@ -90,7 +90,7 @@ const maxBranches = 2500
 // New returns a machine.
 func New() *Machine { return &Machine{table: instructionSet()} }
 
-// Run looks ahead by the time of some number of fast instructions. Then the
+// Run looks ahead by some number of instructions, or fewer if they load from all over. Then the
 // thread may go on, and [Machine.Finish] gives the result.
 func (m *Machine) Run(thread Thread, registers Registers, instructions int) {
 	m.begin(thread, registers, instructions)
@@ -98,10 +98,12 @@ func (m *Machine) Run(thread Thread, registers Registers, instructions int) {
 	for m.work > 0 && m.end == running && len(m.branches) < maxBranches {
 		b = m.enter(b)
 		if b != nil {
+			m.effort.enter(b)
 			m.execute(b.insts)
 		}
 	}
 	m.stop(Complete)
+	m.effort.Instructions += instructions - m.work
 }
 
 // Finish checks the code that Run took from its cache, which need not keep the
@@ -115,8 +117,8 @@ func (m *Machine) Finish() ([]sampler.Branch, End) {
 	return m.branches, end
 }
 
-// WorkLeft is how many of its instructions the last burst did not use. It may be a little below 0.
-func (m *Machine) WorkLeft() int { return m.work }
+// Effort is that of the last burst.
+func (m *Machine) Effort() Effort { return m.effort.Effort }
 
 func (m *Machine) begin(thread Thread, registers Registers, instructions int) {
 	m.Registers, m.thread = registers, thread
@@ -124,7 +126,8 @@ func (m *Machine) begin(thread Thread, registers Registers, instructions int) {
 	m.memory.reset()
 	m.cache.beginBurst()
 	m.watch.visits, m.watch.nextAt, m.watch.spacing = m.watch.visits[:0], instructions, instructions/mostVisits
-	m.stallsLeft = int(mostStalled * float64(instructions) / missCost)
+	m.effort.beginBurst()
+	m.scatteredLeft = int(mostScattered * float64(instructions) / scatteredWork)
 	m.work, m.end, m.branches = instructions, running, m.branches[:0]
 }
 

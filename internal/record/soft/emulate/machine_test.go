@@ -79,6 +79,23 @@ func TestSlowLoadsShortenABurst(t *testing.T) {
 	}
 }
 
+func TestEffort(t *testing.T) {
+	for name, c := range map[string]struct {
+		code string
+		want Effort
+	}{
+		"divisions":          {"ffc1 f7f1 f20f5ec0 f20f51c0 d9e8 0f05", Effort{Instructions: 64, Divisions: 3, X87: 1}},
+		"neighbouring lines": {"8b442480 8b4424c0 8b4424c8 0f05", Effort{Instructions: 64, Misses: 2}},
+		"a pointer":          {"48892424 48812c2400020000 488b0424 8b00 8b842400fcffff 0f05", Effort{Instructions: 64, Misses: 3, Chained: 1}},
+	} {
+		m := New()
+		predict(m, assemble(c.code))
+		if got := m.Effort(); got != c.want {
+			t.Errorf("%s: %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
 func TestChangedCodeCostsOneBurst(t *testing.T) {
 	m := New()
 	loop := func(nops int) []byte { return append(slices.Repeat([]byte{0x90}, nops), 0xeb, byte(-2-nops)) }

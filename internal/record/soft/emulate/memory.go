@@ -85,11 +85,13 @@ func (p *page) anyUnknown(offset, size uint64) bool {
 
 // load reads a value of 1 to 8 bytes.
 func (m *Machine) load(address uint64, size uint8) uint64 {
-	m.stall(address)
+	m.touch(address)
 	offset := address % pageSize
 	if offset+uint64(size) <= pageSize {
 		if p := m.page(address); p != nil && !p.hasUnknown {
-			return binary.LittleEndian.Uint64(p.data[offset:]) & ones(size)
+			value := binary.LittleEndian.Uint64(p.data[offset:]) & ones(size)
+			m.effort.loaded(address, value)
+			return value
 		}
 	}
 	var buffer [8]byte
@@ -112,6 +114,7 @@ func (m *Machine) store(address uint64, size uint8, value uint64) {
 }
 
 func (m *Machine) loadBytes(address uint64, buffer []byte) {
+	m.touch(address)
 	for len(buffer) > 0 {
 		p, offset := m.page(address), address%pageSize
 		if p == nil {

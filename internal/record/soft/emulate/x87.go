@@ -93,7 +93,7 @@ func x87WithRegisters(m *Machine, in *inst) {
 func (m *Machine) runX87(in *inst, modRM uint8, operand *[16]byte) uint64 {
 	s := &m.vectorState().x87
 	m.tainted = m.tainted || s.unknown || s.controlUnknown
-	s.unknown, m.work = m.tainted, m.work-x87Cost
+	s.unknown = m.tainted
 	switch {
 	case !hasX87, s.unknown:
 		m.tainted, s.unknown = true, true
