@@ -28,6 +28,8 @@ type BranchStack struct {
 	// Period is how many events the stack stands for. It is 0 where the file does
 	// not say, and for the software sampler, which repeats a stack to weigh it.
 	Period uint64
+	// Repeat marks such a copy of the stack before, or of a part of it. It adds weight, but no evidence.
+	Repeat bool
 }
 
 // A Branch is one taken jump, call or return.

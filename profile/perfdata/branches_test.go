@@ -35,6 +35,14 @@ func TestStacksHaveTheirPeriodUnlessSoftwareMadeThem(t *testing.T) {
 	}
 }
 
+func TestOnlyTheSoftwareSamplerRepeatsAStack(t *testing.T) {
+	software := perfevent.Attr{Type: perfevent.EventSoftware, Config: 1, Period: 4000, Flags: perfevent.FlagFreq}
+	if !firstStack(t, software, perfevent.Sample{}).Repeat || firstStack(t, software, perfevent.Sample{Period: 9}).Repeat ||
+		firstStack(t, perfevent.Attr{Period: 1}, perfevent.Sample{}).Repeat {
+		t.Error("a repeat is a sample of the task clock with a period of 0")
+	}
+}
+
 func TestWrongPathsAndBranchesNotTakenAreLeftOut(t *testing.T) {
 	const wrongPath, correctPath, speculatedWell, notTaken = 1 << 24, 2 << 24, 3 << 24, 1 << 33
 	var sample perfevent.Sample

@@ -225,7 +225,7 @@ func (r *reader) passBranches(s *sample, mapping *profile.Mapping, encoded []byt
 	stack, thread := &r.branches, r.current.thread
 	*stack = profile.BranchStack{Event: int(s.event), Task: r.tally.TaskOf(r.current.task),
 		IP: profile.Address{Mapping: mapping, Virtual: s.ip}, Callers: stack.Callers[:0], Branches: stack.Branches[:0],
-		Period: branchPeriod(&r.file.Formats[s.event].Attr, s)}
+		Period: branchPeriod(&r.file.Formats[s.event].Attr, s), Repeat: isRepeat(r.file.Formats[s.event], uint64(s.period))}
 	for _, caller := range r.locations[1:] {
 		stack.Callers = append(stack.Callers, r.tally.AddressOf(caller))
 	}

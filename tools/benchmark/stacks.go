@@ -42,6 +42,8 @@ func (s *session) stackSubjects() map[string][]string {
 		"python3.11d": shortPython("1"),
 		"C++ threads": {built("threads.cc", "g++", "-O2", "-pthread")},
 		"Go":          {built("goroutines.go", "go", "build")},
+		"rustc": {strings.TrimSpace(s.output(tool("rustc", "--print", "sysroot"))) + "/bin/rustc", "-O", "--emit=asm", "-o", "work.s",
+			filepath.Join(fixture.Root(), "internal", "record", "soft", "testdata", "work.rs")},
 		"clang": tool("clang", "-x", "c++", "-O2", "-c", "-o", os.DevNull,
 			filepath.Join(fixture.Root(), "testdata", "stacks", "threads.cc")).args,
 	}
@@ -51,7 +53,7 @@ func (s *session) stackSubjects() map[string][]string {
 func stacksAgainstPerf(s *session) {
 	subjects := s.stackSubjects()
 	for _, name := range slices.Sorted(maps.Keys(subjects)) {
-		theirs, flags := s.path("perf.data"), []string{"record", "-q", "-N", "-e", "cpu-clock:u", "-F", "1000", "-o"}
+		theirs, flags := s.path("perf.data"), []string{"record", "-q", "-e", "cpu-clock:u", "-F", "1000", "-o"}
 		s.output(tool("perf", slices.Concat(flags, []string{theirs, "--no-bpf-event", "-m", "4096", "--call-graph", "dwarf,65528", "--"},
 			subjects[name])...))
 		s.compareStacks(name, theirs)

@@ -57,7 +57,9 @@ func (c *Counter) Add(stack *profile.BranchStack) {
 		c.events = append(c.events, &eventCounter{stacks: map[string]*int64{}, shortest: math.MaxUint64})
 	}
 	event := c.events[stack.Event]
-	event.serial++
+	if !stack.Repeat || event.serial == 0 {
+		event.serial++
+	}
 	event.untaken += int64(stack.Untaken)
 	branches, period := stack.Branches, float64(stack.Period)
 	if len(branches) > 0 {
