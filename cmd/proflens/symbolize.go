@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens/cmd/proflens/internal/hugeheap"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
 )
@@ -27,6 +28,9 @@ with an empty line and is written at once, so another program can hold a dialogu
 	}
 	out, symbols := outputFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 {
+			hugeheap.Advise()
+		}
 		symbolizer := symbols.open()
 		defer symbolizer.Close()
 		binary, err := symbolizer.Open(args[0])
