@@ -45,8 +45,8 @@ func (t *trial) slicedRound(ctx context.Context, round int, set counterSet) ([]s
 	return runs, nil
 }
 
-// weight is how many times as long as the briefest a command takes. With turns
-// in that proportion all end together, and none has the machine to itself.
+// weight is how many times as long as the briefest a command takes. With so many times
+// the turns all end together, and none has the machine to itself.
 func (t *trial) weight(command int) float64 {
 	const most = 1000
 	return min(most, float64(max(t.pace[command], t.Slice))/float64(max(slices.Min(t.pace), t.Slice)))

@@ -108,7 +108,7 @@ func TestTurnsAreInProportionToThePace(t *testing.T) {
 		t.Fatal(err, lanes[1].process.failure)
 	}
 	if whole := time.Since(begun); whole < 800*time.Millisecond || ended[0].Sub(begun) < 600*time.Millisecond {
-		t.Errorf("the briefer ended after %v of %v; with equal turns it would have after 400ms of 800ms", ended[0].Sub(begun), whole)
+		t.Errorf("the briefer ended after %v of %v; with as many turns each it would have after 400ms of 800ms", ended[0].Sub(begun), whole)
 	}
 }
 

@@ -18,7 +18,7 @@ type lane struct {
 	process *process
 	// run executes the process on the caller's thread.
 	run func() error
-	// weight lengthens its turns, so that all lanes end together.
+	// weight gives it more turns, so that all lanes end together.
 	weight float64
 
 	// granted is the sum of its turns so far.
@@ -35,10 +35,12 @@ type lane struct {
 func takeTurns(lanes []*lane, turn time.Duration, cpu int) error {
 	for target := time.Duration(0); slices.ContainsFunc(lanes, (*lane).unfinished); {
 		// Turns of one length could keep step with a timer, whose cost one lane would then bear.
-		target += turn*3/4 + rand.N(turn/2) //nolint:gosec // jitter is no secret
+		length := turn*3/4 + rand.N(turn/2) //nolint:gosec // jitter is no secret
+		target += length
 		for _, l := range lanes {
-			if owed := time.Duration(float64(target)*l.weight) - l.granted; owed > 0 && l.unfinished() {
-				l.takeTurn(owed, cpu)
+			// Each turn has a cost. Longer turns for a slower lane would give all the same cost, and so shrink the gap.
+			for time.Duration(float64(target)*l.weight)-l.granted >= length/2 && l.unfinished() {
+				l.takeTurn(length, cpu)
 			}
 		}
 	}
