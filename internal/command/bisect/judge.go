@@ -55,7 +55,7 @@ func guardRule(s *sheet) (enough, usable bool) {
 }
 
 // enoughShare is how much of a gap the search tries to explain.
-func enoughShare(gap float64) float64 { return min(max(1-Tolerance/gap, 0.75), 0.9) }
+func enoughShare(gap float64) float64 { return min(max(1-Tolerance/gap, 0.75), 0.97) }
 
 func outcomeOf(share search.Share) Outcome {
 	switch {

@@ -48,7 +48,7 @@ func (m *model) simulate(t *testing.T, seed uint64, o Options) Options {
 		return result, nil
 	}
 	o.Compile, o.Suspects = "echo >>built; cp {profile} {out}", []string{}
-	o.Workloads = []bench.Workload{{"benchmark", "{} benchmark"}, {"field", "{} field"}}
+	o.Workloads = []bench.Workload{{Name: "benchmark", Command: "{} benchmark"}, {Name: "field", Command: "{} field"}}
 	return o
 }
 
@@ -142,13 +142,13 @@ func TestLayoutsAreTheUnit(t *testing.T) {
 
 func TestRealRunsAreReadAndChecked(t *testing.T) {
 	o := planted(t)
-	o.Compile, o.Workloads, o.MinGap = "cp {profile} {out}", []bench.Workload{{"a", "cat {}"}}, 1000
+	o.Compile, o.Workloads, o.MinGap = "cp {profile} {out}", []bench.Workload{{Name: "a", Command: "cat {}"}}, 1000
 	for _, o.Slice = range []time.Duration{0, bench.DefaultSlice} {
 		if r := mustRun(t.Context(), t, o); r.Status != NoGap || r.Gap.Rounds < 10 || !warn.OutputNotCompared.In(r.Diagnostics) {
 			t.Errorf("got %+v", r)
 		}
 	}
-	o.Workloads = []bench.Workload{{"a", "cat {} missing"}}
+	o.Workloads = []bench.Workload{{Name: "a", Command: "cat {} missing"}}
 	if _, err := Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), "missing") {
 		t.Errorf("got %v", err)
 	}

@@ -212,3 +212,19 @@ func TestTimed(t *testing.T) {
 		}
 	}
 }
+
+// A tenth of a gap that doubles the time is itself a large loss.
+func TestSmallSharesOfALargeGapAreNamed(t *testing.T) {
+	closes := sumOf(map[int]float64{0: 0.84, 3: 0.09, 20: 0.06})
+	precise := func(sets [][]int, _ int) (shares []*Share, _ error) {
+		for _, set := range sets {
+			shares = append(shares, &Share{closes(set), 0.02})
+		}
+		return shares, nil
+	}
+	for enough, want := range map[float64][][]int{0.8: {{0}}, 0.97: {{0}, {3}, {20}}} {
+		if f, _ := Timed(zipf(400, 0.05), enough, 1, precise); !reflect.DeepEqual(recordsOf(f), want) || f.Ending != Explained {
+			t.Errorf("for %g of the gap: %v, ending as %v; want %v", enough, recordsOf(f), f.Ending, want)
+		}
+	}
+}

@@ -13,10 +13,8 @@ func (s Share) minus(other Share) Share {
 	return Share{s.Value - other.Value, math.Hypot(s.Margin, other.Margin)}
 }
 
-// real reports whether a share is worth a name, and is not noise.
-func (s Share) real() bool { return s.Value >= leastShare && s.Value > s.Margin }
-
 const (
+	// leastShare is worth a name whatever the gap, and a rest that is smaller leaves the gap explained.
 	leastShare = 0.1
 	// largeShare is a part of the gap that must not be passed over in silence.
 	largeShare = 0.4
@@ -39,13 +37,13 @@ type Timer func(taken [][]int, left int) ([]*Share, error)
 func Timed(prior Prior, enough float64, width int, timer Timer) (Findings, error) {
 	s := &timed{prior: prior, timer: timer, width: max(width, 1), known: map[string]*Share{keyOf(nil): {}}}
 	s.steps = []step{{records: prior.all(), after: Share{Value: 1}}}
-	s.Ending = Spread
+	s.Ending, s.least = Spread, min(leastShare, 1-enough)
 	for s.Closed.Value < enough && len(s.steps) > 0 && s.err == nil {
 		slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(b.share().Value, a.share().Value) })
 		next := s.steps[0]
 		s.steps = s.steps[1:]
 		switch {
-		case !next.share().real() || len(without(next.records, s.Taken)) == 0:
+		case !s.real(next.share()) || len(without(next.records, s.Taken)) == 0:
 		case next.skips >= mostTimedSkips || len(s.known) > mostTimedTrials:
 			s.leave(next)
 		case len(next.records) > 1:
@@ -56,7 +54,7 @@ func Timed(prior Prior, enough float64, width int, timer Timer) (Findings, error
 	}
 	if s.err != nil {
 		s.Ending = Cut
-	} else if s.Closed.Value >= enough {
+	} else if s.Closed.Value >= min(enough, 1-leastShare) {
 		s.Ending = Explained
 	}
 	return s.Findings, s.err
@@ -67,6 +65,7 @@ type timed struct {
 	prior Prior
 	timer Timer
 	width int
+	least float64
 	steps []step
 	known map[string]*Share
 	err   error
@@ -82,6 +81,9 @@ type step struct {
 }
 
 func (s step) share() Share { return s.after.minus(s.before) }
+
+// real reports whether a share is worth a name, and is not noise.
+func (s *timed) real(share Share) bool { return share.Value >= s.least && share.Value > share.Margin }
 
 // leave gives up on a step, of which nothing can then be said.
 func (s *timed) leave(step step) {
@@ -126,10 +128,10 @@ func (s *timed) prove(last step) {
 	}
 	gain, expected := closed.minus(s.Closed), min(last.share().Value, 1-s.Closed.Value)
 	switch {
-	case gain.real() && gain.Value >= expected/2:
+	case s.real(gain) && gain.Value >= expected/2:
 		s.accept(last, group, *closed)
 	case expected >= largeShare && len(group) < mostTimedTogether && s.seekPartner(last, group, *closed):
-	case gain.real():
+	case s.real(gain):
 		s.accept(last, group, *closed)
 	}
 }
@@ -137,7 +139,7 @@ func (s *timed) prove(last step) {
 func (s *timed) accept(last step, group []int, closed Share) {
 	if len(last.partners) > 0 { // they may have seemed to matter by chance
 		alone := s.measure(0, with(s.Taken, last.records))[0]
-		if alone != nil && !closed.minus(*alone).real() {
+		if alone != nil && !s.real(closed.minus(*alone)) {
 			group, closed = last.records, *alone
 		}
 	}
@@ -154,7 +156,7 @@ func (s *timed) seekPartner(last step, group []int, alone Share) bool {
 	case together == nil:
 		s.leave(last)
 		return false
-	case !together.minus(last.before).real():
+	case !s.real(together.minus(last.before)):
 		s.Ending = Elsewhere
 		return false
 	}
