@@ -65,7 +65,7 @@ func pipelineGains(s *session) {
 	})
 
 	work := " " + script + " 5"
-	args := []string{"bench", "--format", "json", "--slice", "--same-output", "--runs", "20", "--name", "plain", plain + work}
+	args := []string{"bench", "--format", "json", "--slice", "--same-output", "--runs", "100", "--name", "plain", plain + work}
 	for _, name := range []string{"lines", "probes", "contexts", "propeller", "bolt", "instrumented"} {
 		args = append(args, "--name", name, s.path(name)+work)
 	}

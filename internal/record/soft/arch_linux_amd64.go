@@ -107,7 +107,7 @@ func (b *emulated) outcome() outcome {
 
 // duration estimates a burst's time in instructions, by costs in cycles that are typical of recent processors.
 func duration(e emulate.Effort) int {
-	const division, x87, surprise, miss, chainedMiss = 5, 1, 8, 3, 200
+	const division, x87, surprise, miss, chainedMiss = 5, 1, 8, 3, 150
 	return e.Instructions + instructionsPerCycle*(division*e.Divisions+x87*e.X87+surprise*e.Surprises+miss*e.Misses+chainedMiss*e.Chained)
 }
 

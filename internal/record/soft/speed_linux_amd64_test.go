@@ -56,7 +56,7 @@ func TestMeasurementsCorrectALoopsEstimate(t *testing.T) {
 	}{
 		{"by the estimate", 1, outcome{instructions: 6000}, 1000},
 		{"a quarter as fast as that", 1, outcome{instructions: 6000, age: 10_000, before: 1250}, 250},
-		{"the same loop, missing the caches", 1, outcome{instructions: 12_000}, 125},
+		{"the same loop, missing the caches", 1, outcome{instructions: 24_000}, 125},
 		{"measured once in 21 tries", 2, outcome{instructions: 6000, age: 10_000, before: 1250}, 1000},
 	} {
 		if got := weigh(c.loop, c.seen); got != c.want {

@@ -1,6 +1,7 @@
 package soft
 
 import (
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -30,9 +31,9 @@ type scale struct {
 	random *rand.Rand
 }
 
-// measurements set the branches that a loop took after its glimpses against those that the estimates predicted.
-// One correction then serves the loop on data that is cached, and on data that is not.
-type measurements struct{ tries, successes, counted, predicted float64 }
+// measurements set the branches that a loop took after its glimpses against the time that had passed, in
+// instructions, and against what the estimates predicted.
+type measurements struct{ tries, successes, counted, instructions, predicted float64 }
 
 func newScale() scale {
 	return scale{cyclesPerNanosecond: clockSpeed(), loops: map[[2]uint64]measurements{}, random: rand.New(rand.NewPCG(3, 4))}
@@ -45,17 +46,20 @@ func (s *scale) weigh(b *outcome, instructions float64) (branches int, measured 
 	}
 	density := float64(len(b.branches)) / float64(max(b.instructions, 1))
 	loop := extent(b.branches)
-	m, age := s.loops[loop], float64(b.age)
+	m, elapsed := s.loops[loop], instructionsPerCycle*s.cyclesPerNanosecond*float64(b.age)
+	own := b.before > 0 && b.before < fastestRate*float64(b.age)
 	if b.age > 0 {
-		m.tries++
-		if b.before > 0 && b.before < fastestRate*age {
-			m.successes, m.counted = m.successes+1, m.counted+b.before
-			m.predicted += density * instructionsPerCycle * s.cyclesPerNanosecond * age
+		if m.tries++; own {
+			m = measurements{m.tries, m.successes + 1, m.counted + b.before, m.instructions + elapsed, m.predicted + density*elapsed}
 		}
 		s.loops[loop] = m
 	}
-	if measured = m.successes > leastMeasured*m.tries; measured {
-		density *= m.counted / m.predicted
+	switch measured = m.successes > leastMeasured*m.tries; {
+	case measured && own:
+		density = b.before / elapsed
+	case measured:
+		// The loop's mean ignores whether this burst's data is cached, and the estimate of that is rough. Go halfway.
+		density = m.counted * math.Sqrt(density/m.predicted/m.instructions)
 	}
 	return min(int(density*instructions+s.random.Float64()), mostCopies*len(b.branches)), measured
 }
