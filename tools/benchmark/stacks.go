@@ -38,11 +38,12 @@ func (s *session) stackSubjects() map[string][]string {
 			return nil
 		}))
 	}
+	sysroot := s.output(tool("env", "HOME="+os.Getenv("HOME"), "rustc", "--print", "sysroot")) // past rustup, which needs its home
 	return map[string][]string{
 		"python3.11d": shortPython("1"),
 		"C++ threads": {built("threads.cc", "g++", "-O2", "-pthread")},
 		"Go":          {built("goroutines.go", "go", "build")},
-		"rustc": {strings.TrimSpace(s.output(tool("rustc", "--print", "sysroot"))) + "/bin/rustc", "-O", "--emit=asm", "-o", "work.s",
+		"rustc": {strings.TrimSpace(sysroot) + "/bin/rustc", "-O", "--emit=asm", "-o", "work.s",
 			filepath.Join(fixture.Root(), "internal", "record", "soft", "testdata", "work.rs")},
 		"clang": tool("clang", "-x", "c++", "-O2", "-c", "-o", os.DevNull,
 			filepath.Join(fixture.Root(), "testdata", "stacks", "threads.cc")).args,

@@ -38,7 +38,7 @@ func symbolizePython(s *session) {
 		}
 	}
 	slices.Sort(addresses)
-	s.raceLLVMSymbolizer("python3.11d", debugPython, slices.Compact(addresses), 15, target{speedup: 2, memory: 1})
+	s.raceLLVMSymbolizer("python3.11d", debugPython, slices.Compact(addresses), 15, target{speedup: 5, memory: 1})
 }
 
 func symbolizeKernel(s *session) {

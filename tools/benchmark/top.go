@@ -23,7 +23,7 @@ func perfReport(recording string, args ...string) command {
 
 func topAgainstPerf(s *session) {
 	recording := s.pythonRecording()
-	s.race("top against perf report", 31, s.ours("top", recording), perfReport(recording), target{speedup: 10, memory: 2})
+	s.race("top against perf report", 31, s.ours("top", recording), perfReport(recording), target{speedup: 15, memory: 2})
 }
 
 func topByLine(s *session) {
