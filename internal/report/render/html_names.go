@@ -30,6 +30,7 @@ func newMentions(doc Document) *mentions {
 	m := &mentions{full: []string{}, number: map[string]int32{}}
 	m.collect(doc.Blocks)
 	m.shortener = sync.OnceValue(func() *symname.Shortener { return symname.NewShortener(m.full) })
+	go m.shortener() // on another core, while the first table is laid out
 	m.sorted = sync.OnceValue(func() []string { return slices.Sorted(slices.Values(m.full)) })
 	return m
 }
@@ -86,7 +87,9 @@ func mention(number int32) string { return mentionStart + strconv.Itoa(int(numbe
 
 // whole marks a cell only if it is a name, since it may be a line of source.
 func (m *mentions) whole(cell Cell) string {
-	if number, known := m.number[cell.FullText()]; known && !cell.Numeric {
+	if cell.Numeric {
+		return Printable(cell.Text)
+	} else if number, known := m.number[cell.FullText()]; known {
 		return mention(number)
 	}
 	return Printable(cell.FullText())
