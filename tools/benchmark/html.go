@@ -57,7 +57,8 @@ func openLargeReports(s *session) {
 		page := s.path(args[0] + ".html")
 		var asText, asPage []float64
 		for range writes {
-			asText, asPage = append(asText, s.cpuSeconds(s.ours(args...))), append(asPage, s.cpuSeconds(s.ours(append(args, "-o", page)...)))
+			asText = append(asText, s.cpuSeconds(s.ours(args...)))
+			asPage = append(asPage, s.cpuSeconds(s.ours(append(args, "-o", page)...)))
 		}
 		figure(args[0]+" of 100,000 functions: writing, CPU time",
 			fmt.Sprintf("%.1f s (as text %.1f s), %.1f MB", median(asPage), median(asText), float64(must(os.Stat(page)).Size())/1e6),
