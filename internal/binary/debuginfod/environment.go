@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/proflens/proflens/internal/stream/textin"
 )
 
 // These are elfutils' defaults. The times are in seconds.
@@ -59,14 +61,19 @@ var headerLine = regexp.MustCompile("^([!#-'*+.^-`|~0-9A-Za-z-]+):[ \t]*([^\\x00
 
 // readHeaders passes over lines that are no header, as elfutils does. They may hold secrets, so no message quotes them.
 func (c *Client) readHeaders(path string) {
-	content, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		lines := textin.NewScanner(file)
+		for lines.Scan() {
+			if parts := headerLine.FindStringSubmatch(strings.TrimSpace(lines.Text())); parts != nil {
+				c.headers.Add(parts[1], parts[2])
+			}
+		}
+		err = lines.Err()
+	}
 	if err != nil {
 		c.faults = append(c.faults, fmt.Errorf("DEBUGINFOD_HEADERS_FILE: %w", err))
-	}
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
-		if parts := headerLine.FindStringSubmatch(strings.TrimSpace(line)); parts != nil {
-			c.headers.Add(parts[1], parts[2])
-		}
 	}
 }
 

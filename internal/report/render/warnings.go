@@ -59,7 +59,7 @@ func gravityOf(d diagnostic.Diagnostic) gravity {
 func Foremost(list diagnostic.List) (foremost []string, rest diagnostic.List) {
 	list = slices.Clone(list)
 	slices.SortStableFunc(list, func(a, b diagnostic.Diagnostic) int { return cmp.Compare(gravityOf(a), gravityOf(b)) })
-	groups := grouped(list, func(d diagnostic.Diagnostic) string { _, text := whose(d); return text })
+	groups := grouped(list, sameText)
 	crowded := len(groups) > mostWarnings
 	if crowded {
 		groups = grouped(list, func(diagnostic.Diagnostic) string { return "" })
@@ -89,6 +89,11 @@ func grouped(list diagnostic.List, key func(diagnostic.Diagnostic) string) (grou
 	return groups
 }
 
+func sameText(d diagnostic.Diagnostic) string {
+	_, text := whose(d)
+	return text
+}
+
 // whose splits "base.data: …" after the side or the file that it is about, if it starts with one.
 func whose(d diagnostic.Diagnostic) (owner, text string) {
 	owner, text, found := strings.Cut(d.Message, ": ")
@@ -97,8 +102,6 @@ func whose(d diagnostic.Diagnostic) (owner, text string) {
 	}
 	return owner, text
 }
-
-const likeIt = " like it)"
 
 // merged words the worst of like diagnostics, for all the owners of which it is true.
 func merged(group diagnostic.List) string {
@@ -117,7 +120,7 @@ func merged(group diagnostic.List) string {
 		message = words.List(owners, 2) + ": " + message
 	}
 	if others > 0 {
-		message += fmt.Sprintf(" (and %d", others) + likeIt
+		message += fmt.Sprintf(" (and %d like it)", others)
 	}
 	return message
 }
@@ -141,7 +144,7 @@ func (r Report) warnings() (said []string, rest string) {
 			words.Count(len(others), "more warning"), words.List(grave, len(grave)))
 	case len(others) > 0:
 		rest = words.Count(len(others), "lesser warning")
-	case slices.ContainsFunc(said, func(message string) bool { return strings.HasSuffix(message, likeIt) }):
+	case len(said) < len(grouped(r.Diagnostics, sameText)):
 		rest = words.Count(len(r.Diagnostics), "warning") + " in all"
 	}
 	return said, rest
