@@ -67,6 +67,11 @@ func (v *investigation) longerRun(f *judge.Finding) (string, []string) {
 		return "Next, time the builds in slices, which is several times as sharp, provided that two copies can run at once.",
 			v.again(v.plan.MaxTime, "--slice")
 	}
+	// A few runs say little of how many are needed, so a far goal is approached in steps.
+	const mostFactor = 16
+	if factor > mostFactor {
+		factor, goal = mostFactor, width/math.Sqrt(mostFactor)
+	}
 	budget := (time.Duration(factor) * v.plan.MaxTime).Round(time.Second)
 	return fmt.Sprintf("Next, time for longer: about %.0f times as many runs would narrow the interval to ±%s.",
 			factor, words.Percent(goal)),
