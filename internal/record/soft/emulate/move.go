@@ -29,7 +29,7 @@ func (t *table) addMoves() {
 	t.add(np|p66|memoryOnly|0x38f1, func(m *Machine, in *inst) { m.setRM(in, in.size, swapBytes(m.reg(in), in.size)) })
 
 	t.addSized(0x86, -1, exchange)
-	t.add(pF3|0x90, nop) // pause, whatever its REX prefix says
+	t.add(pF3|0x90, pause)
 	t.addRange(0x90, 8, exchangeAccumulator)
 	t.addSized(0x0fb0, -1, compareExchange)
 	t.addGroup(memoryOnly|0x0fc7, 1, compareExchangePair)
@@ -72,6 +72,13 @@ func exchange(m *Machine, in *inst) {
 	a, b := m.rm(in, in.size), m.reg(in)
 	m.setRM(in, in.size, b)
 	m.setReg(in, a)
+}
+
+// pause with REX.B is still a pause on Intel's processors, and an exchange with r8 on AMD's.
+func pause(m *Machine, in *inst) {
+	if in.Reg != rax {
+		m.stop(Unsupported)
+	}
 }
 
 func exchangeAccumulator(m *Machine, in *inst) {
