@@ -53,9 +53,9 @@ func TestTwoBuildsOfDuktape(t *testing.T) {
 			ours[row.Name] += *row.Samples
 		}
 		perfs := perfCounts(t, recording, "duk")
-		// Perf gives the PLT's stubs no name, or a wrong one.
+		// Perf gives the PLT's stubs no name, or a wrong one. We call the first by its address.
 		stub := func(name string, _ int64) bool {
-			return strings.HasSuffix(name, "plt") || strings.HasPrefix(name, "0x") || name == "_init" || name == "[unknown]"
+			return strings.HasSuffix(name, "plt") || strings.Contains(name, "0x") || name == "_init" || name == "[unknown]"
 		}
 		maps.DeleteFunc(ours, stub)
 		maps.DeleteFunc(perfs, stub)

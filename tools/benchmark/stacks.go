@@ -61,6 +61,8 @@ func stacksAgainstPerf(s *session) {
 		complete(name+", perf's recording", resultOf[compare.TopResult](s, "top", theirs).Stacks)
 		s.output(s.ours(slices.Concat(flags, []string{"ours.data", "-g", "--"}, subjects[name])...))
 		complete(name+", record -g", resultOf[compare.TopResult](s, "top", "ours.data").Stacks)
+		s.output(s.recordBranches(subjects[name], "-g", "--overhead", "50"))
+		complete(name+", the software sampler", resultOf[compare.TopResult](s, "top", "branches.data").Stacks)
 	}
 }
 

@@ -61,7 +61,8 @@ func (e End) Reason() string {
 	case Complete:
 		return ""
 	case ShortCopy:
-		return "the stack goes on beyond the part that was copied; record with a larger --call-graph dwarf,SIZE"
+		return "the stack goes on beyond the part that was copied; --call-graph dwarf,65528 copies the most, " +
+			"and 'proflens record -g --branch-source software' has no limit"
 	case NoBinary:
 		return "a binary on the stack is missing, or is not proven to be the one that ran"
 	case NoRule:
