@@ -102,7 +102,7 @@ func TestPlanThatCannotBeReadIsKept(t *testing.T) {
 
 func TestChangedInputIsMeasuredAnew(t *testing.T) {
 	dir := t.TempDir()
-	workload := Workload{"w", "{} --script=" + testenv.WriteFile(t, dir, "input.js", "one")}
+	workload := Workload{Name: "w", Command: "{} --script=" + testenv.WriteFile(t, dir, "input.js", "one")}
 	before := workloadDigest(workload)
 	if again := workloadDigest(workload); again != before {
 		t.Errorf("the same input has the digests %s and %s", before, again)
