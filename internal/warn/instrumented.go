@@ -6,7 +6,8 @@ var (
 		"this is %s, so %s turned it into text; that leaves out any build IDs and heap profile")
 	EmptyRawProfiles = warning("empty-raw-profiles",
 		"left out the empty %s; a program writes its counters only when it exits normally")
-	CoverageOnly    = warning("coverage-only", "the profile says only whether code ran, so shares are of the code that ran and not of counts")
+	CoverageOnly = warning("coverage-only",
+		"the profile says only whether code ran, so shares are of the code that ran and not of counts")
 	CountersUnnamed = warning("counters-unnamed", "%s of the counts are in functions whose names are unknown, because a .gcda file "+
 		"holds none; give the instrumented program with --binary, or put the .gcno files of -ftest-coverage beside the .gcda files")
 	CountersHaveNoLines = warning("no-source-lines",
@@ -17,8 +18,9 @@ var (
 		"profiles are of other sources or flags; a compiler rejects the records that do not fit its own")
 	StalenessOfCounters = note("staleness-of-counters", "staleness is unknown, because only the compiler can compute an instrumented "+
 		"profile's hashes; it warns of each function that no longer fits")
-	CompilerComplains = warning("profile-not-used", "the compiler did not use all of %s, so the build may not show what that profile does; "+
-		"%s has: %s")
+	CompilerComplains = warning("profile-not-used",
+		"the compiler did not use all of %s, so the build may not show what that profile does; "+
+			"%s has: %s")
 	CountersDoNotFit = warning("merge-checksums-differ",
 		"left out %s whose checksums or counters differ from those in an earlier input; the profiles are of different sources")
 	CountersLeftOut  = note("counters-left-out", "left out %s, for which %s has no place")

@@ -105,7 +105,9 @@ func TestRefusals(t *testing.T) {
 		"status 3":       func(o *Options) { o.Decider = "exit 3 # {x}\n" },
 		"skips the good": func(o *Options) { o.Decider = ": {profile}; exit 125" },
 		"{layout}":       func(o *Options) { o.Compile, o.Workloads, o.Layouts = "cp {profile} {out}", workload, 3 },
-		"write {}":       func(o *Options) { o.Compile, o.Workloads = "cp {profile} {out}", []bench.Workload{{Name: "a", Command: "a"}} },
+		"write {}": func(o *Options) {
+			o.Compile, o.Workloads = "cp {profile} {out}", []bench.Workload{{Name: "a", Command: "a"}}
+		},
 		"does not build": func(o *Options) { o.Compile, o.Workloads = "false {profile} {out}", workload },
 		"another run": func(o *Options) {
 			release, _ := folderlock.Acquire(o.Dir)

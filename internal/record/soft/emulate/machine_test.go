@@ -86,7 +86,8 @@ func TestEffort(t *testing.T) {
 	}{
 		"divisions":          {"ffc1 f7f1 f20f5ec0 f20f51c0 d9e8 0f05", Effort{Instructions: 64, Divisions: 3, X87: 1}},
 		"neighbouring lines": {"8b442480 8b4424c0 8b4424c8 0f05", Effort{Instructions: 64, Misses: 2}},
-		"a pointer":          {"48892424 48812c2400020000 488b0424 8b00 8b842400fcffff 0f05", Effort{Instructions: 64, Misses: 3, Chained: 1}},
+		"a pointer": {"48892424 48812c2400020000 488b0424 8b00 8b842400fcffff 0f05",
+			Effort{Instructions: 64, Misses: 3, Chained: 1}},
 	} {
 		m := New()
 		predict(m, assemble(c.code))
