@@ -198,10 +198,12 @@ func (t *timer) blame(c *Culprit, share search.Share) {
 // explain states the culprits' share. A repair may do better than the good
 // build, but no more than the whole gap can be explained.
 func (t *timer) explain(closed search.Share) {
-	if len(t.result.Culprits) == 1 {
-		t.blame(&t.result.Culprits[0], closed)
-	}
 	within := func(share float64) float64 { return min(max(share, 0), 1) }
 	t.result.ExplainedShare = new(within(closed.Value))
 	t.result.ExplainedShareCI = &stats.Interval{within(closed.Value - closed.Margin), within(closed.Value + closed.Margin)}
+	if len(t.result.Culprits) == 1 {
+		only := &t.result.Culprits[0]
+		t.blame(only, closed)
+		only.Share, only.ShareCI = t.result.ExplainedShare, t.result.ExplainedShareCI
+	}
 }
