@@ -56,10 +56,12 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 		"--build", buildTwoLoops(t, dir, "quick", "10000000"), "--build", buildTwoLoops(t, dir, "slow", "40000000"),
 	}
 	first := invokeJSON[investigationJSON](t, 0, args...)
+	// Perf gets some of the dynamic loader's lines wrong, and a sample may fall there.
+	perfErred := strings.Contains(first.Conclusion, "this report does not share that fault")
 	if first.Gap != "real" || first.Verdict != "regression" ||
 		first.Overfit.Verdict != "overfit" ||
 		len(first.NotRun) > 0 || len(first.Crosschecks) != 4 ||
-		first.Crosschecks[0].Verdict != "agree" || first.Diffs[0].ByFunction.Base.Runs < 5 {
+		first.Crosschecks[0].Verdict != "agree" && !perfErred || first.Diffs[0].ByFunction.Base.Runs < 5 {
 		t.Fatalf("%+v", first)
 	}
 
