@@ -14,7 +14,7 @@ import (
 type investigationJSON struct {
 	Conclusion, Gap, Verdict string
 	Builds                   []struct{ Binary string }
-	Crosschecks              []struct{ Verdict string }
+	Crosschecks              []crosscheckJSON
 	Diffs                    []struct {
 		ByFunction struct {
 			Verdict string
@@ -24,6 +24,17 @@ type investigationJSON struct {
 	Overfit        *struct{ Verdict string }
 	ProfileOverfit *struct{ Verdict string }       `json:"profile_overfit"`
 	NotRun         []struct{ Step, Reason string } `json:"not_run"`
+}
+
+type crosscheckJSON struct {
+	Verdict  string
+	Findings []struct{ Cause string }
+}
+
+// bearsUsOut allows for a known fault of perf's in the dynamic loader's lines, where a sample may fall.
+func (c crosscheckJSON) bearsUsOut() bool {
+	return c.Verdict == "agree" || len(c.Findings) > 0 &&
+		!slices.ContainsFunc(c.Findings, func(f struct{ Cause string }) bool { return f.Cause != "line attributed to the unit's own file" })
 }
 
 // twoLoops notes each of its runs in a file, and spins in one of two functions.
@@ -56,12 +67,10 @@ func TestInvestigationResumesAndRebuilds(t *testing.T) {
 		"--build", buildTwoLoops(t, dir, "quick", "10000000"), "--build", buildTwoLoops(t, dir, "slow", "40000000"),
 	}
 	first := invokeJSON[investigationJSON](t, 0, args...)
-	// Perf gets some of the dynamic loader's lines wrong, and a sample may fall there.
-	perfErred := strings.Contains(first.Conclusion, "this report does not share that fault")
 	if first.Gap != "real" || first.Verdict != "regression" ||
 		first.Overfit.Verdict != "overfit" ||
 		len(first.NotRun) > 0 || len(first.Crosschecks) != 4 ||
-		first.Crosschecks[0].Verdict != "agree" && !perfErred || first.Diffs[0].ByFunction.Base.Runs < 5 {
+		!first.Crosschecks[0].bearsUsOut() || first.Diffs[0].ByFunction.Base.Runs < 5 {
 		t.Fatalf("%+v", first)
 	}
 

@@ -44,7 +44,7 @@ func TestTutorial(t *testing.T) {
 		t.Errorf("the benchmark should be overfit: %+v", report)
 	}
 	for _, check := range report.Crosschecks {
-		if check.Verdict != "agree" {
+		if !check.bearsUsOut() {
 			t.Errorf("the symbols should agree: %+v", report)
 		}
 	}
