@@ -33,6 +33,9 @@ func endsRule(least float64) rule {
 // searchRule is content with less where a trial plainly closes all or nothing.
 func searchRule(s *sheet) (enough, usable bool) {
 	share, ok := s.share()
+	if ok && share.Value-share.Margin >= 1 { // it beats the good build, and the margin grows with the share
+		return true, true
+	}
 	plain := share.Value < 0.1 || share.Value > 0.9
 	return ok && (share.Margin <= 0.12 || plain && share.Margin <= 0.2), ok && share.Margin <= 0.3
 }
