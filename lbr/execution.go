@@ -1,7 +1,6 @@
 package lbr
 
 import (
-	"cmp"
 	"io"
 	"strings"
 
@@ -87,7 +86,9 @@ func (e *Execution) GCC() (*profile.Feedback, []string, error) {
 // and warnings. Given 0, it takes the version of the GCC that built the binary.
 func (e *Execution) GCCFor(version int) (*profile.Feedback, int, []string, error) {
 	f, warnings, err := guarded(e, func(ran *execution.Execution) (*profile.Feedback, diagnostic.List, error) {
-		version = cmp.Or(version, autofdo.GCOVVersion(ran))
+		if version == 0 {
+			version = autofdo.GCOVVersion(ran)
+		}
 		return autofdo.GCC(ran, version)
 	})
 	return f, version, warnings, err

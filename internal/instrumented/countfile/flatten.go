@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/stream/words"
@@ -117,8 +116,7 @@ func ShareNames(profiles []*profile.Profile) {
 	}
 	for _, p := range lacking {
 		if names.Apply(p.Counters) {
-			outdated := func(d diagnostic.Diagnostic) bool { return warn.CountersUnnamed.In(diagnostic.List{d}) }
-			*p = *File{p.Counters, slices.DeleteFunc(p.Diagnostics, outdated)}.Flatten()
+			*p = *File{p.Counters, warn.CountersUnnamed.Without(p.Diagnostics)}.Flatten()
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"slices"
-
 	"github.com/proflens/proflens/internal/binary/symname"
 )
 
@@ -78,10 +76,5 @@ func (d Document) reworded(cell func(Cell) Cell, sentence func(string) string) D
 	return d
 }
 
-func mapped[S ~[]E, E any](list S, change func(E) E) S {
-	list = slices.Clone(list)
-	for i := range list {
-		list[i] = change(list[i])
-	}
-	return list
-}
+// mapped is each for a list that must keep its type, as a block must.
+func mapped[S ~[]E, E any](list S, change func(E) E) S { return each(list, change) }

@@ -22,10 +22,14 @@ func Bisect(r *bisect.Result) render.Report {
 	}, Page: func() render.Document { return bisectPage(r, title) }}
 }
 
+func bisectionText(r *bisect.Result, good, bad string) string {
+	gap, findings := r.Conclusion(good, bad, "")
+	return strings.TrimSpace(gap + " " + strings.Join(findings, " "))
+}
+
 // Bisection is the conclusion, the culprits, the repair and the trials. It calls the builds good and bad.
 func Bisection(r *bisect.Result, good, bad string) []render.Block {
-	gap, findings := r.Conclusion(good, bad, "")
-	blocks := []render.Block{render.Paragraph(strings.TrimSpace(gap + " " + strings.Join(findings, " "))), render.Names(r.CulpritNames())}
+	blocks := []render.Block{render.Paragraph(bisectionText(r, good, bad)), render.Names(r.CulpritNames())}
 	blocks = slices.Concat(blocks, unlessEmpty(culpritTable(r)), repairBlocks(r))
 	return append(blocks, unlessEmpty(trialTable(r))...)
 }

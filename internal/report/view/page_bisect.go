@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/command/bisect"
@@ -17,10 +16,9 @@ func bisectPage(r *bisect.Result, title string) render.Document {
 	if found := len(r.CulpritNames()); found > 0 {
 		verdict = "The fault lies in " + words.Count(found, "record") + "."
 	}
-	gap, findings := r.Conclusion(goodEnd, badEnd, "")
 	doc := render.Document{Title: title, Blocks: []render.Block{
 		render.Verdict{Text: verdict},
-		render.Claim{Text: strings.TrimSpace(gap + " " + strings.Join(findings, " ")), Functions: r.CulpritNames()},
+		render.Claim{Text: bisectionText(r, goodEnd, badEnd), Functions: r.CulpritNames()},
 	}}
 	if r.Repaired != nil {
 		doc.Add(render.Code{r.Repaired.Command})

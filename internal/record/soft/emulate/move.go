@@ -82,7 +82,7 @@ func pause(m *Machine, in *inst) {
 }
 
 func exchangeAccumulator(m *Machine, in *inst) {
-	if in.Reg != rax { // or else it is nop or pause
+	if in.Reg != rax { // or else it is nop
 		a, b := m.get(rax, in.size), m.reg(in)
 		m.set(rax, in.size, b)
 		m.setReg(in, a)
