@@ -3,6 +3,7 @@ package unwind
 import (
 	"debug/elf"
 	"encoding/binary"
+	"slices"
 
 	"github.com/proflens/proflens/internal/binary/arm64"
 	"github.com/proflens/proflens/internal/binary/cfi"
@@ -35,6 +36,7 @@ var ARM64 = &Arch{
 	recordMoves:  true,
 	sigreturn:    "\x68\x11\x80\xd2\x01\x00\x00\xd4", // mov x8, #139; svc #0
 	signal:       signalRule(armSP, armPC, armRegsOffset, armColumns),
+	mend:         armCountStubPush,
 	goRule:       armGoRule,
 	stubRule:     armStubRule,
 	deduce:       armDeduce,
@@ -60,6 +62,31 @@ func armGoRule(step pclntab.Step, injected bool) cfi.Rule {
 	return armLeaf
 }
 
+// armStubPush is the size of what the header of a procedure linkage table pushes: x16, and then the link register.
+const armStubPush = 16
+
+// armCountStubPush mends glibc's lazy binding. Its table leaves that push out of the frame, and so has
+// the return address above the CFA, and the caller's stack pointer too low.
+func armCountStubPush(rows []cfi.Row) {
+	if !slices.ContainsFunc(rows, func(r cfi.Row) bool {
+		return r.Base == armSP && !r.Computed && !r.Signal && r.Of(x30) == at(x30, armStubPush-8)
+	}) {
+		return
+	}
+	for i := range rows {
+		row := &rows[i]
+		if row.Computed {
+			continue
+		}
+		row.Offset, row.Saved = row.Offset+armStubPush, slices.Clone(row.Saved)
+		for j, saved := range row.Saved {
+			if saved.Kind == cfi.AtOffset {
+				row.Saved[j].Value -= armStubPush
+			}
+		}
+	}
+}
+
 // armStubRule knows that only the table's header pushes, and leaves the link register as it is.
 func armStubRule(_ *elf.Section, code []byte, at uint64) cfi.Rule {
 	const headerSize, pushX16X30 = 32, 0xa9bf7bf0
@@ -67,7 +94,7 @@ func armStubRule(_ *elf.Section, code []byte, at uint64) cfi.Rule {
 	if at < headerSize {
 		for _, in := range arm64.Instructions(code[:at], 0) {
 			if in == pushX16X30 {
-				rule.Offset = 16
+				rule.Offset = armStubPush
 			}
 		}
 	}

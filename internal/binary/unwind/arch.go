@@ -30,6 +30,8 @@ type Arch struct {
 	sigreturn string
 	signal    cfi.Rule
 
+	// mend, if set, corrects the rows of a function whose table is known to be wrong.
+	mend func(rows []cfi.Row)
 	// goRule is for a Go function at some depth. One that is injected has interrupted its caller.
 	goRule func(step pclntab.Step, injected bool) cfi.Rule
 	// stubRule is for an address within a procedure linkage table.

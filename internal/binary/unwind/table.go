@@ -111,7 +111,11 @@ func (t *Table) function(address uint64) *function {
 		return nil
 	}
 	if t.functions[entry.Start] == nil {
-		t.functions[entry.Start] = &function{rows: entry.Rows(), end: entry.End}
+		rows := entry.Rows()
+		if t.arch.mend != nil {
+			t.arch.mend(rows)
+		}
+		t.functions[entry.Start] = &function{rows: rows, end: entry.End}
 	}
 	return t.functions[entry.Start].covering(address)
 }

@@ -31,6 +31,16 @@ func unwinding(g guest) {
 			g.Errorf("%s: %g of the loops' stacks are right, and %g of all are complete", flags, share, r.CompleteStacks)
 		}
 	}
+	r := g.record("--call-graph dwarf -e cycles:u -c 50021 ./dynamic binding 40")
+	inLoader := 0.0
+	for _, row := range g.top("--by dso").Rows {
+		if strings.Contains(row.Name, "ld-linux") {
+			inLoader += row.Share
+		}
+	}
+	if inLoader < 0.5 || r.CompleteStacks < 0.98 {
+		g.Errorf("with %g of the time in lazy binding, %g of the stacks are complete: %s", inLoader, r.CompleteStacks, r.BrokenStacks)
+	}
 	if _, share := g.stackShare("--call-graph fp -e cycles:u -c 500009"); share != 0 {
 		g.Errorf("frame pointers gave %g of the stacks, so they did not need unwinding", share)
 	}

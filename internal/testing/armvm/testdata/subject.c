@@ -82,6 +82,8 @@ int main(int argc, char **argv) {
     for (signal(SIGUSR1, handle); times--; loops(2000)) raise(SIGUSR1);
   if (!strcmp(argv[1], "stacks"))
     for (signal(SIGUSR2, sort); times--;) descend(2);
+  if (!strcmp(argv[1], "binding")) /* The loader then binds each call to a library anew. */
+    execle(argv[0], argv[0], "stacks", argv[2], NULL, (char *[]){"LD_BIND_NOT=1", NULL});
   if (!strcmp(argv[1], "kernel"))
     for (int zero = open("/dev/zero", O_RDONLY); times--;) shared += read(zero, (char[1 << 14]){0}, 1 << 14) > 0;
   if (!strcmp(argv[1], "memory"))
