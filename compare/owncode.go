@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/lbr"
 	"github.com/proflens/proflens/profile"
 )
@@ -26,10 +26,10 @@ const (
 )
 
 var (
-	runtimeStems = regexp.MustCompile(`^(ld|ld64|ld-linux.*|ld-musl.*|libc\.musl.*|` +
+	runtimeStems = pattern.Lazy(`^(ld|ld64|ld-linux.*|ld-musl.*|libc\.musl.*|` +
 		`lib(c|m|mvec|dl|rt|pthread|stdc\+\+|c\+\+|c\+\+abi|c\+\+_shared|gcc_s|unwind|atomic|gomp|omp|gfortran))$`)
-	systemFolders = regexp.MustCompile(`^/(usr/lib|lib|system/lib|vendor/lib|apex/|nix/store/)`)
-	jitFiles      = regexp.MustCompile(`^(perf-[0-9]+\.map|jitted-[-0-9]+\.so|\[JIT\].*)$`)
+	systemFolders = pattern.Lazy(`^/(usr/lib|lib|system/lib|vendor/lib|apex/|nix/store/)`)
+	jitFiles      = pattern.Lazy(`^(perf-[0-9]+\.map|jitted-[-0-9]+\.so|\[JIT\].*)$`)
 )
 
 func ownerOf(l *profile.Location) owner {
@@ -40,11 +40,11 @@ func ownerOf(l *profile.Location) owner {
 	m = cmp.Or(m.CopyOf, m)
 	stem, library := libraryStem(m.DSO())
 	switch {
-	case m.Kernel, m.DSO() == "[vdso]", m.DSO() == "[vsyscall]", jitFiles.MatchString(m.DSO()), m.Anonymous() && l.Symbol != nil:
+	case m.Kernel, m.DSO() == "[vdso]", m.DSO() == "[vsyscall]", jitFiles().MatchString(m.DSO()), m.Anonymous() && l.Symbol != nil:
 		return neverBuilt
-	case library && runtimeStems.MatchString(stem):
+	case library && runtimeStems().MatchString(stem):
 		return runtimeLibrary
-	case library && (systemFolders.MatchString(path.Clean(m.Path)) || !strings.Contains(m.Path, "/")):
+	case library && (systemFolders().MatchString(path.Clean(m.Path)) || !strings.Contains(m.Path, "/")):
 		return installedLibrary
 	}
 	return ownCode

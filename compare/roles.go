@@ -3,9 +3,10 @@ package compare
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 const (
@@ -50,11 +51,11 @@ func assignRoles(sides []*selectedSide) []roles {
 	return all
 }
 
-var libraryName = regexp.MustCompile(`^(.*?)[-.0-9]*\.so($|[-._0-9])`)
+var libraryName = pattern.Lazy(`^(.*?)[-.0-9]*\.so($|[-._0-9])`)
 
 // libraryStem returns the "libz" of libz.so.1 and libz-1.2.so. A program called old.solver has none.
 func libraryStem(dso string) (stem string, isLibrary bool) {
-	match := libraryName.FindStringSubmatch(dso)
+	match := libraryName().FindStringSubmatch(dso)
 	if match == nil {
 		return "", false
 	}

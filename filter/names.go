@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/binary/symname"
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // A nameSet holds the names and the globs of Filter.Symbols.
@@ -41,12 +42,12 @@ func (s nameSet) hold(name string) bool {
 		})
 }
 
-var globPart = regexp.MustCompile(`(?s)\\.|\[[!^]?[\w-]+\]|.`)
+var globPart = pattern.Lazy(`(?s)\\.|\[[!^]?[\w-]+\]|.`)
 
 func globExpression(pattern string) string {
 	var expression strings.Builder
 	depths := symname.Depths(pattern)
-	for _, span := range globPart.FindAllStringIndex(pattern, -1) {
+	for _, span := range globPart().FindAllStringIndex(pattern, -1) {
 		part := pattern[span[0]:span[1]]
 		switch {
 		case part == "*" && !starOfName(pattern[:span[0]], pattern[span[1]:], depths[span[0]]):

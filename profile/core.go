@@ -1,17 +1,18 @@
 package profile
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // onCore matches an event of the PMU of one kind of core: Intel's, Arm's or Apple's.
-var onCore = regexp.MustCompile(`^(cpu_[a-z]+|armv\d_\w+|apple_\w+_pmu)/([^/]+)/:?(\w*)$`)
+var onCore = pattern.Lazy(`^(cpu_[a-z]+|armv\d_\w+|apple_\w+_pmu)/([^/]+)/:?(\w*)$`)
 
 // Core splits a name such as "cpu_atom/cycles/u" into the kind of core and the
 // event's name on any core, "cycles:u". Both are empty if it names no kind.
 func (e Event) Core() (core, name string) {
-	parts := onCore.FindStringSubmatch(e.Name)
+	parts := onCore().FindStringSubmatch(e.Name)
 	switch {
 	case parts == nil:
 		return "", ""

@@ -84,6 +84,7 @@ func (s *Symbolizer) Resolve(p *profile.Profile, detail Detail) {
 // locate finds each location's module and link-time address.
 func (r *resolution) locate() {
 	matches := map[*profile.Mapping]*module.Match{}
+	r.tried = make([]int32, 0, len(r.profile.Locations))
 	for i := range r.profile.Locations {
 		l := &r.profile.Locations[i]
 		if !r.wants(l) {
@@ -109,10 +110,14 @@ func (r *resolution) locate() {
 			continue
 		}
 		l.LinkAddress, l.Reason = address+back, match.Inferred
-		if r.sites[match.Module] == nil {
+		sites := r.sites[match.Module]
+		if sites == nil {
 			r.modules = append(r.modules, match.Module)
 		}
-		r.sites[match.Module] = append(r.sites[match.Module], site{address, int32(i)})
+		if len(sites) == cap(sites) {
+			sites = slices.Grow(sites, len(sites)) // append would grow it by a quarter, over and over
+		}
+		r.sites[match.Module] = append(sites, site{address, int32(i)})
 	}
 }
 
@@ -135,9 +140,15 @@ func (r *resolution) wants(l *profile.Location) bool {
 func (r *resolution) name(m *module.Module) error {
 	sites := sortSites(r.sites[m])
 	unnamed := whyUnnamed(m)
+	var symbol *profile.Symbol
+	var inferred string
+	var until uint64
 	for _, site := range sites {
 		l := &r.profile.Locations[site.location]
-		symbol, inferred := m.Symbol(site.address)
+		if site.address >= until {
+			symbol, inferred = m.Symbol(site.address)
+			until = m.Table().SameUntil(site.address)
+		}
 		l.Symbol, l.Confidence = symbol, profile.Inferred
 		switch {
 		case symbol == nil:

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens"
-	"github.com/proflens/proflens/cmd/proflens/internal/hugeheap"
+	"github.com/proflens/proflens/cmd/proflens/internal/heap"
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
@@ -42,7 +42,7 @@ compiler did differently there, and how hot each build's own profile made it.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		comparison.opts.Pictures = out.wantsPictures(cmd) && len(args) == 2
 		comparison.opts.Stacks = out.chosen(cmd) == render.FormatJSON
-		hugeheap.Advise()
+		heap.UseHugePages()
 		if len(args) > 2 && compiledWith != [2]string{} {
 			return usageError(cmd, errors.New("--base-profile and --test-profile need exactly two sides"))
 		}

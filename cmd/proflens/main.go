@@ -12,15 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proflens/proflens/cmd/proflens/internal/heap"
 	"github.com/proflens/proflens/internal/report/render"
 )
 
-// heapFloor is never touched, so it takes no memory. It counts as live heap,
-// which spares the short commands from collecting garbage at all.
-var heapFloor []byte //nolint:unused // only its size matters
-
 func main() {
-	heapFloor = make([]byte, 24<<20)
+	heap.SetFloor()
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

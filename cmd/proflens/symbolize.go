@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proflens/proflens/cmd/proflens/internal/hugeheap"
+	"github.com/proflens/proflens/cmd/proflens/internal/heap"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
 )
@@ -29,7 +29,7 @@ with an empty line and is written at once, so another program can hold a dialogu
 	out, symbols := outputFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 {
-			hugeheap.Advise()
+			heap.UseHugePages()
 		}
 		symbolizer := symbols.open()
 		defer symbolizer.Close()

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens"
-	"github.com/proflens/proflens/cmd/proflens/internal/hugeheap"
+	"github.com/proflens/proflens/cmd/proflens/internal/heap"
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
@@ -33,7 +33,7 @@ recordings counts as their sum.`,
 	out, profiles, symbols := outputFlags(cmd, render.FormatHTML), profileFlags(cmd), symbolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Filter, opts.NoDemangle, opts.Pictures = profiles.filter, symbols.noDemangle, out.wantsPictures(cmd)
-		hugeheap.Advise()
+		heap.UseHugePages()
 		symbolizer := symbols.open()
 		defer symbolizer.Close()
 		report, err := top(profiles.reader(cmd, symbolizer), args[0], opts, *cumulative)

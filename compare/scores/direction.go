@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 const (
@@ -12,7 +14,7 @@ const (
 )
 
 // statement matches "lower is better", "smallerIsBetter", "better: higher" and their kin.
-var statement = lazyRegexp(`(?i)(?:the )?(?:(` + lowerWords + `)|` + higherWords + `)[ _-]*(?:(?:values?|numbers?|scores?)[ _-]*)?` +
+var statement = pattern.Lazy(`(?i)(?:the )?(?:(` + lowerWords + `)|` + higherWords + `)[ _-]*(?:(?:values?|numbers?|scores?)[ _-]*)?` +
 	`(?:is|are|the|means|[=:])?[ _-]*(?:better|best|(worse|worst))|better *(?:[=:]|if|when|is) *(?:(lower)|higher)|(↓|⬇)|↑|⬆`)
 
 // statedDirection is what a text says in so many words, or "".

@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // A benchmark is named with its test case and sections, because only those make it unique.
@@ -78,9 +80,9 @@ func (s *source) addCatch2(e catch2Element, scope []string, seen namesakes) (err
 const catch2Time = `(\d[\d.e+-]*) (ns|us|ms|s|m)`
 
 var (
-	catch2Header = lazyRegexp(`^\s*benchmark name\s+samples\s+iterations\s+(\w+)`)
-	catch2First  = lazyRegexp(`^(.*?)\s+(\d+)\s+\d+\s+` + catch2Time + `$`)
-	catch2Next   = lazyRegexp(`^` + catch2Time + `\s+` + catch2Time + `\s+` + catch2Time + `$`)
+	catch2Header = pattern.Lazy(`^\s*benchmark name\s+samples\s+iterations\s+(\w+)`)
+	catch2First  = pattern.Lazy(`^(.*?)\s+(\d+)\s+\d+\s+` + catch2Time + `$`)
+	catch2Next   = pattern.Lazy(`^` + catch2Time + `\s+` + catch2Time + `\s+` + catch2Time + `$`)
 )
 
 // A catch2Console reads the console's report. A benchmark has a line with its

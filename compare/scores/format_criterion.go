@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -107,9 +108,9 @@ func (s *source) readCriterionCSV(lines []string) error {
 }
 
 var (
-	criterionTime     = lazyRegexp(`time:\s+\[([\d.]+) (\S+) ([\d.]+) (\S+) ([\d.]+) (\S+)\]\s*$`)
-	criterionProgress = lazyRegexp(`^(.+?):(?: Warming| Collecting| Analyzing|$)`)
-	criterionCount    = lazyRegexp(`Collecting (\d+) samples|outliers among (\d+) measurements`)
+	criterionTime     = pattern.Lazy(`time:\s+\[([\d.]+) (\S+) ([\d.]+) (\S+) ([\d.]+) (\S+)\]\s*$`)
+	criterionProgress = pattern.Lazy(`^(.+?):(?: Warming| Collecting| Analyzing|$)`)
+	criterionCount    = pattern.Lazy(`Collecting (\d+) samples|outliers among (\d+) measurements`)
 )
 
 // criterionName takes off the progress, which a terminal overwrites and a copy of it keeps.

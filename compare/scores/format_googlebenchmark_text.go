@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // googleRuns gathers the rows of text or CSV, a list for each process.
@@ -76,12 +78,12 @@ func (s *source) readGoogleCSV(lines []string) error {
 }
 
 var (
-	googleHeader  = lazyRegexp(`^\s*Benchmark\s+Time(?:\((\w+)\))?\s+CPU(?:\(\w+\))?\s+Iterations(.*)`)
-	googleResult  = lazyRegexp(`^\s*(\S.*?)\s+(\d[\d.,e+]*) ([mnu]?s)\s+(\d[\d.,e+]*) [mnu]?s\s+(\d+)(\s.*|$)`)
-	googleBare    = lazyRegexp(`^\s*(\S+)\s+(\d+)()\s+(\d+)\s+(\d+)(\s.*|$)`) // where the header has the unit
-	googleError   = lazyRegexp(`^\s*(\S.*?)\s+ERROR OCCURRED: `)
-	googleCounter = lazyRegexp(`(\S[^=]*)=(\S+)`)
-	googleFigure  = lazyRegexp(`^(-?\d[\d.]*(?:e[-+]\d+)?)(?:([kKMGTPmunpf])(i?))?(?:/s|s)?$`)
+	googleHeader  = pattern.Lazy(`^\s*Benchmark\s+Time(?:\((\w+)\))?\s+CPU(?:\(\w+\))?\s+Iterations(.*)`)
+	googleResult  = pattern.Lazy(`^\s*(\S.*?)\s+(\d[\d.,e+]*) ([mnu]?s)\s+(\d[\d.,e+]*) [mnu]?s\s+(\d+)(\s.*|$)`)
+	googleBare    = pattern.Lazy(`^\s*(\S+)\s+(\d+)()\s+(\d+)\s+(\d+)(\s.*|$)`) // where the header has the unit
+	googleError   = pattern.Lazy(`^\s*(\S.*?)\s+ERROR OCCURRED: `)
+	googleCounter = pattern.Lazy(`(\S[^=]*)=(\S+)`)
+	googleFigure  = pattern.Lazy(`^(-?\d[\d.]*(?:e[-+]\d+)?)(?:([kKMGTPmunpf])(i?))?(?:/s|s)?$`)
 )
 
 func (s *source) readGoogleText(lines []string) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -74,9 +75,9 @@ func (s *source) readHyperfineTable(lines []string) error {
 }
 
 var (
-	hyperfineCommand = lazyRegexp(`^\s*Benchmark #?(\d+): (.*)`)
-	hyperfineTime    = lazyRegexp(`^\s*Time \((?:mean|abs) [^)]*\):\s+([\d.]+) (\S+)(?: \S+\s+([\d.]+) (\S+))?\s+\[User`)
-	hyperfineRuns    = lazyRegexp(`^\s*Range \(min .* (\d+) runs`)
+	hyperfineCommand = pattern.Lazy(`^\s*Benchmark #?(\d+): (.*)`)
+	hyperfineTime    = pattern.Lazy(`^\s*Time \((?:mean|abs) [^)]*\):\s+([\d.]+) (\S+)(?: \S+\s+([\d.]+) (\S+))?\s+\[User`)
+	hyperfineRuns    = pattern.Lazy(`^\s*Range \(min .* (\d+) runs`)
 )
 
 func (s *source) readHyperfineText(lines []string) error {

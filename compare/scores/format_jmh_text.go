@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -58,11 +59,11 @@ func (s *source) readJMHCSV(lines []string) error {
 }
 
 var (
-	jmhHeader = lazyRegexp(`^([\s/*#>]*(?:\[\w+\] +)?)Benchmark((?:\s+\(\S+\))*)\s+Mode\s+(?:Cnt|Samples)\s+(?:Score|Mean)\s.*Units\b`)
+	jmhHeader = pattern.Lazy(`^([\s/*#>]*(?:\[\w+\] +)?)Benchmark((?:\s+\(\S+\))*)\s+Mode\s+(?:Cnt|Samples)\s+(?:Score|Mean)\s.*Units\b`)
 	// jmhLine allows for any encoding of "±", and for a score too small to print, such as "≈ 10⁻⁴".
-	jmhLine = lazyRegexp(`^(\S+)(.*)\s(thrpt|avgt|sample|ss)\s+(?:(\d+)\s+)?(-?\d+[.,]\d+|NaN|[^\d\s]+ (?:0|10\S+))` +
+	jmhLine = pattern.Lazy(`^(\S+)(.*)\s(thrpt|avgt|sample|ss)\s+(?:(\d+)\s+)?(-?\d+[.,]\d+|NaN|[^\d\s]+ (?:0|10\S+))` +
 		`(?:\s+(?:[^\d\s]{1,3}\s*)?(\d+[.,]\d+|NaN))?\s+(\S+)\s*$`)
-	jmhParam = lazyRegexp(`\(\S+\)`)
+	jmhParam = pattern.Lazy(`\(\S+\)`)
 )
 
 func (s *source) readJMHText(lines []string) error {

@@ -2,13 +2,15 @@ package scores
 
 import (
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 var (
-	libtestLine = lazyRegexp(`^\s*test (.+?)\s+\.\.\. (?:bench:\s+([\d,.]+) (\S+)/iter|FAILED)`)
+	libtestLine = pattern.Lazy(`^\s*test (.+?)\s+\.\.\. (?:bench:\s+([\d,.]+) (\S+)/iter|FAILED)`)
 	// libtestEvent matches a result of --format json.
-	libtestEvent = lazyRegexp(`^\{\s*"type":\s*"bench",\s*"name":\s*"(.+?)",\s*"median":\s*([\d.]+)`)
-	cargoRunning = lazyRegexp(`^\s*Running (?:unittests )?.*?([\w-]+)-[0-9a-f]{16}(?:\.exe)?\)?\s*$`)
+	libtestEvent = pattern.Lazy(`^\{\s*"type":\s*"bench",\s*"name":\s*"(.+?)",\s*"median":\s*([\d.]+)`)
+	cargoRunning = pattern.Lazy(`^\s*Running (?:unittests )?.*?([\w-]+)-[0-9a-f]{16}(?:\.exe)?\)?\s*$`)
 )
 
 func isLibtestResult(line string) bool {

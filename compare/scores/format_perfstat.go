@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/warn"
 )
 
@@ -19,14 +20,14 @@ const (
 )
 
 var (
-	perfBanner    = lazyRegexp(perfStatBanner + `'?(.*?)'?(?: \((\d+) runs\))?:\s*$`)
-	perfIntervals = lazyRegexp(`^#\s+time\s.*counts\s+(?:unit\s+)?events`)
-	perfLine      = lazyRegexp(`^\s*(` + perfNumber + `)\s+(?:\+- [\d.,]+ )?(?:(seconds|msec|ns|Joules|MiB|Bytes) +)?` +
+	perfBanner    = pattern.Lazy(perfStatBanner + `'?(.*?)'?(?: \((\d+) runs\))?:\s*$`)
+	perfIntervals = pattern.Lazy(`^#\s+time\s.*counts\s+(?:unit\s+)?events`)
+	perfLine      = pattern.Lazy(`^\s*(` + perfNumber + `)\s+(?:\+- [\d.,]+ )?(?:(seconds|msec|ns|Joules|MiB|Bytes) +)?` +
 		`(time elapsed|[^\s#]+)(?: \((msec)\))?` + perfTail)
-	perfContinued = lazyRegexp(`^` + perfTail)
-	perfTableLine = lazyRegexp(`^\s*(\d+[.,]\d+) \([-+][\d.,]+\)(?: #*)?\s*$`)
-	perfSplitLine = lazyRegexp(`^(?:CPU\d|[SN]\d)|^\s*\S.*-\d+\s+(?:` + perfNumber + `)\s`)
-	perfPercent   = lazyRegexp(`(\d+[.,]\d\d)%`)
+	perfContinued = pattern.Lazy(`^` + perfTail)
+	perfTableLine = pattern.Lazy(`^\s*(\d+[.,]\d+) \([-+][\d.,]+\)(?: #*)?\s*$`)
+	perfSplitLine = pattern.Lazy(`^(?:CPU\d|[SN]\d)|^\s*\S.*-\d+\s+(?:` + perfNumber + `)\s`)
+	perfPercent   = pattern.Lazy(`(\d+[.,]\d\d)%`)
 
 	errPerfIntervals = errors.New("it is interval output, whose lines are slices of one run; run perf stat without -I")
 	errPerfSplit     = errors.New("the counts are split by CPU or thread; run perf stat without -A or --per-*")

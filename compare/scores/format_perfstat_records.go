@@ -7,11 +7,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/warn"
 )
 
 // perfCommaRecord matches a line of perf stat -x , whose numbers have decimal commas too.
-var perfCommaRecord = lazyRegexp(
+var perfCommaRecord = pattern.Lazy(
 	`^\s*(<not \w+>|\d+(?:,\d+)?),([A-Za-z]*),([A-Za-z][^,]*|\w+/[^/]*/\w*),(?:(\d+,\d\d%),)?\d+,(\d+),\d\d(?:,|$)`)
 
 // perfStatRecord reads a line of perf stat -x: the count, its unit, the event,
@@ -51,7 +52,7 @@ func perfStatRecord(line string) (count perfCount, ok bool) {
 func isPerfUnit(text string) bool { return isOneOf(text, "", "msec", "ns", "Joules", "MiB", "Bytes") }
 
 // perfRecordPrefix matches what -I, -A and --per-* put before a count.
-var perfRecordPrefix = lazyRegexp(`^\s*(\d+[.,]\d{9}[,;|\t])?(CPU\d+[,;|\t]|[SN]\d[\w-]*[,;|\t]\d+[,;|\t]|[^,;|\t]+-\d+[,;|\t])?`)
+var perfRecordPrefix = pattern.Lazy(`^\s*(\d+[.,]\d{9}[,;|\t])?(CPU\d+[,;|\t]|[SN]\d[\w-]*[,;|\t]\d+[,;|\t]|[^,;|\t]+-\d+[,;|\t])?`)
 
 // refusedPerfRecord returns why a line of perf stat -x is of a kind that is not read, or nil.
 func refusedPerfRecord(line string) error {
@@ -125,8 +126,8 @@ func (s *source) addPerfRecords(lines []string, counts []perfCount) error {
 }
 
 var (
-	perfStatJSONMark = lazyRegexp(`"counter-value"\s*:`)
-	perfJSONPair     = lazyRegexp(`"([\w-]+)"\s*:\s*(?:"([^"]*)"|(\d+(?:[.,]\d+)?))`)
+	perfStatJSONMark = pattern.Lazy(`"counter-value"\s*:`)
+	perfJSONPair     = pattern.Lazy(`"([\w-]+)"\s*:\s*(?:"([^"]*)"|(\d+(?:[.,]\d+)?))`)
 )
 
 // readPerfStatJSON picks out the pairs, because perf stat -j is often not valid

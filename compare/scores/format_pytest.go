@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 type pytestFile struct {
@@ -42,11 +44,11 @@ func (s *source) readPytestCSV(lines []string) error {
 }
 
 var (
-	pytestHeader = lazyRegexp(`^\s*Name \(time in (\w+)\)\s+([A-Z].*)`)
+	pytestHeader = pattern.Lazy(`^\s*Name \(time in (\w+)\)\s+([A-Z].*)`)
 	// pytestRelative matches a figure's ratio to the best one, and the unit of OPS.
-	pytestRelative = lazyRegexp(` \((?:>?\d+\.\d+|inf|\w*ops/s)\)`)
+	pytestRelative = pattern.Lazy(` \((?:>?\d+\.\d+|inf|\w*ops/s)\)`)
 	// pytestSaved matches the run that --benchmark-compare puts after a name. A long name has the machine first.
-	pytestSaved = lazyRegexp(`^(.*) \((?:[^()/]+/)?(NOW|\d{4}[^()]*)\)$`)
+	pytestSaved = pattern.Lazy(`^(.*) \((?:[^()/]+/)?(NOW|\d{4}[^()]*)\)$`)
 )
 
 func (s *source) readPytestText(lines []string) error {

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 var (
 	specColumns = columns{"Benchmark", "Base Run Time", "Base Status"}
-	specHeader  = lazyRegexp(`^\s*Benchmarks\s+(?:Ref\.|Copies|Threads|Thrds)\s+Run Time\s+(?:Ratio|Rate)\b`)
-	specName    = lazyRegexp(`^\s*\d{3}\.\w+`)
+	specHeader  = pattern.Lazy(`^\s*Benchmarks\s+(?:Ref\.|Copies|Threads|Thrds)\s+Run Time\s+(?:Ratio|Rate)\b`)
+	specName    = pattern.Lazy(`^\s*\d{3}\.\w+`)
 	// specCells matches one tuning's figures, and the status that ends them.
-	specCells   = lazyRegexp(`((?:\s+(?:\d[\d.,]*|--))*)\s*([A-Z]{1,2}|[*?])`)
-	specRawLine = lazyRegexp(`^spec\.\w+\.results\.(\d{3})_(\w+)\.(base|peak)\.(\d+)\.(reported_time|ratio|valid):\s*(\S*)`)
+	specCells   = pattern.Lazy(`((?:\s+(?:\d[\d.,]*|--))*)\s*([A-Z]{1,2}|[*?])`)
+	specRawLine = pattern.Lazy(`^spec\.\w+\.results\.(\d{3})_(\w+)\.(base|peak)\.(\d+)\.(reported_time|ratio|valid):\s*(\S*)`)
 )
 
 // A specRun is one iteration of a benchmark, as base or as peak.

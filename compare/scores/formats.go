@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A format is one way in which a tool writes its results. It is a text with a
@@ -129,9 +128,4 @@ func anyLine(is func(string) bool) func([]string) bool {
 
 func anyMatch(pattern func() *regexp.Regexp) func([]string) bool {
 	return anyLine(func(line string) bool { return pattern().MatchString(line) })
-}
-
-// lazyRegexp keeps the formats' patterns from slowing the start of every command.
-func lazyRegexp(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

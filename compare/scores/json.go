@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/stream/textin"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
@@ -53,7 +54,7 @@ func (s *source) readJSON(lines []string) error {
 }
 
 // nonFinite matches strings too, so that what they hold is passed over.
-var nonFinite = lazyRegexp(`"(?:[^"\\]|\\.)*"|-?(?:NaN|Infinity)`)
+var nonFinite = pattern.Lazy(`"(?:[^"\\]|\\.)*"|-?(?:NaN|Infinity)`)
 
 // quoteNonFinite makes JSON of the NaN and Infinity that Python and Google Benchmark write.
 func quoteNonFinite(text string) string {

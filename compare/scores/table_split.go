@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/delimited"
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 type row = delimited.Row
@@ -33,8 +34,8 @@ const boxBars = "│┃║"
 var (
 	// escapedBar stands for Markdown's \| while a line is split.
 	unboxer    = strings.NewReplacer("│", "|", "┃", "|", "║", "|", `\|`, escapedBar)
-	emphasis   = lazyRegexp("^(?:\\*\\*(.+)\\*\\*|__(.+)__|`(.+)`|=(.+)=|\\*(.+)\\*)$")
-	spacedSign = lazyRegexp(`(\d)\s*(±|\+/-|\+-)\s*(\d)`)
+	emphasis   = pattern.Lazy("^(?:\\*\\*(.+)\\*\\*|__(.+)__|`(.+)`|=(.+)=|\\*(.+)\\*)$")
+	spacedSign = pattern.Lazy(`(\d)\s*(±|\+/-|\+-)\s*(\d)`)
 )
 
 const escapedBar = "\x1e"

@@ -10,6 +10,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/instrumented"
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // Match returns the records that the patterns name. A pattern that is a
@@ -71,26 +72,26 @@ func (s *Splicer) match(pattern string, index map[string]int) (found []int, err 
 
 // IsOf reports whether this is the record of the function with a linkage name.
 func (r Record) IsOf(name string) bool {
-	return r.Name == name || strings.HasPrefix(r.Name, name+"/") && boltLocal.FindString(r.Name) == r.Name[len(name):] ||
+	return r.Name == name || strings.HasPrefix(r.Name, name+"/") && boltLocal().FindString(r.Name) == r.Name[len(name):] ||
 		r.Name[0] <= '9' && r.Name == feedback.HashName(name) ||
 		strings.HasSuffix(r.Name, ";"+name) || instrumented.IsLabelOf(r.Name, name)
 }
 
 var (
 	// boltLocal is the end of BOLT's name for a static function: "step/vm.c/1".
-	boltLocal = regexp.MustCompile(`(/[^/]+)?/\d+$`)
-	globToken = regexp.MustCompile(`(?s)\\.|\[[!^]?[^\]]+\]|.`)
+	boltLocal = pattern.Lazy(`(/[^/]+)?/\d+$`)
+	globToken = pattern.Lazy(`(?s)\\.|\[[!^]?[^\]]+\]|.`)
 )
 
 // spellings lists what people may call the function that a record is named for.
 func spellings(name string) []string {
-	plain := symname.InLLVMProfile(boltLocal.ReplaceAllString(name, ""))
+	plain := symname.InLLVMProfile(boltLocal().ReplaceAllString(name, ""))
 	plain, _, _ = strings.Cut(plain, ".__uniq.")
 	return []string{name, plain, symname.Demangle(plain), symname.Bare(plain)}
 }
 
 func compileGlob(pattern string) (*regexp.Regexp, error) {
-	expression := globToken.ReplaceAllStringFunc(pattern, func(token string) string {
+	expression := globToken().ReplaceAllStringFunc(pattern, func(token string) string {
 		switch {
 		case token == "*":
 			return ".*"

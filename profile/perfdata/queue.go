@@ -100,7 +100,7 @@ func (q *queue) pushPlain(format *perfevent.Format, records []byte) int {
 	b, header := q.makeRoom(0, 0), uint64(size)<<48|uint64(perfevent.TypeSample)
 	samples, latest, rest := b.samples, b.latest, records
 	if more := len(records) / size; len(samples)+more > cap(samples) {
-		samples = append(make([]sample, 0, 4*(len(samples)+more)), samples...) // room that is never used costs nothing
+		samples = append(make([]sample, 0, 2*(len(samples)+more)), samples...)
 	}
 	for len(rest) >= size && binary.LittleEndian.Uint64(rest)&^miscBits == header {
 		fields := (*[24]byte)(rest[first:])

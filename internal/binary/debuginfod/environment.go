@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/stream/textin"
 )
 
@@ -57,7 +57,7 @@ func (c *Client) listServers(list string) {
 	}
 }
 
-var headerLine = regexp.MustCompile("^([!#-'*+.^-`|~0-9A-Za-z-]+):[ \t]*([^\\x00-\\x08\\x0a-\\x1f\\x7f]+)$")
+var headerLine = pattern.Lazy("^([!#-'*+.^-`|~0-9A-Za-z-]+):[ \t]*([^\\x00-\\x08\\x0a-\\x1f\\x7f]+)$")
 
 // readHeaders passes over lines that are no header, as elfutils does. They may hold secrets, so no message quotes them.
 func (c *Client) readHeaders(path string) {
@@ -66,7 +66,7 @@ func (c *Client) readHeaders(path string) {
 		defer file.Close()
 		lines := textin.NewScanner(file)
 		for lines.Scan() {
-			if parts := headerLine.FindStringSubmatch(strings.TrimSpace(lines.Text())); parts != nil {
+			if parts := headerLine().FindStringSubmatch(strings.TrimSpace(lines.Text())); parts != nil {
 				c.headers.Add(parts[1], parts[2])
 			}
 		}

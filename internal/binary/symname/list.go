@@ -1,18 +1,19 @@
 package symname
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // signs are the parts of a name in which a bracket or a comma is none.
-var signs = regexp.MustCompile(`\boperator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?|,)|->`)
+var signs = pattern.Lazy(`\boperator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?|,)|->`)
 
 // Depths returns the number of brackets that are open before each byte of a
 // demangled name. The sign of an operator counts as within one.
 func Depths(name string) []int {
 	depths := make([]int, len(name))
-	for _, span := range signs.FindAllStringIndex(name, -1) {
+	for _, span := range signs().FindAllStringIndex(name, -1) {
 		for i := span[0]; i < span[1]; i++ {
 			depths[i] = 1
 		}

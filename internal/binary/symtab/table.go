@@ -108,6 +108,18 @@ func (t *Table) Extent(address uint64) (start, size uint64, ok bool) {
 	return 0, 0, false
 }
 
+// SameUntil returns an address up to which Lookup gives what it gives for this one.
+func (t *Table) SameUntil(address uint64) uint64 {
+	i := t.innermost(address)
+	if i < 0 {
+		return address
+	}
+	if next := firstAfter(t.sized, address); next < len(t.sized) {
+		return min(t.sized[i].end(), t.sized[next].start)
+	}
+	return t.sized[i].end()
+}
+
 func (t *Table) innermost(address uint64) int {
 	i := firstAfter(t.sized, address) - 1
 	for i >= 0 && t.sized[i].end() <= address {

@@ -3,7 +3,6 @@ package autofdo
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/proflens/proflens/internal/binary/x86"
 	"github.com/proflens/proflens/internal/feedback"
 	"github.com/proflens/proflens/internal/feedback/execution"
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
@@ -56,7 +56,7 @@ type gccDialect struct {
 }
 
 // lateSuffix is on a function that GCC makes after it has read the profile.
-var lateSuffix = regexp.MustCompile(`\.(isra|constprop|part|lto_priv|cold|localalias)(\.\d+)?\b`)
+var lateSuffix = pattern.Lazy(`\.(isra|constprop|part|lto_priv|cold|localalias)(\.\d+)?\b`)
 
 // name drops what GCC drops as it reads. It would keep only one of the clones.
 func (d gccDialect) name(function string) string {
@@ -64,7 +64,7 @@ func (d gccDialect) name(function string) string {
 	case dot <= 0:
 		return function
 	case d.keepsSuffixes:
-		return lateSuffix.ReplaceAllString(function, "")
+		return lateSuffix().ReplaceAllString(function, "")
 	default:
 		return function[:dot]
 	}

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // A Compiler is what built a binary. GCC is a major version, or 0.
@@ -33,7 +34,7 @@ func (b *Binary) Compiler() (c Compiler) {
 	return c
 }
 
-var gccProducer = regexp.MustCompile(`^GNU [A-Z][^ ]* (\d+)\.`)
+var gccProducer = pattern.Lazy(`^GNU [A-Z][^ ]* (\d+)\.`)
 
 // GCCRelease returns the major version of the GCC that compiled most of what ran, or 0 if another compiler did.
 // The debug information knows best, since .comment also names the compilers of the start-up files and libraries.
@@ -54,7 +55,7 @@ func (e *Execution) GCCRelease() (release int) {
 	byRelease := map[int]uint64{}
 	for producer, weight := range weights {
 		major := 0
-		if found := gccProducer.FindStringSubmatch(producer); found != nil {
+		if found := gccProducer().FindStringSubmatch(producer); found != nil {
 			major, _ = strconv.Atoi(found[1])
 		}
 		byRelease[major] += weight

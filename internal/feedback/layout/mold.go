@@ -2,18 +2,18 @@ package layout
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/feedback/execution"
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // sectionPrefixes are those of -ffunction-sections. ".text.unlikely." is left out, since it holds the cold part of a function that ran.
 var sectionPrefixes = []string{".text.", ".text.hot.", ".text.startup.", ".text.unknown."}
 
 // plainSymbol needs no quoting in a file of options. Compilers name no section after any other.
-var plainSymbol = regexp.MustCompile(`^[^\s"'\\=,]+$`)
+var plainSymbol = pattern.Lazy(`^[^\s"'\\=,]+$`)
 
 // MoldRenames returns objcopy's options that put the functions in [FunctionOrder] when mold links them.
 // mold reads no order, but it keeps a section apart unless it is named .text.*, and sorts those by name.
@@ -27,7 +27,7 @@ func MoldRenames(e *execution.Execution) string {
 	renamed := map[string]bool{}
 	for rank, function := range FunctionOrder(e) {
 		for _, name := range slices.Concat([]string{function}, aliases[function]) {
-			if renamed[name] || !plainSymbol.MatchString(name) {
+			if renamed[name] || !plainSymbol().MatchString(name) {
 				continue
 			}
 			renamed[name] = true

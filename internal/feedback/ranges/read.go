@@ -5,20 +5,20 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/proflens/proflens/internal/feedback/counting"
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/stream/textin"
 )
 
-var start = regexp.MustCompile(`^\s*\d+\s*[\r\n]\s*[[:xdigit:]]+-[[:xdigit:]]+:\d`)
+var start = pattern.Lazy(`^\s*\d+\s*[\r\n]\s*[[:xdigit:]]+-[[:xdigit:]]+:\d`)
 
 // Detect reports whether head is the start of a ranges file.
 func Detect(head []byte) bool {
 	text, _ := io.ReadAll(textin.Decode(bytes.NewReader(head[:min(len(head), 256)])))
-	return start.Match(text)
+	return start().Match(text)
 }
 
 // Read reads a file.

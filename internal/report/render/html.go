@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"html"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/report/render/page"
+	"github.com/proflens/proflens/internal/stream/pattern"
 	"github.com/proflens/proflens/internal/stream/words"
 )
 
@@ -93,7 +93,7 @@ func (w *htmlWriter) id(kind string) string {
 }
 
 // aside is what the contents leave out of a title.
-var aside = regexp.MustCompile(` \(.*\)|: .*`)
+var aside = pattern.Lazy(` \(.*\)|: .*`)
 
 func (w *htmlWriter) heading(title string, level int) {
 	if title == "" {
@@ -101,7 +101,7 @@ func (w *htmlWriter) heading(title string, level int) {
 	}
 	id := w.id("part")
 	if level == topLevel {
-		w.contents = append(w.contents, Link{aside.ReplaceAllString(title, ""), id})
+		w.contents = append(w.contents, Link{aside().ReplaceAllString(title, ""), id})
 	}
 	fmt.Fprintf(w, "<h%d id=\"%s\">%s</h%[1]d>\n", min(level, 6), id, htmlText(title))
 }

@@ -2,7 +2,6 @@ package view
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,13 +10,14 @@ import (
 	"github.com/proflens/proflens/internal/cause"
 	"github.com/proflens/proflens/internal/command/investigate"
 	"github.com/proflens/proflens/internal/report/render"
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // placeInFunction matches what a row's name has besides a function: ":+3", "+0x1c", " (0x1c)" or "a.c:7 in ".
-var placeInFunction = regexp.MustCompile(`^\S*[:+](?:0x)?[0-9a-f]+ in |(?::?\+(?:0x)?[0-9a-f]+| \(0x[0-9a-f]+\))$`)
+var placeInFunction = pattern.Lazy(`^\S*[:+](?:0x)?[0-9a-f]+ in |(?::?\+(?:0x)?[0-9a-f]+| \(0x[0-9a-f]+\))$`)
 
 // functionAt is the function in the name of a line or a branch.
-func functionAt(place string) string { return placeInFunction.ReplaceAllString(place, "") }
+func functionAt(place string) string { return placeInFunction().ReplaceAllString(place, "") }
 
 // labelNames are the functions that a row's cell spells out.
 func labelNames(label compare.Label) render.Names {
@@ -94,13 +94,13 @@ func rivalsNames(r *investigate.Result) render.Names {
 // longestSideName is the most that the heading of a column of numbers can take.
 const longestSideName = 16
 
-var nameParts = regexp.MustCompile(`[^/. ]+[/. ]*|[/. ]+`)
+var nameParts = pattern.Lazy(`[^/. ]+[/. ]*|[/. ]+`)
 
 // sideNames calls two sides by what tells their paths apart: "old" and "new" for
 // runs/old/perf.data and runs/new/perf.data. Failing that, they are base and test.
 func sideNames(base, test string) (string, string) {
 	base, test = strings.TrimRight(base, "/"), strings.TrimRight(test, "/")
-	a, b := nameParts.FindAllString(base, -1), nameParts.FindAllString(test, -1)
+	a, b := nameParts().FindAllString(base, -1), nameParts().FindAllString(test, -1)
 	for len(a) > 1 && len(b) > 1 && a[len(a)-1] == b[len(b)-1] {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}

@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // MaxLine is the longest line that a Scanner accepts, in bytes.
@@ -48,7 +49,7 @@ func (s *Scanner) Scan() bool {
 	s.number++
 	s.line, s.searched = s.lines.Bytes(), 0
 	if bytes.IndexByte(s.line, '\x1b') >= 0 {
-		s.line = colour.ReplaceAll(s.line, nil)
+		s.line = colour().ReplaceAll(s.line, nil)
 	}
 	return true
 }
@@ -93,4 +94,4 @@ func (s *Scanner) split(data []byte, atEOF bool) (advance int, line []byte, err 
 
 // colour matches the escapes that set a colour or clear the rest of the line.
 // Any other escape is part of a name, and is kept.
-var colour = regexp.MustCompile(`\x1b\[[0-9;:]*[mK]`)
+var colour = pattern.Lazy(`\x1b\[[0-9;:]*[mK]`)

@@ -3,15 +3,17 @@ package tally
 import (
 	"regexp"
 	"strings"
+
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 // placeholders are what tools print for a frame without a symbol. The group is the file.
-var placeholders = []*regexp.Regexp{
-	regexp.MustCompile(`^(?:\?\?\??|[<(]unknown[>)]|0x[0-9a-fA-F]+|\[Missed \w+ Stack\])()$`),
+var placeholders = []func() *regexp.Regexp{
+	pattern.Lazy(`^(?:\?\?\??|[<(]unknown[>)]|0x[0-9a-fA-F]+|\[Missed \w+ Stack\])()$`),
 	// The stack collapsers' [libfoo.so], [[vdso]] and [libfoo.so <7f3a10>].
-	regexp.MustCompile(`^\[([^ ]+?)(?: \(deleted\))?(?: <(?:0x)?[0-9a-f]+>)?\]$`),
-	regexp.MustCompile("^([^ `]+)`0x[0-9a-f]+$"),
-	regexp.MustCompile(`^([^ :()]+\.so(?:\.[0-9]+)*)(?:\+0x[0-9a-f]+)?$`),
+	pattern.Lazy(`^\[([^ ]+?)(?: \(deleted\))?(?: <(?:0x)?[0-9a-f]+>)?\]$`),
+	pattern.Lazy("^([^ `]+)`0x[0-9a-f]+$"),
+	pattern.Lazy(`^([^ :()]+\.so(?:\.[0-9]+)*)(?:\+0x[0-9a-f]+)?$`),
 }
 
 // placeholder reports whether a frame's text stands for no name, and the file that it tells of, if any.
@@ -27,7 +29,7 @@ func placeholder(text string) (file string, unnamed bool) {
 		return file, text == ""
 	}
 	for _, form := range placeholders {
-		match := form.FindStringSubmatch(text)
+		match := form().FindStringSubmatch(text)
 		switch {
 		case match == nil:
 		case file != "":

@@ -21,10 +21,13 @@ type Tally struct {
 	stackIndex    index
 	arena         []int32
 	sums          []sum
-	sumIndex      index
-	tasks         []*profile.Task
-	taskNumbers   map[profile.Task]Task
-	reasons       []string
+	// firstSums holds, for each stack, its first sum or -1. Most have no other, and need no index.
+	firstSums   []int32
+	laterSums   []int32
+	sumIndex    index
+	tasks       []*profile.Task
+	taskNumbers map[profile.Task]Task
+	reasons     []string
 
 	memos   *[1 << memoBits][2]memo
 	lastSum int32
@@ -131,6 +134,7 @@ func (t *Tally) keep(locations []int32) Stack {
 	}
 	t.arena = append(t.arena, locations...)
 	t.stacks = append(grown(t.stacks), slices.Clip(t.arena[len(t.arena)-len(locations):]))
+	t.firstSums = append(grown(t.firstSums), -1)
 	return Stack(len(t.stacks) - 1)
 }
 
@@ -171,17 +175,39 @@ func (t *Tally) Add(key Key, time uint64, count, value int64) {
 }
 
 func (t *Tally) add(s sum) {
+	first := &t.firstSums[s.Stack]
+	if *first < 0 {
+		*first = t.begin(s)
+		return
+	}
+	if t.addTo(*first, &s) {
+		return
+	}
 	hash := uint32(mix(mix(uint64(s.Stack), uint64(s.Task)<<40|uint64(s.Event)<<28), uint64(s.block)) >> 32)
 	for probe := hash; t.sumIndex.next(hash, &probe); probe++ {
-		t.lastSum = t.sumIndex.at(probe)
-		if old := &t.sums[t.lastSum]; old.Key == s.Key && old.block == s.block {
-			old.count += s.count
-			old.value += min(s.value, math.MaxInt64-old.value) // for CheckTotals to find
+		if t.addTo(t.laterSums[t.sumIndex.at(probe)], &s) {
 			return
 		}
 	}
-	t.sums = append(grown(t.sums), s)
-	t.lastSum = t.sumIndex.add(hash)
+	t.sumIndex.add(hash)
+	t.laterSums = append(grown(t.laterSums), t.begin(s))
+}
+
+func (t *Tally) begin(s sum) int32 {
+	t.lastSum, t.sums = int32(len(t.sums)), append(grown(t.sums), s)
+	return t.lastSum
+}
+
+// addTo reports whether the sum at a position is the right one.
+func (t *Tally) addTo(position int32, s *sum) bool {
+	old := &t.sums[position]
+	if old.Key != s.Key || old.block != s.block {
+		return false
+	}
+	old.count += s.count
+	old.value += min(s.value, math.MaxInt64-old.value) // for CheckTotals to find
+	t.lastSum = position
+	return true
 }
 
 // widenBlocks doubles the blocks' width until MaxBlocks of them cover every
@@ -198,8 +224,11 @@ func (t *Tally) widenBlocks(outlier uint64) {
 	}
 	t.forgetMemos()
 	old := t.sums
-	t.sums, t.sumIndex.used = t.sums[:0], 0
+	t.sums, t.laterSums, t.sumIndex.used = t.sums[:0], t.laterSums[:0], 0
 	clear(t.sumIndex.slots)
+	for _, s := range old {
+		t.firstSums[s.Stack] = -1
+	}
 	for _, s := range old {
 		whole := near + uint64(int32(s.block-uint32(near)))
 		s.block = uint32(whole >> (t.shift - narrow))
@@ -233,8 +262,8 @@ func (t *Tally) Fill(p *profile.Profile) {
 	}
 }
 
-// growth is the factor by which a table of some size grows. Capacity that is
-// never used costs nothing, but every copy touches fresh pages.
+// growth is the factor by which a table of some size grows. It is large at first,
+// since every copy touches fresh pages.
 func growth(size int) int {
 	if size < 1<<16 {
 		return 8

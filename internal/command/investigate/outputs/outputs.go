@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/proflens/proflens/internal/command/investigate/judge"
+	"github.com/proflens/proflens/internal/stream/pattern"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 )
 
 // clockReading matches a duration or a rate, which differs between builds because their speed does.
-var clockReading = regexp.MustCompile(`(?i)\d[\d.,]*(e[-+]?\d+)?\s*` +
+var clockReading = pattern.Lazy(`(?i)\d[\d.,]*(e[-+]?\d+)?\s*` +
 	`(([nuµm]?s|m?secs?|(nano|micro|milli)?seconds?|cycles|ticks|fps|[kmg]?flops|mips)\b|[\pL ]{0,16}(/|per )(s|secs?|second)\b)|` +
 	`\b(time|elapsed|took|duration|speed|throughput|rate)\b[\pL ()/]{0,16}[:= ]\s*\d[\d.,]*`)
 
@@ -61,7 +62,7 @@ func (m Masks) apply(line string) string {
 	for _, pattern := range m.Patterns {
 		line = pattern.ReplaceAllLiteralString(line, "…")
 	}
-	return clockReading.ReplaceAllLiteralString(line, "…")
+	return clockReading().ReplaceAllLiteralString(line, "…")
 }
 
 // Add counts the output of one run.
