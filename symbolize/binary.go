@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
@@ -42,11 +43,32 @@ func (b *Binary) Lookup(addresses ...uint64) ([]profile.Location, error) {
 	}
 	sites = sortSites(sites)
 	locations := make([]profile.Location, len(addresses))
-	err := elffile.InParallel(len(sites), func(i int) { locations[sites[i].location] = b.at(sites[i].address) })
+	err := b.readAhead(sites)
+	if err == nil {
+		err = elffile.InParallel(len(sites), func(i int) { locations[sites[i].location] = b.at(sites[i].address) })
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", b.module.Path, err)
 	}
 	return locations, nil
+}
+
+// readAhead reads debug information on one processor while another indexes the symbols, for which all would wait.
+func (b *Binary) readAhead(sites []site) error {
+	const stride = 16
+	if len(sites) < stride {
+		return nil
+	}
+	var indexed atomic.Bool
+	return elffile.InParallel(2, func(job int) {
+		if job == 0 {
+			b.module.Symbol(sites[len(sites)/2].address)
+			indexed.Store(true)
+		}
+		for i := 0; i < len(sites) && !indexed.Load(); i += stride {
+			b.module.Frames(sites[i].address, nil)
+		}
+	})
 }
 
 func (b *Binary) at(address uint64) profile.Location {

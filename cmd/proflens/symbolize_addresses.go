@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/proflens/proflens/internal/stream/spool"
 	"github.com/proflens/proflens/internal/stream/textin"
 )
 
@@ -17,7 +18,7 @@ import (
 // on might wait, so that a program that asks one by one gets each answer.
 func readAddresses(args []string, stdin io.Reader, use func([]uint64) error) error {
 	if len(args) == 0 || len(args) == 1 && args[0] == "-" {
-		return (&addressReader{stdin: stdin, use: use}).run()
+		return (&addressReader{stdin: stdin, use: use, neverWaits: spool.InPlace(stdin) != nil}).run()
 	}
 	addresses := make([]uint64, len(args))
 	for i, arg := range args {
@@ -34,7 +35,11 @@ type addressReader struct {
 	use     func([]uint64) error
 	pending []uint64
 	started bool
+	// neverWaits is set for a file, whose batches can be large. Each ends with some processors idle.
+	neverWaits bool
 }
+
+const fileBatch = 1 << 16
 
 func (r *addressReader) run() error {
 	lines := textin.NewScanner(r)
@@ -54,8 +59,10 @@ func (r *addressReader) run() error {
 func isSeparator(c rune) bool { return unicode.IsSpace(c) || c == ',' || c == ';' || c == '"' }
 
 func (r *addressReader) Read(buffer []byte) (int, error) {
-	if err := r.flush(); err != nil {
-		return 0, err
+	if !r.neverWaits || len(r.pending) >= fileBatch {
+		if err := r.flush(); err != nil {
+			return 0, err
+		}
 	}
 	n, err := r.stdin.Read(buffer)
 	// The decoder waits for the three bytes of a byte-order mark, which would leave a first question of "0" unanswered.

@@ -182,7 +182,6 @@ func (p *lineProgram) readSequence(m *machine) error {
 	return nil
 }
 
-// rowAt returns the last row of a sequence that starts at or before an address in it.
 func (t *lineTable) machineBefore(sequence []checkpoint, address uint64) machine {
 	after := sort.Search(len(sequence), func(i int) bool { return sequence[i].address > address })
 	start := sequence[max(after-1, 0)]
@@ -191,6 +190,7 @@ func (t *lineTable) machineBefore(sequence []checkpoint, address uint64) machine
 	return m
 }
 
+// rowAt returns the last row of a sequence that starts at or before an address in it.
 func (t *lineTable) rowAt(sequence []checkpoint, address uint64) row {
 	m := t.machineBefore(sequence, address)
 	found := m.row

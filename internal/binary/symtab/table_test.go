@@ -162,7 +162,9 @@ func TestUnwindRangesAgreeWithReadelf(t *testing.T) {
 }
 
 func TestSameUntilEndsBeforeLookupChanges(t *testing.T) {
-	table := New(nil, nil, []Symbol{{Name: "outer", Start: 10, Size: 30}, {Name: "inner", Start: 20, Size: 5}, {Name: "across", Start: 35, Size: 10}})
+	table := symtab.New(nil, nil, []symtab.Symbol{
+		{Name: "outer", Start: 10, Size: 30}, {Name: "inner", Start: 20, Size: 5}, {Name: "across", Start: 35, Size: 10},
+	})
 	for address, want := range map[uint64]uint64{5: 5, 10: 20, 20: 25, 25: 35, 36: 45, 45: 45} {
 		if got := table.SameUntil(address); got != want {
 			t.Errorf("from %d: got %d, want %d", address, got, want)
