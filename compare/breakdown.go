@@ -94,10 +94,10 @@ func (b *Breakdown) Share(side, row int) float64 { return b.pair.sides[side].sha
 // Estimates returns each row's share of a side, and its value in one run as measured.
 func (b *Breakdown) Estimates(side int) (shares, values []Estimate) {
 	s := b.pair.sides[side]
+	shares, values = make([]Estimate, b.Rows), make([]Estimate, b.Rows)
 	for row, share := range s.shareEstimates() {
 		value := s.valueEstimate(row, share, nil, 0)
-		shares = append(shares, Estimate{share.mean, share.variance, share.freedom})
-		values = append(values, Estimate{value.mean, value.variance, value.freedom})
+		shares[row], values[row] = Estimate{share.mean, share.variance, share.freedom}, Estimate{value.mean, value.variance, value.freedom}
 	}
 	return shares, values
 }

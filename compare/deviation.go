@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math"
+	"slices"
 
 	"github.com/proflens/proflens/profile"
 )
@@ -46,10 +47,13 @@ func (s *tally) betweenRuns() scatter {
 func (s *tally) withinRun() scatter {
 	var pairs [profile.MaxBlocks / 2]deviation
 	run := s.runs[0]
+	if !slices.ContainsFunc(run.samples, func(sample *profile.Sample) bool { return sample.Block != 0 }) {
+		return scatter{shares: s.shares}
+	}
 	for i, sample := range run.samples {
 		value := float64(sample.Value) / s.whole * float64(1-sample.Block%2*2)
 		d := &pairs[sample.Block/2%len(pairs)]
-		d.cells = append(d.cells, cell{run.rowOf[i], value})
+		d.cells = append(doubled(d.cells), cell{run.rowOf[i], value})
 		d.along += value
 	}
 	result := scatter{shares: s.shares}
@@ -76,7 +80,7 @@ func (d deviation) merged(rows int) deviation {
 func nonzeroCells(values []float64, scale float64) (cells []cell) {
 	for row, value := range values {
 		if value != 0 {
-			cells = append(cells, cell{int32(row), value * scale})
+			cells = append(doubled(cells), cell{int32(row), value * scale})
 		}
 	}
 	return cells

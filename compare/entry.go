@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/proflens/proflens/internal/binary/symname"
@@ -31,17 +32,25 @@ type entrySet struct {
 	// nameless holds the entries that are functions without a name.
 	nameless map[entry]*profile.NamelessFunction
 	// writers holds the source function of each line, or "" if it has several.
-	writers    map[int32]string
-	numbers    map[entry]int32
+	writers map[int32]string
+	// firsts holds the first entry of each name, which is mostly the only one, and namesakes the others.
+	firsts    map[string]int32
+	namesakes map[entry]int32
+	// identities holds the names that symname.Identity changes, or must leave alone.
 	identities map[string]string
+	// recent spares the lookups for the neighbouring locations of one source function.
+	recent struct {
+		written entry
+		number  int32
+	}
 	// relativeLines is set for a compiler profile, whose lines count from their function's start.
 	relativeLines bool
 }
 
 // newEntrySet takes the names that only seem to have a suffix; see wholeNames.
 func newEntrySet(by Grouping, whole ...string) *entrySet {
-	s := &entrySet{by: by, numbers: map[entry]int32{}, identities: map[string]string{}, writers: map[int32]string{},
-		nameless: map[entry]*profile.NamelessFunction{}}
+	s := &entrySet{by: by, firsts: map[string]int32{}, namesakes: map[entry]int32{}, identities: map[string]string{},
+		writers: map[int32]string{}, nameless: map[entry]*profile.NamelessFunction{}}
 	for _, name := range whole {
 		s.identities[name] = name
 	}
@@ -49,14 +58,28 @@ func newEntrySet(by Grouping, whole ...string) *entrySet {
 }
 
 func (s *entrySet) number(p entry, symbol *profile.Symbol) int32 {
-	n, ok := s.numbers[p]
-	if !ok {
-		n = int32(len(s.entries))
-		s.numbers[p] = n
-		s.entries = append(s.entries, p)
-		s.symbols = append(s.symbols, symbol)
+	n, named := s.firsts[p.name]
+	if named && s.entries[n] == p {
+		return n
 	}
+	if n, known := s.namesakes[p]; known {
+		return n
+	}
+	if n = int32(len(s.entries)); named {
+		s.namesakes[p] = n
+	} else {
+		s.firsts[p.name] = n
+	}
+	s.entries, s.symbols = append(doubled(s.entries), p), append(doubled(s.symbols), symbol)
 	return n
+}
+
+// doubled makes room in a full slice. append would grow a large one by a quarter, and so copy it over and over.
+func doubled[T any](s []T) []T {
+	if len(s) < cap(s) {
+		return s
+	}
+	return slices.Grow(s, len(s))
 }
 
 // leaves returns the entry of each selected sample.
@@ -189,11 +212,15 @@ func (s *entrySet) sourceFunction(p entry, l *profile.Location, frame int) int32
 	} else if symbol != nil {
 		p.name, p.unit = symbol.Name, symbol.Unit
 	}
-	if p.unit == "" {
-		p.unit = symname.LocalSuffix(p.name)
+	if s.recent.written != p || p.name == "" {
+		s.recent.written = p
+		if p.unit == "" {
+			p.unit = symname.LocalSuffix(p.name)
+		}
+		p.name = s.identity(p.name)
+		s.recent.number = s.number(p, symbol)
 	}
-	p.name = s.identity(p.name)
-	n := s.number(p, symbol)
+	n := s.recent.number
 	if s.symbols[n] == nil {
 		s.symbols[n] = symbol
 	}
@@ -203,8 +230,9 @@ func (s *entrySet) sourceFunction(p entry, l *profile.Location, frame int) int32
 func (s *entrySet) identity(name string) string {
 	identity, ok := s.identities[name]
 	if !ok {
-		identity = symname.Identity(name)
-		s.identities[name] = identity
+		if identity = symname.Identity(name); identity != name {
+			s.identities[name] = identity
+		}
 	}
 	return identity
 }

@@ -85,7 +85,7 @@ func sameFunction(a, b profile.Frame) bool { return a.Function == b.Function }
 // inlinedRows appends the rows of the functions that are inlined at a location, each once.
 func (t *table) inlinedRows(rows []int32, side int, l *profile.Location, host int32) []int32 {
 	for i := 0; i < len(l.Frames)-1; i++ {
-		callee, ok := t.numbers[rowKey{name: t.matcher.functionName(side, l.Frames[i].Function)}]
+		callee, ok := t.rowNamed(t.matcher.functionName(side, l.Frames[i].Function))
 		if ok && callee != host && !t.rows[callee].unknown && !slices.Contains(rows, callee) {
 			rows = append(rows, callee)
 		}

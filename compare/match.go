@@ -28,14 +28,30 @@ type matcher struct {
 	// beginnings leads from a name to what a listing may have cut it to.
 	beginnings map[string]string
 	nameless   map[*profile.NamelessFunction]string
-	// manyRoles and manyUnits hold the ambiguous names.
-	manyRoles, manyUnits map[string]bool
+	// uses holds what is known of each name in a key, and keyed each side's entries.
+	uses  map[string]*nameUse
+	keyed [][]keyedEntry
+}
+
+// A nameUse says whether a name is ambiguous.
+type nameUse struct {
+	manyRoles, manyUnits bool
+	// role and unit are the first that were met, on the side with the number before afterSide.
+	role, unit string
+	afterSide  int
+	// afterRow is 1 more than the row whose key is the name alone, or 0.
+	afterRow int32
+}
+
+type keyedEntry struct {
+	rowKey
+	use *nameUse
 }
 
 func newMatcher(by Grouping, sides []*selectedSide, sets []*entrySet) *matcher {
 	m := &matcher{
 		by: by, sets: sets, roles: assignRoles(sides), respell: commonSpelling(sides, sets),
-		folded: map[string]string{}, manyRoles: map[string]bool{}, manyUnits: map[string]bool{}, beginnings: map[string]string{},
+		folded: map[string]string{}, uses: make(map[string]*nameUse, len(sets[0].entries)), beginnings: map[string]string{},
 		nameless: namelessKeys(sets),
 	}
 	m.findCutNames(sides)
@@ -44,6 +60,9 @@ func newMatcher(by Grouping, sides []*selectedSide, sets []*entrySet) *matcher {
 	}
 	for side := range sets {
 		m.findAmbiguities(side)
+	}
+	for _, keyed := range m.keyed {
+		m.shorten(keyed)
 	}
 	return m
 }
@@ -73,19 +92,25 @@ func (m *matcher) functionName(side int, name string) string {
 }
 
 func (m *matcher) findAmbiguities(side int) {
-	first := make(map[string]rowKey, len(m.sets[side].entries))
+	keyed := make([]keyedEntry, len(m.sets[side].entries))
 	for n, p := range m.sets[side].entries {
 		key := m.fullKey(side, p)
-		seen := cmp.Or(first[key.name], key)
-		seen.unit = cmp.Or(seen.unit, key.unit)
-		first[key.name] = seen
-		if key.role != seen.role {
-			m.manyRoles[key.name] = true
+		use := m.uses[key.name]
+		if use == nil {
+			use = &nameUse{}
+			m.uses[key.name] = use
 		}
-		if key.unit != "" && (key.role == seen.role && key.unit != seen.unit || m.hasNamesake(m.sets[side].symbols[n])) {
-			m.manyUnits[key.name] = true
+		if use.afterSide != side+1 {
+			use.role, use.unit, use.afterSide = key.role, "", side+1
 		}
+		use.unit = cmp.Or(use.unit, key.unit)
+		use.manyRoles = use.manyRoles || key.role != use.role
+		if key.unit != "" && (key.role == use.role && key.unit != use.unit || m.hasNamesake(m.sets[side].symbols[n])) {
+			use.manyUnits = true
+		}
+		keyed[n] = keyedEntry{key, use}
 	}
+	m.keyed = append(m.keyed, keyed)
 }
 
 func (m *matcher) hasNamesake(symbol *profile.Symbol) bool {
@@ -108,29 +133,25 @@ func (m *matcher) fullKey(side int, p entry) rowKey {
 	return key
 }
 
-// keys returns the key of each entry of a side.
-func (m *matcher) keys(side int) []rowKey {
-	set := m.sets[side]
-	keys := make([]rowKey, len(set.entries))
+// shorten leaves in the keys of a side only what tells them apart.
+func (m *matcher) shorten(keyed []keyedEntry) {
 	units := map[string][]string{}
-	for n, p := range set.entries {
-		key := m.fullKey(side, p)
-		if !m.manyRoles[key.name] && key.name != "" && m.by != ByAddress {
+	for n := range keyed {
+		key := &keyed[n]
+		if !key.use.manyRoles && key.name != "" && m.by != ByAddress {
 			key.role = ""
 		}
-		if !m.manyUnits[key.name] {
+		if !key.use.manyUnits {
 			key.unit = ""
 		} else if key.unit != "" {
 			units[key.name] = append(units[key.name], key.unit)
 		}
-		keys[n] = key
 	}
-	for n, key := range keys {
+	for n, key := range keyed {
 		if key.unit != "" {
-			keys[n].unit = shortestTail(key.unit, units[key.name])
+			keyed[n].unit = shortestTail(key.unit, units[key.name])
 		}
 	}
-	return keys
 }
 
 // shortestTail cuts a path to the least that tells it from the others, because

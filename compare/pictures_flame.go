@@ -99,12 +99,13 @@ func (c *comparison) flame() *Flame {
 		}
 	}
 	t.match(c.sides, sets)
-	children := map[[2]int32]int32{}
+	children := make(map[[2]int32]int32, len(t.rows))
 	for i, side := range t.sides {
 		flame.grow(children, i, runs[i], side.rowOf)
 	}
+	flame.Labels = make([]Label, len(t.rows))
 	for n := range t.rows {
-		flame.Labels = append(flame.Labels, t.label(n, c.opts))
+		flame.Labels[n] = t.label(n, c.opts)
 	}
 	return flame
 }
@@ -123,7 +124,7 @@ func (f *Flame) grow(children map[[2]int32]int32, side int, runs []*stackRun, ro
 				node = children[key]
 				if node == 0 {
 					node = int32(len(f.Nodes))
-					children[key], f.Nodes = node, append(f.Nodes, FlameNode{Parent: key[0], Label: key[1]})
+					children[key], f.Nodes = node, append(doubled(f.Nodes), FlameNode{Parent: key[0], Label: key[1]})
 				}
 				f.Nodes[node].Shares[side] += share
 				if inlined {

@@ -56,6 +56,9 @@ const fewLines = 8
 
 type rowLines struct {
 	lines []*countedLine
+	// function is that of the row's last sample, in which it was written so.
+	function *linedFunction
+	written  string
 	// bare is each side's share without a line, and lined its share with one.
 	bare, lined [2]float64
 }
@@ -138,7 +141,11 @@ func (c *lineCounter) function(name string) *linedFunction {
 
 func (c *lineCounter) lineAt(number int32, f *profile.Frame) *countedLine {
 	_, file := path.Split(f.File)
-	key, row := lineKey{number, file, c.function(f.Function), f.Line, f.StartLine}, &c.rows[number]
+	row := &c.rows[number]
+	if row.function == nil || row.written != f.Function {
+		row.written, row.function = f.Function, c.function(f.Function)
+	}
+	key := lineKey{number, file, row.function, f.Line, f.StartLine}
 	for _, line := range row.lines[:min(len(row.lines), fewLines)] {
 		if line.lineKey == key {
 			return line

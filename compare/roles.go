@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/internal/stream/pattern"
+	"github.com/proflens/proflens/profile"
 )
 
 const (
@@ -65,10 +66,13 @@ func libraryStem(dso string) (stem string, isLibrary bool) {
 func (s *selectedSide) weightByDSO() map[string]int64 {
 	weights := map[string]int64{}
 	for _, run := range s.runs {
+		byMapping := map[*profile.Mapping]int64{}
 		for _, sample := range run.samples {
-			if m := run.leaf(sample).Mapping; m != nil {
-				weights[m.DSO()] += sample.Value
-			}
+			byMapping[run.leaf(sample).Mapping] += sample.Value
+		}
+		delete(byMapping, nil)
+		for m, weight := range byMapping {
+			weights[m.DSO()] += weight
 		}
 	}
 	return weights

@@ -10,12 +10,13 @@ import (
 
 // A table holds the weight of each row in each run of each side.
 type table struct {
-	by       Grouping
-	rows     []row
-	sides    []*tally
-	matcher  *matcher
-	numbers  map[rowKey]int32
-	hotLines map[int32][]HotLine
+	by      Grouping
+	rows    []row
+	sides   []*tally
+	matcher *matcher
+	// qualified holds 1 more than the row of each key that is more than a name.
+	qualified map[rowKey]int32
+	hotLines  map[int32][]HotLine
 	// whole is the result of wholeNames.
 	whole []string
 }
@@ -73,27 +74,44 @@ func (c *comparison) tabulate(by Grouping) *table {
 
 // match makes the rows from each side's entries.
 func (t *table) match(sides []*selectedSide, sets []*entrySet) {
-	expected := len(sets[0].entries) * 3 / 2
-	t.rows, t.numbers = make([]row, 0, expected), make(map[rowKey]int32, expected)
 	t.matcher = newMatcher(t.by, sides, sets)
+	t.rows, t.qualified = make([]row, 0, len(t.matcher.uses)), map[rowKey]int32{}
 	for i, side := range t.sides {
-		for n, key := range t.matcher.keys(i) {
-			side.rowOf = append(side.rowOf, t.add(key, i, int32(n)))
+		side.rowOf = make([]int32, len(sets[i].entries))
+		for n, key := range t.matcher.keyed[i] {
+			side.rowOf[n] = t.add(key, i, int32(n))
 		}
 	}
 }
 
+// number returns the row of a key, which is len(t.rows) for a new one.
+func (t *table) number(key keyedEntry) int32 {
+	afterNew := int32(len(t.rows) + 1)
+	if key.role == "" && key.unit == "" {
+		key.use.afterRow = cmp.Or(key.use.afterRow, afterNew)
+		return key.use.afterRow - 1
+	}
+	t.qualified[key.rowKey] = cmp.Or(t.qualified[key.rowKey], afterNew)
+	return t.qualified[key.rowKey] - 1
+}
+
+// rowNamed returns the row of a name that is not ambiguous.
+func (t *table) rowNamed(name string) (row int32, found bool) {
+	if use := t.matcher.uses[name]; use != nil {
+		return use.afterRow - 1, use.afterRow > 0
+	}
+	return 0, false
+}
+
 // add joins entry n of a side to the row of its key.
-func (t *table) add(key rowKey, side int, n int32) int32 {
+func (t *table) add(key keyedEntry, side int, n int32) int32 {
 	set := t.matcher.sets[side]
 	p := set.entries[n]
 	if key.name == "" && set.nameless[p] != nil {
 		p.name = ""
 	}
-	number, ok := t.numbers[key]
-	if !ok {
-		number = int32(len(t.rows))
-		t.numbers[key] = number
+	number := t.number(key)
+	if int(number) == len(t.rows) {
 		t.rows = append(t.rows, row{unit: key.unit, role: t.matcher.roles[side].of(p.dso),
 			unknown: p.name == "", sharesName: key.role != ""})
 	}

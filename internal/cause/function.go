@@ -48,19 +48,21 @@ type functions struct {
 type leaf struct {
 	row    int
 	symbol string
-	// frame has no position. It is zero without debug information.
-	frame   profile.Frame
-	inlined bool
+	// function, extension and unit are the innermost frame's. They are empty without debug information.
+	function, extension, unit string
+	inlined                   bool
 }
 
 func gather(b *compare.Breakdown, options Options) *functions {
-	fs := &functions{breakdown: b, rows: make([]function, b.Rows), byName: map[code.Name]int{}, noDemangle: options.NoDemangle}
+	fs := &functions{breakdown: b, rows: make([]function, b.Rows), byName: make(map[code.Name]int, b.Rows),
+		noDemangle: options.NoDemangle}
 	for n := range fs.rows {
 		fs.rows[n] = function{names: [2]map[string]float64{{}, {}}, hosts: map[string]float64{}, into: n}
 	}
 	for side := range 2 {
-		var leaves []leaf
-		shares := map[leaf]float64{}
+		leaves, shares := make([]leaf, 0, b.Rows), make([]float64, 0, b.Rows)
+		// Most rows have one leaf. firsts holds 1 more than its position, and others the positions of the rest.
+		firsts, others := make([]int, b.Rows), map[leaf]int{}
 		b.EachSample(side, func(_ *profile.Profile, l *profile.Location, row int, share float64) {
 			fs.rows[row].kernel = l.Mapping != nil && l.Mapping.Kernel
 			fs.rows[row].shares[side] += share
@@ -69,15 +71,21 @@ func gather(b *compare.Breakdown, options Options) *functions {
 			}
 			key := leaf{row: row, symbol: l.Symbol.Name, inlined: b.By == compare.ByInline && len(l.Frames) > 1}
 			if key.inlined || len(l.Frames) == 1 {
-				key.frame = profile.Frame{Function: l.Frames[0].Function, File: path.Ext(l.Frames[0].File), Unit: l.Frames[0].Unit}
+				key.function, key.extension, key.unit = l.Frames[0].Function, path.Ext(l.Frames[0].File), l.Frames[0].Unit
 			}
-			if _, seen := shares[key]; !seen {
-				leaves = append(leaves, key)
+			firsts[row] = cmp.Or(firsts[row], len(leaves)+1)
+			n := firsts[row] - 1
+			if n < len(leaves) && leaves[n] != key {
+				n = cmp.Or(others[key], len(leaves))
+				others[key] = n
 			}
-			shares[key] += share
+			if n == len(leaves) {
+				leaves, shares = append(leaves, key), append(shares, 0)
+			}
+			shares[n] += share
 		})
-		for _, l := range leaves {
-			fs.add(side, l, shares[l])
+		for n, l := range leaves {
+			fs.add(side, l, shares[n])
 		}
 	}
 	return fs
@@ -85,21 +93,21 @@ func gather(b *compare.Breakdown, options Options) *functions {
 
 func (fs *functions) add(side int, l leaf, share float64) {
 	f, symbol := &fs.rows[l.row], l.symbol
-	if l.frame.File != ".go" {
+	if l.extension != ".go" {
 		symbol = inProfile(symbol)
 	}
-	l.frame.Function = cmp.Or(l.frame.Function, l.symbol)
-	fs.byName[code.NameOf(&l.frame)] = l.row
+	l.function = cmp.Or(l.function, l.symbol)
+	fs.byName[code.NameOf(&profile.Frame{Function: l.function, File: l.extension, Unit: l.unit})] = l.row
 	switch {
 	case !l.inlined:
 		f.names[side][symbol] += share
 		f.outOfLine[side] += share
-	case symname.Mangled(symbol) && !symname.Mangled(l.frame.Function):
+	case symname.Mangled(symbol) && !symname.Mangled(l.function):
 		f.plain = true
-		f.names[side][l.frame.Function] += 0 // any other spelling is better
+		f.names[side][l.function] += 0 // any other spelling is better
 		f.hosts[symbol] += share
 	default:
-		f.names[side][l.frame.Function] += share
+		f.names[side][l.function] += share
 		f.hosts[symbol] += share
 	}
 }

@@ -48,7 +48,8 @@ func Read(r io.Reader, options profile.ReadOptions) (*profile.Profile, error) {
 	if len(columns) == 0 {
 		return nil, errors.New(strings.Join(p.Warnings, "; "))
 	}
-	addSamples(p, source, columns, addLocations(p, source), options.LeafOnly)
+	addLocations(p, source)
+	addSamples(p, source, columns, options.LeafOnly)
 	return p, nil
 }
 
@@ -99,7 +100,8 @@ func countColumn(source *pprof.Profile, name string) int {
 	})
 }
 
-func addLocations(p *profile.Profile, source *pprof.Profile) map[*pprof.Location]int32 {
+// addLocations sets the ID of each of the source's to its index in p.
+func addLocations(p *profile.Profile, source *pprof.Profile) {
 	mappings := map[*pprof.Mapping]*profile.Mapping{}
 	for _, m := range source.Mapping {
 		mapping := &profile.Mapping{
@@ -112,10 +114,9 @@ func addLocations(p *profile.Profile, source *pprof.Profile) map[*pprof.Location
 		p.Mappings = append(p.Mappings, mapping)
 	}
 	symbols := make(map[string]*profile.Symbol, len(source.Function))
-	index := make(map[*pprof.Location]int32, len(source.Location))
 	p.Locations = make([]profile.Location, len(source.Location))
 	for i, l := range source.Location {
-		index[l] = int32(i)
+		l.ID = uint64(i)
 		// Writers move a caller's address into the call, so none is a return address.
 		location := profile.Location{Mapping: mappings[l.Mapping], Address: l.Address, Frames: framesOf(l)}
 		if len(location.Frames) > 0 {
@@ -127,7 +128,6 @@ func addLocations(p *profile.Profile, source *pprof.Profile) map[*pprof.Location
 		}
 		p.Locations[i] = location
 	}
-	return index
 }
 
 func framesOf(location *pprof.Location) []profile.Frame {
@@ -143,7 +143,7 @@ func framesOf(location *pprof.Location) []profile.Frame {
 	return frames
 }
 
-func addSamples(p *profile.Profile, source *pprof.Profile, columns []column, index map[*pprof.Location]int32, leafOnly bool) {
+func addSamples(p *profile.Profile, source *pprof.Profile, columns []column, leafOnly bool) {
 	tasks := map[profile.Task]*profile.Task{{}: nil}
 	var nowhere []int32
 	p.Samples = slices.Grow(p.Samples, len(source.Sample)*min(len(columns), 2))
@@ -154,7 +154,7 @@ func addSamples(p *profile.Profile, source *pprof.Profile, columns []column, ind
 		}
 		stack := make([]int32, len(locations))
 		for i, location := range locations {
-			stack[i] = index[location]
+			stack[i] = int32(location.ID)
 		}
 		if len(stack) == 0 {
 			if nowhere == nil {

@@ -27,9 +27,8 @@ func isWordByte(c byte) bool {
 
 // bracketEnds holds, at each bracket that opens and is closed, the position after
 // its partner. Elsewhere it holds 0, as at the signs of operators and expressions.
-func bracketEnds(name string) []int {
-	ends := make([]int, len(name))
-	var open []int
+func bracketEnds(name string) []int32 {
+	ends, open := make([]int32, len(name)), make([]int, 0, 16)
 	afterOperator := 0
 	for i := 0; i < len(name); i++ {
 		switch c := name[i]; c {
@@ -46,14 +45,14 @@ func bracketEnds(name string) []int {
 		case '>':
 			isSign := strings.HasSuffix(name[:i], "-") || strings.HasPrefix(name[i:], ">=")
 			if last := len(open) - 1; last >= 0 && name[open[last]] == '<' && !isSign {
-				ends[open[last]], open = i+1, open[:last]
+				ends[open[last]], open = int32(i+1), open[:last]
 			}
 		case ')', ']', '}':
 			for len(open) > 0 && name[open[len(open)-1]] == '<' {
 				open = open[:len(open)-1]
 			}
 			if last := len(open) - 1; last >= 0 && name[open[last]] == "([{"[strings.IndexByte(")]}", c)] {
-				ends[open[last]], open = i+1, open[:last]
+				ends[open[last]], open = int32(i+1), open[:last]
 			}
 		}
 	}
@@ -67,7 +66,7 @@ func splitOutside(text, separator string) (parts []string) {
 		if strings.HasPrefix(text[i:], separator) {
 			parts, start = append(parts, text[start:i]), i+len(separator)
 		}
-		i = max(i+1, start, ends[i], i+operatorLength(text, i))
+		i = max(i+1, start, int(ends[i]), i+operatorLength(text, i))
 	}
 	return append(parts, text[start:])
 }

@@ -95,14 +95,14 @@ func lastWordStart(text string) int {
 // A parser divides a name or a type, but not the lists in it, which are divided when they are shown.
 type parser struct {
 	text   string
-	ends   []int
+	ends   []int32
 	pieces []piece
 	// done is where the pieces end, and afterOperator where the last operator's sign does.
 	done, afterOperator int
 }
 
 func parse(text string) []piece {
-	p := parser{text: text, ends: bracketEnds(text), afterOperator: -1}
+	p := parser{text: text, ends: bracketEnds(text), afterOperator: -1, pieces: make([]piece, 0, 8)}
 	for i := 0; i < len(text); {
 		i = max(i+1, p.step(i), p.done)
 	}
@@ -139,7 +139,7 @@ func (p *parser) step(i int) int {
 		}
 	}
 	if p.ends[i] > 0 && p.done <= i {
-		p.bracket(i, p.ends[i])
+		p.bracket(i, int(p.ends[i]))
 	}
 	return 0
 }

@@ -13,11 +13,11 @@ import (
 type Cell struct {
 	Text string
 	// Full, unless it is empty, is Text with its names in full. CSV holds it.
-	Full    string
-	Numeric bool
+	Full string
 	// Value is NaN for a number that was not measured.
-	Value float64
-	Tone  Tone
+	Value   float64
+	Numeric bool
+	Tone    Tone
 	// Ditto marks a leading cell that repeats the one above. Text and Markdown leave it blank.
 	Ditto bool
 }

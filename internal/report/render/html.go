@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/report/render/page"
@@ -24,7 +26,9 @@ type htmlWriter struct {
 	contents []Link
 	// counts numbers the parts of each kind.
 	counts map[string]int
-	err    error
+	// parts precede what the Builder holds. Some are filled in by encoding.
+	parts    []*string
+	encoding errgroup.Group
 }
 
 // topLevel is that of the headings under the title.
@@ -38,11 +42,12 @@ func writeHTML(w io.Writer, doc Document, warnings diagnostic.List) error {
 	out.warnings(warnings)
 	out.blocks(blocks[answer:], topLevel)
 	out.hiddenData("names", out.mentions.data())
-	if out.err != nil {
-		return out.err
+	main, err := out.finish()
+	if err != nil {
+		return err
 	}
 	title := htmlText(cmp.Or(strings.TrimSpace(doc.Title), "proflens"))
-	return page.Write(w, page.Parts{Title: title, Contents: out.contentsBar(), Main: out.String()})
+	return page.Write(w, page.Parts{Title: title, Contents: out.contentsBar(), Main: main})
 }
 
 // hasHeading is false for the blocks with which a page gives its answer.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -39,20 +40,34 @@ func (n Numbers) MarshalJSON() ([]byte, error) {
 // report small enough to attach.
 const mostPlainData = 256 << 10
 
-// data embeds a value for the script. json.Marshal escapes '<', so no name can
-// end the element or open a comment in it.
+// data embeds a value for the script. It is encoded on another core, while the page goes on.
 func (w *htmlWriter) data(value any) {
+	script := new(string)
+	w.parts = append(w.parts, new(w.String()), script)
+	w.Reset()
+	w.encoding.Go(func() (err error) {
+		*script, err = scriptOf(value)
+		return err
+	})
+}
+
+// finish returns all that was written.
+func (w *htmlWriter) finish() (string, error) {
+	err := w.encoding.Wait()
+	return strings.Join(append(each(w.parts, func(part *string) string { return *part }), w.String()), ""), err
+}
+
+// scriptOf relies on json.Marshal to escape '<', so that no name can end the element or open a comment in it.
+func scriptOf(value any) (string, error) {
 	encoded, err := json.Marshal(value)
 	if len(encoded) <= mostPlainData {
-		w.err = errors.Join(w.err, err)
-		fmt.Fprintf(w, "<script type=\"application/json\">%s</script>\n", encoded)
-		return
+		return fmt.Sprintf("<script type=\"application/json\">%s</script>\n", encoded), err
 	}
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
 	_, err = zipper.Write(encoded)
-	w.err = errors.Join(w.err, err, zipper.Close())
-	fmt.Fprintf(w, "<script type=\"application/gzip\">%s</script>\n", base64.StdEncoding.EncodeToString(packed.Bytes()))
+	err = errors.Join(err, zipper.Close())
+	return fmt.Sprintf("<script type=\"application/gzip\">%s</script>\n", base64.StdEncoding.EncodeToString(packed.Bytes())), err
 }
 
 // hiddenData embeds what the script needs, but does not draw where it stands.

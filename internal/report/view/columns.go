@@ -20,7 +20,7 @@ type columns[Row any] struct {
 }
 
 func newColumns[Row any](rows []Row) columns[Row] {
-	const usualColumns = 6
+	const usualColumns = 8
 	table := &render.Table{Rows: make([][]render.Cell, len(rows))}
 	for i := range rows {
 		table.Rows[i] = make([]render.Cell, 0, usualColumns)

@@ -19,7 +19,7 @@ func lineColumns(sides ...string) []string {
 
 // lineDetail lists the hot lines of the named function.
 func lineDetail(name string, lines []compare.HotLine) render.Detail {
-	var detail render.Detail
+	detail := render.Detail{Rows: make([][]render.Cell, 0, len(lines))}
 	for _, line := range lines {
 		row := make([]render.Cell, 0, len(line.Shares)+3)
 		for _, share := range line.Shares {
