@@ -14,7 +14,9 @@ import (
 // An instrumented profile counts how often some edges ran. A function's share of those
 // counts is not its share of time, so against anything else only a count of 0 is evidence.
 
-func (s *selectedSide) counters() *instrumented.Profile { return s.runs[0].Counters }
+func (s *selection) counters() *instrumented.Profile { return instrumented.Unseal(s.Counters) }
+
+func (s *selectedSide) counters() *instrumented.Profile { return s.runs[0].counters() }
 
 // countsAgainstTime reports whether just one side is instrumented.
 func (p pair) countsAgainstTime() bool {
@@ -28,7 +30,7 @@ func (p pair) countedUnlike() bool {
 
 func countedAlike(a, b *selection) bool {
 	return a.Counters != nil && b.Counters != nil && a.event.Name == b.event.Name &&
-		(a.Counters.Flags^b.Counters.Flags)&instrumented.Placement == 0
+		(a.counters().Flags^b.counters().Flags)&instrumented.Placement == 0
 }
 
 const countedUnlikeReason = "The two builds were instrumented in different ways, so their shares differ even for one workload. " +
@@ -64,7 +66,7 @@ func (p pair) neverRan() (share float64) {
 		if run.Counters == nil {
 			return 0
 		}
-		for _, f := range run.Counters.Functions {
+		for _, f := range run.counters().Functions {
 			name, _ := f.Symbol()
 			name = symname.Identity(name)
 			ran[name] = ran[name] || f.Weight() > 0 || f.Marked()
@@ -103,7 +105,7 @@ func (t *table) allCounted() bool {
 	return !slices.ContainsFunc(t.sides, func(side *tally) bool {
 		return slices.ContainsFunc(side.runs, func(run runTally) bool {
 			return !countedAlike(run.selection, first.selection) ||
-				run.Counters.Kind == instrumented.Arcs && run.Counters.Version != first.Counters.Version
+				run.counters().Kind == instrumented.Arcs && run.counters().Version != first.counters().Version
 		})
 	})
 }
@@ -113,7 +115,7 @@ func (t *table) otherFlows() map[string]bool {
 	changed := map[string]bool{}
 	for _, side := range t.sides {
 		for _, run := range side.runs {
-			for _, f := range instrumented.OtherFlow(run.Counters, t.sides[0].counters()) {
+			for _, f := range instrumented.OtherFlow(run.counters(), t.sides[0].counters()) {
 				name, _ := f.Symbol()
 				changed[symname.Identity(name)], changed[f.Label()] = true, true
 			}

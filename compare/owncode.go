@@ -69,8 +69,8 @@ type fileWeight struct {
 func (c *comparison) fileWeights() (files map[string]*fileWeight, haveCompilerProfile bool) {
 	profiled := map[string]bool{}
 	for _, run := range c.runs() {
-		for i := 0; run.Counters != nil && i < len(run.Counters.Functions); i++ {
-			name, _ := run.Counters.Functions[i].Symbol()
+		for i := 0; run.Counters != nil && i < len(run.counters().Functions); i++ {
+			name, _ := run.counters().Functions[i].Symbol()
 			profiled[symname.Identity(name)] = true
 		}
 		if run.Feedback != nil && !run.Feedback.HashedNames {

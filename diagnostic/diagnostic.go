@@ -23,6 +23,8 @@ type Diagnostic struct {
 	// Subject is the file, side or function that it is about, if there is one.
 	Subject string `json:"subject,omitempty"`
 	Message string `json:"message"`
+	// Owner is the side or the file with which Message starts, before a colon, where that is not the Subject.
+	Owner string `json:"-"`
 	// Share is the part of the profile that is concerned, to a thousandth, if the message gives it. Otherwise it is 0.
 	Share float64 `json:"-"`
 }

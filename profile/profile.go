@@ -54,8 +54,8 @@ type Profile struct {
 
 	// Feedback is the compiler profile that Samples was flattened from, if any.
 	Feedback *Feedback
-	// Counters is the instrumented profile that Samples was flattened from, if any.
-	Counters *instrumented.Profile
+	// Counters is the instrumented profile that Samples was flattened from, if any. It is opaque.
+	Counters *instrumented.Sealed
 
 	// Warnings are what a user should know before trusting the samples.
 	// Diagnostics are the same, with their codes. [Profile.Warn] adds to both.

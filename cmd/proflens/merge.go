@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proflens/proflens/internal/command/convert"
-	"github.com/proflens/proflens/internal/instrumented/gcda"
+	"github.com/proflens/proflens/internal/instrumented/countfile"
 	"github.com/proflens/proflens/internal/report/progress"
 	"github.com/proflens/proflens/internal/report/render"
 	"github.com/proflens/proflens/internal/report/view"
@@ -79,7 +79,7 @@ Ranges files (convert --to ranges) of one build are added up as they are.`,
 		}
 		save := atomicfile.Write
 		if result.format == merge.GCDA {
-			save = gcda.Save
+			save = countfile.Save
 		}
 		if path == "-" || path == "/dev/stdout" {
 			err = result.write(cmd.OutOrStdout())

@@ -52,17 +52,23 @@ func applyFigures(binaries *findings, paths [2]string, column Metric) (*findings
 }
 
 func readFigures(paths [2]string, column string) (tables [2]*figures.Table, err error) {
+	var file *figures.File
 	for side, path := range paths {
+		if file == nil || path != paths[base] {
+			if file, err = figures.Open(path); err != nil {
+				return tables, err
+			}
+		}
 		wanted := column
 		if paths[base] == paths[test] && column == "" {
-			if tables[side], err = figures.Read(path, sideNames[side]); err == nil {
+			if tables[side], err = file.Table(sideNames[side]); err == nil {
 				tables[side].Column = ""
 				continue
 			}
 		} else if side == test && column == "" && tables[base].Chosen {
 			wanted = tables[base].Column
 		}
-		if tables[side], err = figures.Read(path, wanted); err != nil {
+		if tables[side], err = file.Table(wanted); err != nil {
 			return tables, err
 		}
 	}

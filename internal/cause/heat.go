@@ -8,6 +8,7 @@ import (
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 )
@@ -48,7 +49,7 @@ func newScale(build Build, fs *functions) (s scale, diagnostics diagnostic.List)
 	case !p.Has(profile.CompilerInput):
 		return s, diagnostic.List{warn.CausesNotCompilerInput.New(warn.Subject(build.Side.Name), p.Format)}
 	case p.Counters != nil:
-		s = scale{counters: newCounterScale(p.Counters)}
+		s = scale{counters: newCounterScale(instrumented.Unseal(p.Counters))}
 	case p.Has(profile.BOLTNames):
 		// BOLT optimizes every function that has a profile.
 		s = scale{heats: heats(countsBySymbol(p), 1, 0), bySymbol: true}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile"
 	"github.com/proflens/proflens/profile/load"
@@ -93,7 +94,7 @@ func TestAnotherProgramsProfileIsPointedOut(t *testing.T) {
 }
 
 func TestCodeThatWasInlinedBeforeItWasCounted(t *testing.T) {
-	scale := newCounterScale(parse(t, strings.ReplaceAll(counters, " ", "\n")).Counters)
+	scale := newCounterScale(instrumented.Unseal(parse(t, strings.ReplaceAll(counters, " ", "\n")).Counters))
 	for _, c := range []struct {
 		name, host string
 		want       Heat

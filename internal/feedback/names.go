@@ -1,8 +1,6 @@
 package feedback
 
 import (
-	"crypto/md5"
-	"encoding/binary"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,10 +10,7 @@ import (
 )
 
 // HashName returns a name as a profile with HashedNames holds it.
-func HashName(name string) string {
-	sum := md5.Sum([]byte(name))
-	return strconv.FormatUint(binary.LittleEndian.Uint64(sum[:]), 10)
-}
+func HashName(name string) string { return strconv.FormatUint(symname.GUID(name), 10) }
 
 // HashNames replaces each name by its hash, unless that has been done.
 func HashNames(f *profile.Feedback) {

@@ -7,9 +7,11 @@
 package warn
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/stream/words"
@@ -66,9 +68,20 @@ func About(subject string, diagnostics ...diagnostic.Diagnostic) diagnostic.List
 		list[i].Message = subject + ": " + list[i].Message
 		if list[i].Subject == "" {
 			list[i].Subject = subject
+		} else if list[i].Subject != subject || list[i].Owner != "" {
+			list[i].Owner = subject
 		}
 	}
 	return list
+}
+
+// Whose parts a message into the side or the file with which it starts, if any, and the rest.
+func Whose(d diagnostic.Diagnostic) (owner, rest string) {
+	owner = cmp.Or(d.Owner, d.Subject)
+	if rest, owned := strings.CutPrefix(d.Message, owner+": "); owned {
+		return owner, rest
+	}
+	return "", d.Message
 }
 
 // Other stands for a sentence that came without a code: from a caller's own

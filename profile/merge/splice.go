@@ -75,6 +75,8 @@ type Splicer struct {
 	pair pair
 	// otherNames holds what else a record may be called.
 	otherNames map[string][]string
+	// unnamed is set if some records are known only by a number.
+	unnamed bool
 }
 
 // NewSplicer reads a profile, and the one whose records it is to take.
@@ -103,7 +105,7 @@ func NewSplicer(base, from Input) (*Splicer, error) {
 	if counters, ok := s.pair.(*counterPair); ok {
 		s.Scale, s.Diagnostics = counters.explain(base.Path, from.Path, s.Scale)
 		s.Diagnostics.Add(warn.About(from.Path, other.diagnostics...)...)
-		s.otherNames = counters.otherNames
+		s.otherNames, s.unnamed = counters.otherNames, len(counters.base.Unnamed()) > 0
 	}
 	if wanted := theirs.total() * s.Scale * max(unit.total(), 1) / max(ours.total(), 1); scaled.total() > 1.05*wanted {
 		s.Diagnostics.Add(warn.SpliceRounded.New(warn.Subject(from.Path), base.Path))

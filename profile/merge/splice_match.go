@@ -60,7 +60,7 @@ func (s *Splicer) match(pattern string, index map[string]int) (found []int, err 
 			found = append(found, i)
 		}
 	}
-	if counters, ok := s.pair.(*counterPair); ok && len(found) == 0 && len(counters.base.Unnamed()) > 0 {
+	if len(found) == 0 && s.unnamed {
 		return nil, errors.New("no function is known by such a name, and a .gcda file holds no names; " +
 			"give the instrumented program with --binary, or a label that proflens top lists")
 	}

@@ -4,13 +4,12 @@ package pseudoprobe
 
 import (
 	"cmp"
-	"crypto/md5"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"sort"
 
 	"github.com/proflens/proflens/internal/binary/leb"
+	"github.com/proflens/proflens/internal/binary/symname"
 )
 
 // The names of the sections.
@@ -42,12 +41,6 @@ type Probe struct {
 
 // Entry is the index of a function's first block.
 const Entry = 1
-
-// GUID is the number by which the sections know a name.
-func GUID(name string) uint64 {
-	sum := md5.Sum([]byte(name))
-	return binary.LittleEndian.Uint64(sum[:])
-}
 
 // ReadDescriptors returns them by GUID.
 func ReadDescriptors(section []byte) (map[uint64]Descriptor, error) {
@@ -102,7 +95,7 @@ func Read(section []byte) (*Table, error) {
 // Of returns the probes of a symbol, as a list for each tree of inlined calls. The sections know a
 // symbol only by its name, so there is also a list for each namesake, in the order of linking.
 func (t *Table) Of(symbol string, start, size uint64) (trees [][]Probe) {
-	for _, record := range t.records[GUID(symbol)] {
+	for _, record := range t.records[symname.GUID(symbol)] {
 		d := decoder{Reader: leb.Reader{Data: record}, keep: true, address: start}
 		if d.body(nil, 0, 0); len(d.probes) > 0 {
 			trees = append(trees, d.probes)

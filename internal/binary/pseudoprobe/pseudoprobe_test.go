@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"github.com/proflens/proflens/internal/binary/pseudoprobe"
+	"github.com/proflens/proflens/internal/binary/symname"
 )
 
 func word(n uint64) []byte { return binary.LittleEndian.AppendUint64(nil, n) }
 
-func guid(name string) []byte { return word(pseudoprobe.GUID(name)) }
+func guid(name string) []byte { return word(symname.GUID(name)) }
 
 var (
 	// The cold part of f: a sentinel, a call at +9 with a discriminator, and a copy of g at probe 4 whose entry is at +2.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/proflens/proflens/internal/command/compile"
 	"github.com/proflens/proflens/internal/instrumented/countfile"
-	"github.com/proflens/proflens/internal/instrumented/gcda"
 	"github.com/proflens/proflens/internal/stream/atomicfile"
 	"github.com/proflens/proflens/profile/merge"
 )
@@ -50,13 +49,13 @@ func (f folder) store(write func(io.Writer) error) (string, error) {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content.Bytes()) {
 		return path, nil
 	}
-	return path, gcda.Save(path, func(w io.Writer) error {
+	return path, countfile.Save(path, func(w io.Writer) error {
 		_, err := content.WriteTo(w)
 		return err
 	})
 }
 
-// copyOf gives a directory as the stream that gcda.Save takes.
+// copyOf gives a directory as the stream that countfile.Save takes.
 func copyOf(path string) func(io.Writer) error {
 	return func(w io.Writer) error {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {

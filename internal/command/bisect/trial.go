@@ -10,7 +10,7 @@ import (
 
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/command/bisect/search"
-	"github.com/proflens/proflens/internal/instrumented/gcda"
+	"github.com/proflens/proflens/internal/instrumented/countfile"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/profile/merge"
@@ -180,7 +180,7 @@ func (s *session) finish() error {
 	}
 	trial := r.Repaired.Path
 	r.Repaired.Path = path
-	return gcda.Save(path, copyOf(trial))
+	return countfile.Save(path, copyOf(trial))
 }
 
 func sameFile(a, b string) bool {

@@ -10,6 +10,8 @@ import (
 	"github.com/proflens/proflens/internal/instrumented/gcda"
 )
 
+const llvmSuffix, gccSuffix = ".profdata", ".gcda"
+
 // converting keeps one build from replacing what another has begun to read.
 var converting sync.Mutex
 
@@ -21,25 +23,27 @@ func Readable(path, dir string) (string, error) {
 	}
 	converting.Lock()
 	defer converting.Unlock()
-	f, err := countfile.Open(path)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
 	contents, err := Contents(path)
 	if err != nil {
 		return "", err
 	}
 	readable := filepath.Join(dir, contents+"-converted")
-	if f.Format != gcda.Format {
-		readable += ".profdata"
-	} else if !f.IsDirectory() {
-		readable += ".gcda"
+	for _, earlier := range []string{readable, readable + llvmSuffix, readable + gccSuffix} {
+		if _, err := os.Stat(earlier); err == nil {
+			return earlier, nil
+		}
 	}
-	if _, err := os.Stat(readable); err == nil {
-		return readable, nil
+	f, err := countfile.Open(path)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	if f.Format != gcda.Format {
+		readable += llvmSuffix
+	} else if !f.IsDirectory() {
+		readable += gccSuffix
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
-	return readable, gcda.Save(readable, f.Write)
+	return readable, countfile.Save(readable, f.Write)
 }

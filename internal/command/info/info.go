@@ -10,6 +10,7 @@ import (
 	"github.com/proflens/proflens/compare"
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/feedback"
+	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
 	"github.com/proflens/proflens/lbr"
@@ -85,7 +86,7 @@ func Describe(p *profile.Profile, filter compare.Filter) (*Result, error) {
 	}
 	r := &Result{Format: p.Format, BranchEntries: p.BranchEntries, Lost: p.Lost, Throttled: p.Throttled, Host: Host(p.Host),
 		Command: append([]string{}, p.Command...), Compiler: describeFeedback(p.Feedback), Diagnostics: warn.Of(p.Warnings, p.Diagnostics)}
-	r.Instrumented = describeCounters(p.Counters)
+	r.Instrumented = describeCounters(instrumented.Unseal(p.Counters))
 	if p.BranchSource != "" {
 		r.BranchSource = &p.BranchSource
 	}

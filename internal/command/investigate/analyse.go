@@ -28,6 +28,17 @@ type cell struct {
 
 func (c cell) String() string { return c.build + " on " + c.workload }
 
+// SideTitles words the names of the sides, since a build is often named after a workload.
+func (r *Result) SideTitles() map[string]string {
+	titles := map[string]string{}
+	for _, build := range r.Builds {
+		for _, workload := range r.Workloads {
+			titles[cell{build.Name, workload.Name}.String()] = the(build.Name) + " on the " + workload.Name + " workload"
+		}
+	}
+	return titles
+}
+
 func (v *investigation) analyse(ctx context.Context) {
 	v.result = &Result{
 		Builds: append([]Build{}, v.plan.Builds...), Workloads: append([]Workload{}, v.plan.Workloads...),

@@ -34,9 +34,15 @@ func (v *investigation) conclude() {
 	r.Conclusion = sentences(r.Findings.List()...)
 }
 
+// SaysCause reports whether the conclusion has Cause. It does not where bisection proved more.
+func (f Findings) SaysCause() bool { return f.Cause != "" && !f.causeIsProven }
+
+// SaysInlining reports whether the conclusion has Inlining.
+func (f Findings) SaysInlining() bool { return f.Inlining != "" && f.inliningIsNews }
+
 // List returns the findings that say something, in the order in which they are read.
 func (f Findings) List() []string {
-	cause, inlining := either(f.causeIsProven, "", f.Cause), either(f.inliningIsNews, f.Inlining, "")
+	cause, inlining := either(f.SaysCause(), f.Cause, ""), either(f.SaysInlining(), f.Inlining, "")
 	list := []string{f.Gap, cause, inlining, f.Repair, f.Overfit, f.Symbols, f.Next}
 	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
 }

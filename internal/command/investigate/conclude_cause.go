@@ -150,5 +150,6 @@ func (r *Result) inliningFinding() (finding string, isNews bool) {
 	if c == nil || c.Function == f.Causes[0].Function || r.first(judge.OtherJob) != nil {
 		return inliningSentence(f), false
 	}
-	return inliningSentence(f), !strings.Contains(r.Findings.Cause, where(f, *c, true)+".") || f.Causes[0].Kind != judge.Spread
+	isLargestPart := f.Causes[0].Kind == judge.Spread && len(f.Causes) > 1 && c.Function == f.Causes[1].Function
+	return inliningSentence(f), !isLargestPart
 }

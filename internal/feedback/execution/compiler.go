@@ -38,7 +38,9 @@ var gccProducer = pattern.Lazy(`^GNU [A-Z][^ ]* (\d+)\.`)
 
 // GCCRelease returns the major version of the GCC that compiled most of what ran, or 0 if another compiler did.
 // The debug information knows best, since .comment also names the compilers of the start-up files and libraries.
-func (e *Execution) GCCRelease() (release int) {
+func (e *Execution) GCCRelease() int { return e.gccRelease.Get(e.findGCCRelease) }
+
+func (e *Execution) findGCCRelease() (release int) {
 	data, weights := e.Binary.DWARF(), map[string]uint64{}
 	for _, f := range e.Functions {
 		if data == nil {

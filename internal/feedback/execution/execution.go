@@ -10,6 +10,7 @@ import (
 
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/elffile"
+	"github.com/proflens/proflens/internal/binary/lazy"
 	"github.com/proflens/proflens/internal/binary/module"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/binary/x86"
@@ -34,6 +35,7 @@ type Execution struct {
 	// The Selection was made from these.
 	recorded     *counting.Counts
 	attributions []counting.Attribution
+	gccRelease   lazy.Value[int]
 }
 
 // An Instruction is one of a function's. Its Function is nil outside the binary's functions.

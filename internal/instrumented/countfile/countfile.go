@@ -55,7 +55,7 @@ func Open(path string) (File, error) {
 	return Read(content, head)
 }
 
-// Write writes the form that the compiler reads; see [gcda.Save].
+// Write writes the form that the compiler reads; see [Save].
 func (f File) Write(w io.Writer) error {
 	if f.Kind == instrumented.Arcs {
 		return gcda.Write(w, f.Profile)

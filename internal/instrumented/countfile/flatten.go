@@ -21,7 +21,7 @@ const afterInliningEvent = "cs-edge-counts"
 // Flatten returns a profile with a sample for each counter above 0. Its frame
 // has no line, and the counter's number as its Discriminator.
 func (f File) Flatten() *profile.Profile {
-	p := &profile.Profile{Format: f.Format, Counters: f.Profile}
+	p := &profile.Profile{Format: f.Format, Counters: instrumented.Seal(f.Profile)}
 	p.Warn(f.Diagnostics...)
 	shift := 0
 	if _, exponent := math.Frexp(f.Total()); exponent > 62 {
@@ -95,7 +95,7 @@ func locate(f *instrumented.Function, namesakes map[string]bool) (profile.Locati
 // ShareNames gives GCC's profiles the names that the others have, so that they can be compared.
 func ShareNames(profiles []*profile.Profile) {
 	lacking := slices.DeleteFunc(slices.Clone(profiles), func(p *profile.Profile) bool {
-		return p.Counters == nil || len(p.Counters.Unnamed()) == 0
+		return p.Counters == nil || len(instrumented.Unseal(p.Counters).Unnamed()) == 0
 	})
 	if len(lacking) == 0 {
 		return
@@ -103,7 +103,7 @@ func ShareNames(profiles []*profile.Profile) {
 	names := instrumented.Namings{}
 	for _, p := range profiles {
 		if p.Counters != nil {
-			names.AddProfile(p.Counters)
+			names.AddProfile(instrumented.Unseal(p.Counters))
 			continue
 		}
 		seen := map[*profile.Symbol]bool{nil: true}
@@ -115,8 +115,8 @@ func ShareNames(profiles []*profile.Profile) {
 		}
 	}
 	for _, p := range lacking {
-		if names.Apply(p.Counters) {
-			*p = *File{p.Counters, warn.CountersUnnamed.Without(p.Diagnostics)}.Flatten()
+		if names.Apply(instrumented.Unseal(p.Counters)) {
+			*p = *File{instrumented.Unseal(p.Counters), warn.CountersUnnamed.Without(p.Diagnostics)}.Flatten()
 		}
 	}
 }

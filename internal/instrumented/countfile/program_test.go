@@ -10,7 +10,6 @@ import (
 
 	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/instrumented/countfile"
-	"github.com/proflens/proflens/internal/instrumented/gcda"
 	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/profile/merge"
 )
@@ -72,7 +71,7 @@ func mergeInto(t *testing.T, path string, options merge.Options, paths ...string
 	}
 	result, err := merge.Merge(inputs, options)
 	if err == nil {
-		err = gcda.Save(path, result.Write)
+		err = countfile.Save(path, result.Write)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -61,7 +61,7 @@ func readFile(name string) ([]byte, error) {
 func Detect(head []byte) bool {
 	has, bigEndian := hasMagic(head, dataMagic)
 	if !has {
-		return isArchive(head)
+		return IsArchive(head)
 	}
 	// An AutoFDO profile has the same magic number, and then a small version, or "407*" without a stamp.
 	c := instrumented.NewCursor(head).From(4)
@@ -70,7 +70,8 @@ func Detect(head []byte) bool {
 	return major >= oldestRelease || major > 0 && c.Number(4) != 0
 }
 
-func isArchive(head []byte) bool {
+// IsArchive reports whether head starts what [Write] makes of a directory.
+func IsArchive(head []byte) bool {
 	for archive := tar.NewReader(bytes.NewReader(head)); ; {
 		header, err := archive.Next()
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -116,10 +115,10 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestSaveReplacesOnlyAnEarlierProfile(t *testing.T) {
+func TestUnpackReplacesOnlyAnEarlierProfile(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "profile")
 	save := func(paths ...string) error {
-		return Save(dir, func(w io.Writer) error { return Write(w, random(2, paths...)) })
+		return Unpack(dir, written(t, random(2, paths...)))
 	}
 	for _, paths := range [][]string{{"old.gcda"}, {"a.gcda", "lib/b.gcda"}} {
 		err := save(paths...)

@@ -3,6 +3,7 @@ package profdata
 import (
 	"fmt"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/instrumented"
 )
 
@@ -89,7 +90,7 @@ func skipSummary(c *instrumented.Cursor) {
 func readEntry(c *instrumented.Cursor, functions []*instrumented.Function, version uint64) []*instrumented.Function {
 	hash, nameSize, size := c.Number(8), c.Number(8), c.Number(8)
 	name := string(c.Take(nameSize))
-	if name == "" || hash != hashName(name) {
+	if name == "" || hash != symname.GUID(name) {
 		c.Failf("the name %.60q does not have the hash that it is filed under; the profile is corrupt", name)
 	}
 	for c = c.Part(size, 1); c.More(); {

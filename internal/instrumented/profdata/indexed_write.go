@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/warn"
 )
@@ -163,7 +164,7 @@ func fillBuckets(functions []*instrumented.Function) (buckets [][][]*instrumente
 		for n < len(rest) && rest[n].Name == rest[0].Name {
 			n++
 		}
-		i := hashName(rest[0].Name) % uint64(len(buckets))
+		i := symname.GUID(rest[0].Name) % uint64(len(buckets))
 		buckets[i], rest = append(buckets[i], rest[:n]), rest[n:]
 	}
 	return buckets, names
@@ -182,5 +183,5 @@ func appendEntry(out []byte, records []*instrumented.Function, version uint64) [
 		data = appendValues(data, f.Series)
 	}
 	name := records[0].Name
-	return append(append(appendWords(out, hashName(name), uint64(len(name)), uint64(len(data))), name...), data...)
+	return append(append(appendWords(out, symname.GUID(name), uint64(len(name)), uint64(len(data))), name...), data...)
 }

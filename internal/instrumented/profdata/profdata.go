@@ -6,8 +6,6 @@ package profdata
 
 import (
 	"bytes"
-	"crypto/md5"
-	"encoding/binary"
 	"errors"
 	"io"
 
@@ -84,11 +82,6 @@ func splitVersion(word uint64) (version uint64, kind instrumented.Kind, flags in
 		kind = instrumented.IR
 	}
 	return uint64(uint32(word)), kind, flags, flags&^knownFlags == 0
-}
-
-func hashName(name string) uint64 {
-	sum := md5.Sum([]byte(name))
-	return binary.LittleEndian.Uint64(sum[:])
 }
 
 // Summarize computes the summary of some records, as LLVM does. MaxHead is the largest first count.

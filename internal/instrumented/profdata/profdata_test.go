@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/testing/testenv"
 	"github.com/proflens/proflens/internal/warn"
@@ -38,7 +39,7 @@ func random(seed, version uint64) *instrumented.Profile {
 			series := instrumented.Series{Kind: kind, Sites: make([]instrumented.Site, 1+r.IntN(10))}
 			for s := range series.Sites {
 				for v := range min(r.IntN(4), functions) {
-					value := instrumented.Value{Value: []uint64{hashName(name(v)), uint64(v)}[kind], Count: 1000>>v + r.Uint64N(100)}
+					value := instrumented.Value{Value: []uint64{symname.GUID(name(v)), uint64(v)}[kind], Count: 1000>>v + r.Uint64N(100)}
 					series.Sites[s].Values = append(series.Sites[s].Values, value)
 				}
 			}
@@ -48,7 +49,7 @@ func random(seed, version uint64) *instrumented.Profile {
 	}
 	if version >= withTraces && r.IntN(2) == 0 {
 		p.Flags |= instrumented.Temporal
-		p.Traces, p.TracesSeen = []instrumented.Trace{{Weight: 2, Functions: []uint64{hashName(name(0))}}}, 1
+		p.Traces, p.TracesSeen = []instrumented.Trace{{Weight: 2, Functions: []uint64{symname.GUID(name(0))}}}, 1
 	}
 	return p
 }
@@ -134,7 +135,7 @@ func TestDamagedTextNamesItsLine(t *testing.T) {
 func rawProfile(version uint64) []byte {
 	names := packNames([]string{"main"})
 	out := appendWords([]byte("\x81rforpl\xff"), version|irFlag, 0, 1, 0, 2, 0, 0, 0, uint64(len(names)), 64, 0, 0, 0, 0, 2)
-	out = appendWords(out, hashName("main"), 7, 64, 0, 0x1000, 0, 2|1<<48, 0, 10, 3)
+	out = appendWords(out, symname.GUID("main"), 7, 64, 0, 0x1000, 0, 2|1<<48, 0, 10, 3)
 	sizes := instrumented.Series{Kind: memorySizes, Sites: []instrumented.Site{{Values: []instrumented.Value{{Value: 8, Count: 3}}}}}
 	return appendValues(pad(append(out, names...), len(names)), []instrumented.Series{sizes})
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/instrumented"
 )
 
@@ -133,7 +134,7 @@ func (d *dump) readSections(c *instrumented.Cursor) {
 	d.bitmaps = c.Part(bitmaps, 1)
 	c.Take(afterBitmaps)
 	for _, name := range readNames(c.Part(namesSize, 1)) {
-		d.names[hashName(name)] = name
+		d.names[symname.GUID(name)] = name
 	}
 	c.Take(padding(namesSize))
 	d.vtables = c.Part(vtables, 8+2*pointer)

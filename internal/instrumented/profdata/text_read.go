@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/stream/textin"
 )
@@ -155,7 +156,7 @@ func (t *textReader) readHeader(starting bool) {
 	t.repeat(count, func() {
 		trace := instrumented.Trace{Weight: t.number("a trace's weight")}
 		for name := range strings.FieldsFuncSeq(t.next(), func(r rune) bool { return r == ',' }) {
-			trace.Functions = append(trace.Functions, hashName(strings.TrimSpace(name)))
+			trace.Functions = append(trace.Functions, symname.GUID(strings.TrimSpace(name)))
 		}
 		t.Traces = append(t.Traces, trace)
 	})
@@ -202,7 +203,7 @@ func (t *textReader) readValue(kind uint32) (v instrumented.Value) {
 	case kind == memorySizes:
 		v.Value, valid = parseNumber(target)
 	case target != externalSymbol:
-		v.Value = hashName(target)
+		v.Value = symname.GUID(target)
 		if kind == vtableTargets {
 			t.VTables = append(t.VTables, target)
 		}

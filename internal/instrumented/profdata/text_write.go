@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/instrumented"
 	"github.com/proflens/proflens/internal/stream/words"
 	"github.com/proflens/proflens/internal/warn"
@@ -43,10 +44,10 @@ func CheckText(p *instrumented.Profile) (diagnostics diagnostic.List, err error)
 func namesByHash(p *instrumented.Profile) map[uint64]string {
 	names := map[uint64]string{}
 	for _, f := range p.Functions {
-		names[hashName(f.Name)] = f.Name
+		names[symname.GUID(f.Name)] = f.Name
 	}
 	for _, name := range p.VTables {
-		names[hashName(name)] = name
+		names[symname.GUID(name)] = name
 	}
 	return names
 }

@@ -17,6 +17,8 @@ type Report struct {
 	// "schema", "warnings" or "diagnostics" key.
 	Result      any
 	Diagnostics diagnostic.List
+	// Owners holds clearer names for the sides with which diagnostics start. JSON keeps the plain ones.
+	Owners map[string]string
 	// Document is called only for the formats that need it.
 	Document func() Document
 	// Page, if it is set, describes the result for HTML in place of Document.

@@ -37,7 +37,7 @@ func Write(w io.Writer, format Format, report Report) error {
 	case FormatCSV:
 		return writeCSV(w, report.Document())
 	case FormatHTML:
-		return writeHTML(w, report.DescribePage()(), report.Diagnostics)
+		return writeHTML(w, report.DescribePage()(), report.spoken())
 	default:
 		return fmt.Errorf("no such format: %s", format)
 	}

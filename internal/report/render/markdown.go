@@ -18,7 +18,7 @@ func writeMarkdown(w io.Writer, report Report) error {
 	text := markdownDocument(doc, "##")
 	if rest != "" {
 		text += fmt.Sprintf("\n<details><summary>%s</summary>\n\n%s\n</details>\n",
-			markdownText(rest), markdownBlock(mapped(List(report.Diagnostics.Messages()), report.readable), ""))
+			markdownText(rest), markdownBlock(mapped(List(report.spoken().Messages()), report.readable), ""))
 	}
 	_, err := io.WriteString(w, text)
 	return err

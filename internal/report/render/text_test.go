@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/proflens/proflens/diagnostic"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 func onTerminal(t *testing.T, width int, blocks ...Block) string {
@@ -130,5 +132,17 @@ func TestACutNameKeepsItsOwnEnd(t *testing.T) {
 		if got := cutName(name, 21); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
+	}
+}
+
+func TestWarningsCallASideByItsClearerNameExceptInJSON(t *testing.T) {
+	report := Report{Result: struct{}{}, Owners: map[string]string{"a on a": "the a build"},
+		Diagnostics: warn.About("a on a", warn.EventUnsampled.New(warn.Subject("cycles")))}
+	var text, data strings.Builder
+	if err := errors.Join(Warn(&text, report), Write(&data, FormatJSON, report)); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasPrefix(text.String(), "warning: the a build: ") || strings.Contains(data.String(), "the a build") {
+		t.Errorf("got %s and %s", &text, &data)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/proflens/proflens/diagnostic"
 	"github.com/proflens/proflens/internal/binary/symname"
 	"github.com/proflens/proflens/internal/stream/words"
+	"github.com/proflens/proflens/internal/warn"
 )
 
 // mostWarnings is how many are shown without being asked for.
@@ -79,7 +80,7 @@ func grouped(list diagnostic.List, key func(diagnostic.Diagnostic) string) (grou
 	for _, d := range list {
 		k := [2]string{d.Code, key(d)}
 		if d.Code == "other" || d.Code == "" {
-			_, k[1] = whose(d)
+			_, k[1] = warn.Whose(d)
 		}
 		if _, found := places[k]; !found {
 			places[k], groups = len(groups), append(groups, nil)
@@ -90,27 +91,18 @@ func grouped(list diagnostic.List, key func(diagnostic.Diagnostic) string) (grou
 }
 
 func sameText(d diagnostic.Diagnostic) string {
-	_, text := whose(d)
+	_, text := warn.Whose(d)
 	return text
-}
-
-// whose splits "base.data: …" after the side or the file that it is about, if it starts with one.
-func whose(d diagnostic.Diagnostic) (owner, text string) {
-	owner, text, found := strings.Cut(d.Message, ": ")
-	if !found || d.Subject == "" || owner != d.Subject && strings.Contains(owner, d.Subject) {
-		return "", d.Message
-	}
-	return owner, text
 }
 
 // merged words the worst of like diagnostics, for all the owners of which it is true.
 func merged(group diagnostic.List) string {
 	worst := slices.MaxFunc(group, func(a, b diagnostic.Diagnostic) int { return cmp.Compare(a.Share, b.Share) })
-	_, message := whose(worst)
+	_, message := warn.Whose(worst)
 	var owners []string
 	others := 0
 	for _, d := range group {
-		if owner, text := whose(d); text != message {
+		if owner, text := warn.Whose(d); text != message {
 			others++
 		} else if owner != "" {
 			owners = append(owners, owner)
@@ -125,11 +117,21 @@ func merged(group diagnostic.List) string {
 	return message
 }
 
+// spoken returns the diagnostics with their owners' clearer names.
+func (r Report) spoken() diagnostic.List {
+	return each(r.Diagnostics, func(d diagnostic.Diagnostic) diagnostic.Diagnostic {
+		if owner, rest := warn.Whose(d); r.Owners[owner] != "" {
+			d.Owner, d.Message = r.Owners[owner], r.Owners[owner]+": "+rest
+		}
+		return d
+	})
+}
+
 // warnings returns what is said at first, and a sentence that counts the rest, or "".
 func (r Report) warnings() (said []string, rest string) {
-	said, others := Foremost(r.Diagnostics)
+	said, others := Foremost(r.spoken())
 	if r.Verbose {
-		said, others = r.Diagnostics.Messages(), nil
+		said, others = r.spoken().Messages(), nil
 	}
 	said = mapped(said, r.readable)
 	var grave []string

@@ -30,7 +30,11 @@ func bisectionText(r *bisect.Result, good, bad string) string {
 // Bisection is the conclusion, the culprits, the repair and the trials. It calls the builds good and bad.
 func Bisection(r *bisect.Result, good, bad string) []render.Block {
 	blocks := []render.Block{render.Paragraph(bisectionText(r, good, bad)), render.Names(r.CulpritNames())}
-	blocks = slices.Concat(blocks, unlessEmpty(culpritTable(r)), repairBlocks(r))
+	blocks = slices.Concat(blocks, unlessEmpty(culpritTable(r, "of good profile", "of bad profile")),
+		unlessEmpty(repairTable(r, "against good", "against bad")))
+	if r.Repaired != nil {
+		blocks = append(blocks, render.Paragraph("To make it again, from these profiles or later ones:"), render.Code{r.Repaired.Command})
+	}
 	return append(blocks, unlessEmpty(trialTable(r))...)
 }
 
@@ -40,16 +44,10 @@ func wholePercent(share float64) render.Cell {
 
 func ratioCell(ratio float64) render.Cell { return render.Change(ratio - 1) }
 
-func culpritTable(r *bisect.Result) *render.Table {
-	table := &render.Table{Title: "Culprits", Columns: []string{"of good profile", "of bad profile", "function"}}
+func culpritTable(r *bisect.Result, ofGood, ofBad string) *render.Table {
+	table := &render.Table{Title: "Culprits", Columns: []string{ofGood, ofBad, "function"}}
 	if r.Gap != nil {
 		table.Columns = slices.Concat([]string{"of the gap", "time", "95% interval"}, table.Columns)
-	}
-	heat := func(share *float64) render.Cell {
-		if share == nil {
-			return render.Number(0, "absent")
-		}
-		return render.Percent(*share)
 	}
 	for _, c := range r.Culprits {
 		for i, name := range c.Functions {
@@ -58,15 +56,22 @@ func culpritTable(r *bisect.Result) *render.Table {
 			if i > 0 {
 				figures, name = make([]render.Cell, len(figures)), "with "+name
 			}
-			table.Add(append(figures[:len(table.Columns)-3], heat(c.Heats[i].Good), heat(c.Heats[i].Bad), render.Text(name))...)
+			table.Add(append(figures[:len(table.Columns)-3], recordShare(c.Heats[i].Good), recordShare(c.Heats[i].Bad), render.Text(name))...)
 		}
 	}
 	return table
 }
 
-func repairBlocks(r *bisect.Result) []render.Block {
+func recordShare(share *float64) render.Cell {
+	if share == nil {
+		return render.Number(0, "absent")
+	}
+	return render.Percent(*share)
+}
+
+func repairTable(r *bisect.Result, againstGood, againstBad string) *render.Table {
 	table := &render.Table{
-		Title: "Repair", Columns: []string{"profile", "workload", "against good", "95% interval", "against bad", "95% interval"},
+		Title: "Repair", Columns: []string{"profile", "workload", againstGood, "95% interval", againstBad, "95% interval"},
 	}
 	add := func(name string, checks []bisect.Check) {
 		for i, c := range checks {
@@ -79,12 +84,10 @@ func repairBlocks(r *bisect.Result) []render.Block {
 			add(repairName(candidate), candidate.Checks)
 		}
 	}
-	if r.Repaired == nil {
-		return unlessEmpty(table)
+	if r.Repaired != nil {
+		add(repairName(*r.Repaired)+", in fresh runs", r.Repaired.Checks)
 	}
-	add(repairName(*r.Repaired)+", in fresh runs", r.Repaired.Checks)
-	return append(unlessEmpty(table), render.Paragraph("To make it again, from these profiles or later ones:"),
-		render.Code{r.Repaired.Command})
+	return table
 }
 
 func repairName(repair bisect.Repair) string {

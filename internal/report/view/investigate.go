@@ -15,7 +15,7 @@ const reportRows = 15
 
 // InvestigationSummary describes the conclusion, the scores, and where the report is.
 func InvestigationSummary(result *investigate.Result, report string) render.Report {
-	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Owners: result.SideTitles(), Document: func() render.Document {
 		return render.Document{Blocks: append(conclusionBlocks(result, result.Untold()), render.Paragraph("The evidence is in "+report))}
 	}}
 }
@@ -24,7 +24,7 @@ func InvestigationSummary(result *investigate.Result, report string) render.Repo
 // so that the conclusion is the last thing on the screen.
 func Demo(result *investigate.Result, report string) render.Report {
 	summary := InvestigationSummary(result, report)
-	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Owners: result.SideTitles(), Document: func() render.Document {
 		var doc render.Document
 		if d := result.MainDiff(); d != nil {
 			short := shortDiff(d.ByFunction, 6)
@@ -62,7 +62,7 @@ func crosscheckTitle(c investigate.Crosscheck) string {
 
 // Investigation describes the conclusion and then every step.
 func Investigation(result *investigate.Result) render.Report {
-	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
+	return render.Report{Result: result, Diagnostics: result.Diagnostics, Owners: result.SideTitles(), Document: func() render.Document {
 		doc := render.Document{Title: "Investigation"}
 		section := func(title string, report render.Report) {
 			doc.Add(render.Section{Title: title, Blocks: report.Document().Blocks})

@@ -120,13 +120,12 @@ var causeKinds = map[judge.Kind]string{
 
 // cause says what the conclusion says. Where bisection proved more than the recordings show, that stands alone.
 func (a firstScreen) cause() (blocks []render.Block) {
-	said := a.Findings.List()
-	if slices.Contains(said, a.Findings.Cause) {
+	if a.Findings.SaysCause() {
 		blocks = slices.Concat(a.parts(a.recordedParts(), "that lies in each"), a.claim(a.Findings.Cause, causesFold, profilesFold))
 	} else if a.Bisect != nil {
 		blocks = a.parts(a.provenParts(), "that each record closes")
 	}
-	if slices.Contains(said, a.Findings.Inlining) {
+	if a.Findings.SaysInlining() {
 		blocks = append(blocks, a.claim(a.Findings.Inlining, profilesFold, sizeFold)...)
 	}
 	return append(blocks, a.claim(a.Findings.Repair, bisectionFold, causesFold)...)

@@ -31,25 +31,20 @@ func bisectPage(r *bisect.Result, title string) render.Document {
 // and base is the end that the rest of the page shows first.
 func bisectionEvidence(r *bisect.Result, ends [2]string, base int) []render.Block {
 	blocks := onlyIf(len(r.History) > 0, trialsFigure(r, ends))
-	if culprits := culpritTable(r); len(culprits.Rows) > 0 {
-		last := len(culprits.Columns) - 1
-		culprits.Columns[last-2], culprits.Columns[last-1] = "of the "+ends[0]+" profile", "of the "+ends[1]+" profile"
-		culprits.About = &render.About{Column: last, Functions: r.CulpritNames()}
+	if culprits := culpritTable(r, "of the "+ends[0]+" profile", "of the "+ends[1]+" profile"); len(culprits.Rows) > 0 {
+		culprits.About = &render.About{Column: len(culprits.Columns) - 1, Functions: r.CulpritNames()}
 		records := pair{}.hiddenTable(render.HeatTopic, "Its record, with all that is inlined there", ends[base], ends[1-base])
 		records.About.Bars = []int{0, 1}
-		for i, name := range r.CulpritNames() {
-			proof := render.Detail{Notes: render.List{"Bisection found this record at fault."}}
-			addAbout(records, render.Label{Text: name, Function: name}, proof, culprits.Rows[i][last-2+base], culprits.Rows[i][last-1-base])
+		proof := render.Detail{Notes: render.List{"Bisection found this record at fault."}}
+		for _, c := range r.Culprits {
+			for i, function := range c.Functions {
+				name, shares := symname.Demangle(function), [2]*float64{c.Heats[i].Good, c.Heats[i].Bad}
+				addAbout(records, render.Label{Text: name, Function: name}, proof, recordShare(shares[base]), recordShare(shares[1-base]))
+			}
 		}
 		blocks = append(blocks, culprits, records)
 	}
-	for _, block := range repairBlocks(r) {
-		if table, is := block.(*render.Table); is {
-			table.Columns[2], table.Columns[4] = "against the "+ends[0]+" build", "against the "+ends[1]+" build"
-			blocks = append(blocks, table)
-		}
-	}
-	return blocks
+	return append(blocks, unlessEmpty(repairTable(r, "against the "+ends[0]+" build", "against the "+ends[1]+" build"))...)
 }
 
 func trialsFigure(r *bisect.Result, ends [2]string) render.Figure {

@@ -107,3 +107,8 @@ func changeBefore[T any](row []T, mean, change int) []T {
 	last := len(row) - 1
 	return slices.Concat(row[:mean], row[change:change+2], row[last:], row[mean:change], row[change+2:last])
 }
+
+func scoresPage(result *scores.Result, moreNotes ...string) []render.Block {
+	findings := scoreFindings(result)
+	return slices.Concat(scoresAnswer(result), onlyIf(len(findings) > 0, findings), scoresEvidence(result, moreNotes...))
+}

@@ -13,21 +13,16 @@ import (
 
 // Scores describes a comparison of scores. rows is the shape of its CSV.
 func Scores(result *scores.Result, rows Rows) render.Report {
-	return render.Report{Result: result, Diagnostics: result.Diagnostics, Document: func() render.Document {
-		return scoresDocument(result, rows)
-	}}
+	return render.Report{Result: result, Diagnostics: result.Diagnostics,
+		Document: func() render.Document { return render.Document{Blocks: scoresBlocks(result, rows)} },
+		Page:     func() render.Document { return render.Document{Blocks: scoresPage(result)} },
+	}
 }
 
-func scoresDocument(result *scores.Result, rows Rows, moreNotes ...string) render.Document {
-	var doc render.Document
-	doc.Add(scoreRows(result, rows))
-	findings := scoreFindings(result)
-	page := slices.Concat(scoresAnswer(result), onlyIf(len(findings) > 0, findings), scoresEvidence(result, moreNotes...))
-	notes := append(scoreNotes(result), moreNotes...)
-	doc.Add(render.OnlyHTML(page...), render.NotHTML(slices.Concat(
-		unlessEmpty(scoreTable(result)), unlessEmpty(geoMeanTable(result.GeoMeans)), onlyIf(len(findings) > 0, findings),
-		onlyIf(len(notes) > 0, render.Heading("Notes"), notes))...))
-	return doc
+func scoresBlocks(result *scores.Result, rows Rows, moreNotes ...string) []render.Block {
+	findings, notes := scoreFindings(result), append(scoreNotes(result), moreNotes...)
+	return slices.Concat([]render.Block{scoreRows(result, rows)}, unlessEmpty(scoreTable(result)), unlessEmpty(geoMeanTable(result.GeoMeans)),
+		onlyIf(len(findings) > 0, findings), onlyIf(len(notes) > 0, render.Heading("Notes"), notes))
 }
 
 type sampleKey struct{ benchmark, metric, label string }

@@ -3,7 +3,6 @@ package figures
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -32,26 +31,37 @@ type Table struct {
 	Diagnostics diagnostic.List
 }
 
-// Read takes the figures under a heading, or the first ones if that is "".
-func Read(path, column string) (*Table, error) {
+// A File has been read, and may give several tables. It may have been a pipe.
+type File struct {
+	path  string
+	lines []string
+}
+
+// Open reads a file.
+func Open(path string) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	table, err := parse(file, column)
+	lines, err := delimited.ReadLines(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	table.Diagnostics = warn.About(path, table.Diagnostics...)
+	return &File{path, lines}, nil
+}
+
+// Table takes the figures under a heading, or the first ones if that is "".
+func (f *File) Table(column string) (*Table, error) {
+	table, err := parse(f.lines, column)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.path, err)
+	}
+	table.Diagnostics = warn.About(f.path, table.Diagnostics...)
 	return table, nil
 }
 
-func parse(r io.Reader, column string) (*Table, error) {
-	lines, err := delimited.ReadLines(r)
-	if err != nil {
-		return nil, err
-	}
+func parse(lines []string, column string) (*Table, error) {
 	if at := slices.IndexFunc(lines, hasOpenQuote); at >= 0 {
 		return nil, fmt.Errorf("line %d: a quote is not closed; a name cannot span lines", at+1)
 	}

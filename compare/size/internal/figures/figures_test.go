@@ -4,10 +4,20 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/proflens/proflens/internal/stream/delimited"
 )
 
+func parseText(text, column string) (*Table, error) {
+	lines, err := delimited.ReadLines(strings.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	return parse(lines, column)
+}
+
 func read(text, column string) string {
-	table, err := parse(strings.NewReader(text), column)
+	table, err := parseText(text, column)
 	if err != nil {
 		return err.Error()
 	}
@@ -52,7 +62,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("title\nfile;function;cost\na;\"f\";1,5\n")
 	f.Add("f,n/a\ng,1\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if table, err := parse(strings.NewReader(text), ""); err == nil {
+		if table, err := parseText(text, ""); err == nil {
 			for _, figure := range table.Figures {
 				if figure.Function == "" {
 					t.Error("a figure without a function")

@@ -1,37 +1,15 @@
 package gcda
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/proflens/proflens/internal/stream/atomicfile"
 )
 
-// Save writes any profile whole or not at all. What [Write] made of a directory
-// becomes a directory again, unless the path ends in .tar.
-func Save(path string, write func(io.Writer) error) error {
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	if !isArchive(content.Bytes()) || filepath.Ext(path) == ".tar" {
-		return atomicfile.Write(path, func(w io.Writer) error {
-			_, err := content.WriteTo(w)
-			return err
-		})
-	}
-	if err := unpack(path, content.Bytes()); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
-}
-
-func unpack(dir string, archive []byte) error {
+// Unpack turns what [Write] made of a directory into that directory, whole or not at all.
+func Unpack(dir string, archive []byte) error {
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = target
 	}
