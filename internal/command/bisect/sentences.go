@@ -83,8 +83,11 @@ func (r *Result) culpritSentence(why string) string {
 	case r.ExplainedShareCI == nil || r.Gap == nil:
 		return "The fault is in the " + records + why + "."
 	}
-	return fmt.Sprintf("Bisection traces %.0f%% (%.0f to %.0f) of the gap on the %s workload to the %s%s.",
-		100**r.ExplainedShare, 100*r.ExplainedShareCI[0], 100*r.ExplainedShareCI[1], r.Gap.Workload, records, why)
+	share := fmt.Sprintf("%.0f%% (%.0f to %.0f)", 100**r.ExplainedShare, 100*r.ExplainedShareCI[0], 100*r.ExplainedShareCI[1])
+	if r.ExplainedShareCI[0] >= 0.995 {
+		share = "all"
+	}
+	return fmt.Sprintf("Bisection traces %s of the gap on the %s workload to the %s%s.", share, r.Gap.Workload, records, why)
 }
 
 func (r *Result) endingSentence() string {

@@ -33,7 +33,7 @@ func (r *Result) SideTitles() map[string]string {
 	titles := map[string]string{}
 	for _, build := range r.Builds {
 		for _, workload := range r.Workloads {
-			titles[cell{build.Name, workload.Name}.String()] = the(build.Name) + " on the " + workload.Name + " workload"
+			titles[cell{build.Name, workload.Name}.String()] = the(build.Name) + " on " + workload.Name
 		}
 	}
 	return titles

@@ -106,5 +106,5 @@ func (r *Result) stacksFinding() string {
 	if r.CompleteStacks == nil {
 		return ""
 	}
-	return either(len(r.BrokenStacks) > 0, "At least ", "") + stackends.Sentence(*r.CompleteStacks, r.BrokenStacks) + "."
+	return either(len(r.BrokenStacks) > 0, "On the worst side, ", "") + stackends.Sentence(*r.CompleteStacks, r.BrokenStacks) + "."
 }

@@ -105,6 +105,12 @@ func TestWarningsThatCouldChangeTheVerdictComeFirst(t *testing.T) {
 		}, want: []string{
 			"warning: b: unnamed-code 0.4 (and 1 like it)", "warning: a: broken-stacks 0.5", "(2 lesser warnings; --verbose lists them)",
 		}},
+		"one file on two sides": {list: slices.Concat(
+			warn.About("a", warn.UnnamedAddresses.New(warn.Subject("lib.so"), "why")),
+			warn.About("b", warn.UnnamedShare.New(warn.Share(0.02), warn.Subject("lib.so"), "why")),
+		), want: []string{
+			"warning: b: 2% of the profile, in lib.so, has no name: why (and 1 like it)", "(2 warnings in all; --verbose lists them)",
+		}},
 		"too many grave ones": {list: diagnostic.List{of("a", "p", 0), of("a", "q", 0), of("a", "r", 0), of("a", "s", 0)}, want: []string{
 			"warning: a: p 0", "warning: a: q 0", "warning: a: r 0",
 			"(1 more warning; the result may also be wrong for s; --verbose lists them)",

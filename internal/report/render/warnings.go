@@ -60,7 +60,7 @@ func gravityOf(d diagnostic.Diagnostic) gravity {
 func Foremost(list diagnostic.List) (foremost []string, rest diagnostic.List) {
 	list = slices.Clone(list)
 	slices.SortStableFunc(list, func(a, b diagnostic.Diagnostic) int { return cmp.Compare(gravityOf(a), gravityOf(b)) })
-	groups := grouped(list, sameText)
+	groups := grouped(list, sameTrouble)
 	crowded := len(groups) > mostWarnings
 	if crowded {
 		groups = grouped(list, func(diagnostic.Diagnostic) string { return "" })
@@ -93,6 +93,14 @@ func grouped(list diagnostic.List, key func(diagnostic.Diagnostic) string) (grou
 func sameText(d diagnostic.Diagnostic) string {
 	_, text := warn.Whose(d)
 	return text
+}
+
+// sameTrouble also joins what differs only in how much of each side one file holds.
+func sameTrouble(d diagnostic.Diagnostic) string {
+	if owner, _ := warn.Whose(d); slices.Contains(byShare, d.Code) && d.Subject != owner {
+		return d.Subject
+	}
+	return sameText(d)
 }
 
 // merged words the worst of like diagnostics, for all the owners of which it is true.

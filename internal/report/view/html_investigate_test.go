@@ -99,6 +99,14 @@ func TestInvestigationPage(t *testing.T) {
 		b.reopen()
 		b.sees("#bisection .estimate:has(.taken):not(:has(.culprit))", "+19.0% bad")
 	})
+	b.bothWays("the next command is copied", report, func(b tab) {
+		evaluate[bool](b, `navigator.clipboard.writeText = async (text) => { window.copied = text; }; true`)
+		b.use(".command button", "Copy")
+		b.sees(".command button", "Copied")
+		if got := evaluate[[2]string](b, `[window.copied, String(getSelection()).trim()]`); got != [2]string{repairCommand, repairCommand} {
+			b.Errorf("copied and selected %q", got)
+		}
+	})
 	b.bothWays("a function's place", report, placeGathersAll)
 	b.run("one value for one quantity", report, func(b tab) {
 		b.use("nav a", "Profiles")
