@@ -19,7 +19,8 @@ func TestEveryHeavyBinaryIsNamedThoughItSharesItsSamples(t *testing.T) {
 	}
 	var counts counting.Counts
 	counts.AddEvent(&counter, &profile.Profile{Events: make([]profile.Event, 1)}, 0)
-	if hint := counts.Whereabouts(); !strings.Contains(hint, "8 in /bin/app") || strings.Count(hint, "1 in /lib/") != 8 {
+	if hint := counts.Whereabouts(); !strings.Contains(hint, "8 in /bin/app") || strings.Count(hint, "1 in /lib/") != 8 ||
+		!strings.Contains(hint, "counts wherever") {
 		t.Error(hint)
 	}
 }

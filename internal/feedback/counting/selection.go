@@ -212,7 +212,15 @@ func Heavy(parts []Part, total int64, least int) (n int) {
 const fewParts = 5
 
 func (x *Selection) listOthers() string {
-	return listParts(x.others, "%s in %s", Heavy(x.others, x.Accounts.Samples.Total, fewParts))
+	total, touches := x.Accounts.Samples.Total, int64(0)
+	for _, other := range x.others {
+		touches += other.Count
+	}
+	list := listParts(x.others, "%s in %s", Heavy(x.others, total, fewParts))
+	if touches > total {
+		list += " (a sample counts wherever one of its branches lies)"
+	}
+	return list
 }
 
 func listReasons(parts []Part) string { return listParts(parts, "%s (%s)", fewParts) }

@@ -131,11 +131,16 @@ func TestDamagedTextNamesItsLine(t *testing.T) {
 	}
 }
 
-// rawProfile is the dump, in LLVM 19's layout, of one function with two counters and a site of sizes.
+// rawProfile is the dump, in LLVM 23's layout or else 19's, of one function with two counters and a site of sizes.
 func rawProfile(version uint64) []byte {
 	names := packNames([]string{"main"})
-	out := appendWords([]byte("\x81rforpl\xff"), version|irFlag, 0, 1, 0, 2, 0, 0, 0, uint64(len(names)), 64, 0, 0, 0, 0, 2)
-	out = appendWords(out, symname.GUID("main"), 7, 64, 0, 0x1000, 0, 2|1<<48, 0, 10, 3)
+	var uniform, uniformAt []uint64
+	if version == rawOfLLVM23 {
+		uniform, uniformAt = []uint64{0, 0, 0}, []uint64{0}
+	}
+	out := appendWords([]byte("\x81rforpl\xff"), slices.Concat(
+		[]uint64{version | irFlag, 0, 1, 0, 2, 0, 0, 0}, uniform, []uint64{uint64(len(names)), 64, 0, 0, 0, 0, 2},
+		[]uint64{symname.GUID("main"), 7, 64}, uniformAt, []uint64{0, 0x1000, 0, 2 | 1<<48, 0, 10, 3})...)
 	sizes := instrumented.Series{Kind: memorySizes, Sites: []instrumented.Site{{Values: []instrumented.Value{{Value: 8, Count: 3}}}}}
 	return appendValues(pad(append(out, names...), len(names)), []instrumented.Series{sizes})
 }
@@ -177,6 +182,24 @@ func TestAnUnknownVersionGoesToTheToolThatReadsIt(t *testing.T) {
 	}
 }
 
+func TestTheRealToolConvertsOnlyItsOwnVersion(t *testing.T) {
+	testenv.Tool(t, "llvm-profdata")
+	if p, _, err := convert(rawProfile(rawOfLLVM19), &versionError{FormatRaw, rawOfLLVM19}); err != nil || p.Total() != 13 {
+		t.Errorf("LLVM 19's: got %+v, %v", p, err)
+	}
+	if p, _, err := Read(bytes.NewReader(rawProfile(99))); err == nil || !strings.Contains(err.Error(), "no llvm-profdata on PATH reads it") {
+		t.Errorf("a later one: got %+v, %v", p, err)
+	}
+}
+
+func TestLLVM23HasTheSameCounters(t *testing.T) {
+	want, err := parse(rawProfile(rawOfLLVM19))
+	if err != nil {
+		t.Fatal(err)
+	}
+	mustEqual(t, "version 11", rawProfile(rawOfLLVM23), want)
+}
+
 func fuzz(f *testing.F, read func([]byte) (*instrumented.Profile, error), seeds ...[]byte) {
 	for _, seed := range seeds {
 		f.Add(seed)
@@ -199,7 +222,9 @@ func FuzzIndexed(f *testing.F) {
 	fuzz(f, readIndexed, old, current)
 }
 
-func FuzzRaw(f *testing.F) { fuzz(f, parse, rawProfile(rawOfLLVM19), rawProfile(rawOfLLVM14)) }
+func FuzzRaw(f *testing.F) {
+	fuzz(f, parse, rawProfile(rawOfLLVM23), rawProfile(rawOfLLVM19), rawProfile(rawOfLLVM14))
+}
 
 func FuzzText(f *testing.F) {
 	_, full := forms(f, random(3, withVTables))

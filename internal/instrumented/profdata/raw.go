@@ -26,10 +26,13 @@ const (
 	rawOfLLVM14 = 8
 	rawOfLLVM18 = 9
 	rawOfLLVM19 = 10
+	rawOfLLVM23 = 11
 )
 
-// indexVersions holds the indexed version of the first release that wrote each raw one.
-var indexVersions = map[uint64]uint64{rawOfLLVM14: withLogicalCounts, rawOfLLVM18: withBitmaps, rawOfLLVM19: withVTables}
+// indexVersions holds, for each raw version, the newest indexed one that we write and its first release reads.
+var indexVersions = map[uint64]uint64{
+	rawOfLLVM14: withLogicalCounts, rawOfLLVM18: withBitmaps, rawOfLLVM19: withVTables, rawOfLLVM23: withShortHashes,
+}
 
 // readRaw adds up the dumps in a file. A program and each of its libraries append their own.
 func readRaw(data []byte) (*instrumented.Profile, error) {
@@ -118,14 +121,20 @@ func (d *dump) readSections(c *instrumented.Cursor) {
 		return c.Number(8)
 	}
 	idsSize, records, beforeCounters, counters, afterCounters := c.Number(8), c.Number(8), c.Number(8), c.Number(8), c.Number(8)
-	bitmaps, afterBitmaps, namesSize := since(rawOfLLVM18), since(rawOfLLVM18), c.Number(8)
+	bitmaps, afterBitmaps := since(rawOfLLVM18), since(rawOfLLVM18)
+	uniform, afterUniform, _, namesSize := since(rawOfLLVM23), since(rawOfLLVM23), since(rawOfLLVM23), c.Number(8)
+	if uniform > 0 {
+		c.Failf("this is a GPU's profile, whose uniform counters cannot be read; give the output of 'llvm-profdata merge --text'")
+	}
 	d.countersAt, d.bitmapsAt = c.Number(8), since(rawOfLLVM18)
 	c.Take(8)
 	vtables, vtableNamesSize := since(rawOfLLVM19), since(rawOfLLVM19)
 	c.Take(8)
 
 	pointer := uint64(d.pointer)
-	d.recordSize = map[uint64]uint64{rawOfLLVM14: 24 + 3*pointer, rawOfLLVM18: 28 + 4*pointer, rawOfLLVM19: 32 + 4*pointer}[d.version]
+	d.recordSize = map[uint64]uint64{
+		rawOfLLVM14: 24 + 3*pointer, rawOfLLVM18: 28 + 4*pointer, rawOfLLVM19: 32 + 4*pointer, rawOfLLVM23: 32 + 5*pointer,
+	}[d.version]
 	d.recordSize += padding(d.recordSize)
 	d.BuildIDs, d.records = readBuildIDs(c.Part(idsSize, 1)), c.Part(records, d.recordSize)
 	c.Take(beforeCounters)
@@ -133,6 +142,7 @@ func (d *dump) readSections(c *instrumented.Cursor) {
 	c.Take(afterCounters)
 	d.bitmaps = c.Part(bitmaps, 1)
 	c.Take(afterBitmaps)
+	c.Take(afterUniform)
 	for _, name := range readNames(c.Part(namesSize, 1)) {
 		d.names[symname.GUID(name)] = name
 	}
@@ -154,6 +164,9 @@ func (d *dump) readRecord(c *instrumented.Cursor, at uint64) *instrumented.Funct
 		c.Failf("a function's name is missing; the profile is corrupt")
 	}
 	countersAt, bitmapAt, bitmapSize := offset(d.countersAt), uint64(0), uint64(0)
+	if d.version >= rawOfLLVM23 {
+		c.Take(uint64(d.pointer)) // the uniform counters
+	}
 	if d.version >= rawOfLLVM18 {
 		bitmapAt = offset(d.bitmapsAt)
 	}

@@ -2,7 +2,9 @@ package profdata
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 
 	"github.com/proflens/proflens/diagnostic"
@@ -18,8 +20,10 @@ type versionError struct {
 }
 
 func (e *versionError) Error() string {
-	release := "an LLVM after 22"
+	release := "an LLVM after 23"
 	switch {
+	case e.format == FormatIndexed && e.version == withShortHashes+1:
+		release = "LLVM 23"
 	case e.format == FormatRaw && e.version == 5:
 		release = "LLVM 10 to 12"
 	case e.format == FormatRaw && (e.version == 6 || e.version == 7):
@@ -33,11 +37,18 @@ func (e *versionError) Error() string {
 // convert tries each installed llvm-profdata, since each reads only its own raw version.
 // It asks for the text form, which has no versions.
 func convert(data []byte, unknown *versionError) (*instrumented.Profile, diagnostic.List, error) {
+	// llvm-profdata takes its standard input for an empty profile, and succeeds.
+	file, err := os.CreateTemp("", "proflens-*.profile")
+	if err != nil {
+		return nil, nil, err
+	}
+	defer os.Remove(file.Name())
+	if _, err := file.Write(data); errors.Join(err, file.Close()) != nil {
+		return nil, nil, fmt.Errorf("this is %w, and it cannot be copied to %s for llvm-profdata", unknown, os.TempDir())
+	}
 	for tool := range toolpath.All("llvm-profdata") {
-		command := exec.Command(tool, "merge", "--text", "-o", "-", "-")
-		command.Stdin = bytes.NewReader(data)
-		text, err := command.Output()
-		if err != nil {
+		text, err := exec.Command(tool, "merge", "--text", "-o", "-", file.Name()).Output()
+		if err != nil || len(text) == 0 {
 			continue
 		}
 		p, err := readText(bytes.NewReader(text))
