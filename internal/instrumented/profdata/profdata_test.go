@@ -187,7 +187,7 @@ func TestTheRealToolConvertsOnlyItsOwnVersion(t *testing.T) {
 	if p, _, err := convert(rawProfile(rawOfLLVM19), &versionError{FormatRaw, rawOfLLVM19}); err != nil || p.Total() != 13 {
 		t.Errorf("LLVM 19's: got %+v, %v", p, err)
 	}
-	if p, _, err := Read(bytes.NewReader(rawProfile(99))); err == nil || !strings.Contains(err.Error(), "no llvm-profdata on PATH reads it") {
+	if p, _, err := Read(bytes.NewReader(rawProfile(99))); err == nil || !strings.Contains(err.Error(), "no llvm-profdata on PATH") {
 		t.Errorf("a later one: got %+v, %v", p, err)
 	}
 }

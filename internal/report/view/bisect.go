@@ -56,7 +56,8 @@ func culpritTable(r *bisect.Result, ofGood, ofBad string) *render.Table {
 			if i > 0 {
 				figures, name = make([]render.Cell, len(figures)), "with "+name
 			}
-			table.Add(append(figures[:len(table.Columns)-3], recordShare(c.Heats[i].Good), recordShare(c.Heats[i].Bad), render.Text(name))...)
+			heat := c.Heats[i]
+			table.Add(append(figures[:len(table.Columns)-3], recordShare(heat.Good), recordShare(heat.Bad), render.Text(name))...)
 		}
 	}
 	return table
