@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -146,7 +147,7 @@ func (o *oracle) freezeAndCheck(pid int) error {
 			b := o.arch.beginBurst(standardBurst, nil)
 			b.advance()
 			ahead := b.outcome()
-			predicted, end := ahead.branches, ahead.end
+			predicted, end := beforeVDSO(pid, ahead.branches), ahead.end
 			o.ends[end]++
 			o.bursts++
 			o.predicted += len(predicted)
@@ -156,6 +157,17 @@ func (o *oracle) freezeAndCheck(pid int) error {
 		}
 	}
 	return nil
+}
+
+// beforeVDSO drops what follows a reading of the clock, whose data the kernel changes while a thread is stepped.
+func beforeVDSO(pid int, branches []sampler.Branch) []sampler.Branch {
+	for m := range proc.Mappings(fmt.Sprint(pid), unix.PROT_EXEC) {
+		within := func(b sampler.Branch) bool { return b.From-m.Start < m.Length }
+		if first := slices.IndexFunc(branches, within); m.Path == "[vdso]" && first >= 0 {
+			return branches[:first]
+		}
+	}
+	return branches
 }
 
 // follow single-steps a thread for as long as it does what was predicted. It
