@@ -62,7 +62,8 @@ func cumulativeOf(top *compare.TopResult, name string) float64 {
 }
 
 func TestCopiesOfStacksAreUnwoundInEveryContainer(t *testing.T) {
-	dir := recordNested(t, `build; record --call-graph dwarf; record --call-graph dwarf -o - >pipe.data
+	// File times decide whether perf's build ID is believed, and a binary this new would lose to a step of the clock.
+	dir := recordNested(t, `build; touch -d '-1 hour' app; record --call-graph dwarf; record --call-graph dwarf -o - >pipe.data
 		record --call-graph dwarf -z --threads -o threads`)
 	plain, _ := os.ReadFile(filepath.Join(dir, "perf.data"))
 	packed, _ := os.Create(filepath.Join(dir, "perf.data.gz"))
@@ -73,7 +74,8 @@ func TestCopiesOfStacksAreUnwoundInEveryContainer(t *testing.T) {
 	for _, name := range []string{"perf.data", "perf.data.gz", "pipe.data", "threads"} {
 		top := topOf(t, filepath.Join(dir, name))
 		if *top.CompleteStacks < 0.95 || cumulativeOf(top, "outer") < 0.9 || cumulativeOf(top, "_start") < 0.95 {
-			t.Errorf("%s: %v are complete, %+v; outer has %v", name, *top.CompleteStacks, top.BrokenStacks, cumulativeOf(top, "outer"))
+			t.Errorf("%s: %v are complete, %+v; outer has %v; warnings: %q", name, *top.CompleteStacks, top.BrokenStacks,
+				cumulativeOf(top, "outer"), top.Warnings)
 		}
 	}
 	counted := strings.Count(testenv.Run(t, dir, "perf", "script", "-G", "-F", "tid", "-i", "threads"), "\n")
