@@ -21,8 +21,9 @@ func Scores(result *scores.Result, rows Rows) render.Report {
 
 func scoresBlocks(result *scores.Result, rows Rows, moreNotes ...string) []render.Block {
 	findings, notes := scoreFindings(result), append(scoreNotes(result), moreNotes...)
-	return slices.Concat([]render.Block{scoreRows(result, rows)}, unlessEmpty(scoreTable(result)), unlessEmpty(geoMeanTable(result.GeoMeans)),
-		onlyIf(len(findings) > 0, findings), onlyIf(len(notes) > 0, render.Heading("Notes"), notes))
+	return slices.Concat([]render.Block{scoreRows(result, rows)}, unlessEmpty(scoreTable(result)),
+		unlessEmpty(geoMeanTable(result.GeoMeans)), onlyIf(len(findings) > 0, findings),
+		onlyIf(len(notes) > 0, render.Heading("Notes"), notes))
 }
 
 type sampleKey struct{ benchmark, metric, label string }
