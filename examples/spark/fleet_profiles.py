@@ -2,10 +2,11 @@
 
     spark-submit fleet_profiles.py RECORDINGS BINARIES OUTPUT [--to FORMAT]
 
-BINARIES holds the unstripped binaries, each named after its build ID. OUTPUT
-gets BUILD_ID.FORMAT for each, and report.json. Every worker must see the three
-folders, and have proflens on its PATH. The job fails if a binary that ran gets
-no profile, or if none does. A recording that cannot be read is only reported.
+BINARIES holds the unstripped binaries, each named after its build ID, or
+PROGRAM@ANYTHING if its recordings have none. OUTPUT gets NAME.FORMAT for each,
+and report.json. Every worker must see the three folders, and have proflens on
+its PATH. The job fails if a binary that ran gets no profile, or if none does.
+A recording that cannot be read is only reported.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +30,7 @@ class Ranges(NamedTuple):
 
 
 class Reduced(NamedTuple):
-    """One recording's ranges by build ID, and what was wrong with it."""
+    """One recording's ranges by the names of their binaries, and what was wrong with it."""
 
     path: str
     builds: dict[str, Ranges]
@@ -56,22 +58,41 @@ def proflens(*args: str | Path) -> subprocess.CompletedProcess[bytes]:
     return done
 
 
-def reduce_recording(path: str, wanted: frozenset[str]) -> Reduced:
+def ranges_of(path: str, binary: str | Path) -> Ranges:
+    done = proflens("convert", path, "--binary", binary, "--to", "ranges", "-o", "-")
+    return Ranges(1, done.stdout)
+
+
+def by_contents(path: str, program: str, binaries: list[Path]) -> dict[str, Ranges]:
+    """Find the build that ran by its fingerprint, for want of a build ID."""
+    builds = [binary for binary in binaries if binary.name.startswith(program + "@")]
+    found = {}
+    for binary in builds:
+        with suppress(Refused):
+            found[binary.name] = ranges_of(path, binary)
+    if builds and len(found) != 1:
+        raise Refused(f"{len(found)} of the {len(builds)} builds of {program} fit the recording")
+    return found
+
+
+def reduce_recording(path: str, binaries: list[Path]) -> Reduced:
     try:
         info = json.loads(proflens("info", "--format", "json", path).stdout)
     except Refused as refusal:
         return Reduced(path, {}, [str(refusal)])
     # A recording that was cut short is read as far as it goes, with a warning.
     reduced = Reduced(path, {}, info["warnings"])
-    builds = wanted & {dso.get("build_id") for dso in info["dsos"]}
-    if not builds:
-        reduced.problems.append("none of the binaries has samples in it")
-    for build in sorted(builds):
+    names = {binary.name for binary in binaries}
+    for dso in info["dsos"]:
         try:
-            done = proflens("convert", path, "--binary", build, "--to", "ranges", "-o", "-")
-            reduced.builds[build] = Ranges(1, done.stdout)
+            if "build_id" not in dso:
+                reduced.builds.update(by_contents(path, dso["name"], binaries))
+            elif dso["build_id"] in names:
+                reduced.builds[dso["build_id"]] = ranges_of(path, dso["build_id"])
         except Refused as refusal:
             reduced.problems.append(str(refusal))
+    if not reduced.builds:
+        reduced.problems.append("it adds to no binary's profile")
     return reduced
 
 
@@ -116,7 +137,7 @@ def main() -> int:
         parser.add_argument(folder, type=lambda name: Path(name).resolve())
     parser.add_argument("--to", default="llvm", help="a format of proflens convert")
     job = parser.parse_args()
-    wanted = frozenset(path.name for path in job.binaries.iterdir())
+    wanted = sorted(job.binaries.iterdir())
     paths = [str(path) for path in sorted(job.recordings.rglob("*")) if path.is_file()]
     job.output.mkdir(parents=True, exist_ok=True)
 
