@@ -12,8 +12,9 @@ type Node struct {
 	Name        string
 	Total, Head uint64
 	Checksum    uint64
-	Body        map[profile.Line]*profile.LineCount
-	callees     map[callSite]*Node
+	// lines are in order. They mostly arrive so, which makes this cheaper than a map.
+	lines   []*profile.LineCount
+	callees map[callSite]*Node
 }
 
 type callSite struct {
@@ -29,7 +30,7 @@ func (n *Node) Callee(line profile.Line, name string) *Node {
 		if n.callees == nil {
 			n.callees = map[callSite]*Node{}
 		}
-		callee = &Node{Name: name, Body: map[profile.Line]*profile.LineCount{}}
+		callee = &Node{Name: name}
 		n.callees[site] = callee
 	}
 	return callee
@@ -37,12 +38,13 @@ func (n *Node) Callee(line profile.Line, name string) *Node {
 
 // At returns the count of a line, and makes it if need be.
 func (n *Node) At(line profile.Line) *profile.LineCount {
-	t := n.Body[line]
-	if t == nil {
-		t = &profile.LineCount{Line: line}
-		n.Body[line] = t
+	at, known := slices.BinarySearchFunc(n.lines, line, func(count *profile.LineCount, line profile.Line) int {
+		return compareLines(count.Line, line)
+	})
+	if !known {
+		n.lines = slices.Insert(n.lines, at, &profile.LineCount{Line: line})
 	}
-	return t
+	return n.lines[at]
 }
 
 // AddTarget counts calls from a line.
@@ -65,13 +67,13 @@ func (n *Node) Functions() (functions []*profile.Function) {
 
 func (n *Node) function() *profile.Function {
 	f := &profile.Function{Name: n.Name, Total: n.Total, Head: n.Head, Checksum: n.Checksum}
-	for _, line := range n.Body {
+	f.Body, f.Inlined = slices.Grow(f.Body, len(n.lines)), slices.Grow(f.Inlined, len(n.callees))
+	for _, line := range n.lines {
 		slices.SortFunc(line.Targets, func(a, b profile.CallTarget) int {
 			return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name))
 		})
 		f.Body = append(f.Body, *line)
 	}
-	slices.SortFunc(f.Body, func(a, b profile.LineCount) int { return compareLines(a.Line, b.Line) })
 	for site, callee := range n.callees {
 		f.Inlined = append(f.Inlined, profile.InlinedCall{Line: site.Line, Callee: callee.function()})
 	}

@@ -33,6 +33,14 @@ func (r *Reader) Bytes(n uint64) []byte {
 	return taken
 }
 
+// Byte reads one.
+func (r *Reader) Byte() byte {
+	if taken := r.Bytes(1); taken != nil {
+		return taken[0]
+	}
+	return 0
+}
+
 // Fixed reads a number of up to 8 bytes.
 func (r *Reader) Fixed(size int) uint64 {
 	var word [8]byte

@@ -60,19 +60,25 @@ func ReadDescriptors(section []byte) (map[uint64]Descriptor, error) {
 // A Table finds the probes of a function. It decodes them only then, since few of a large program's functions run.
 type Table struct {
 	// records holds the encoded trees by the GUID of the symbol that their addresses start from.
-	records map[uint64][][]byte
+	records map[uint64][]record
 	// absolute holds, by address, the probes of LLVM before 16 and of BOLT, which name no symbol.
 	absolute []Probe
 }
 
+// A record is an encoded tree, with its number of probes.
+type record struct {
+	data   []byte
+	probes int
+}
+
 // Read indexes the section, which must outlive the table.
 func Read(section []byte) (*Table, error) {
-	t, d := &Table{records: map[uint64][][]byte{}}, decoder{Reader: leb.Reader{Data: section}}
+	t, d := &Table{records: map[uint64][]record{}}, decoder{Reader: leb.Reader{Data: section}}
 	for d.More() {
-		record := d.Data
+		data, before := d.Data, d.seen
 		d.body(nil, 0, 0)
 		if !d.absolute {
-			t.records[d.symbol] = append(t.records[d.symbol], record)
+			t.records[d.symbol] = append(t.records[d.symbol], record{data, d.seen - before})
 		}
 	}
 	if d.Err != nil {
@@ -96,7 +102,7 @@ func Read(section []byte) (*Table, error) {
 // symbol only by its name, so there is also a list for each namesake, in the order of linking.
 func (t *Table) Of(symbol string, start, size uint64) (trees [][]Probe) {
 	for _, record := range t.records[symname.GUID(symbol)] {
-		d := decoder{Reader: leb.Reader{Data: record}, keep: true, address: start}
+		d := decoder{Reader: leb.Reader{Data: record.data}, keep: true, address: start, probes: make([]Probe, 0, record.probes)}
 		if d.body(nil, 0, 0); len(d.probes) > 0 {
 			trees = append(trees, d.probes)
 		}
@@ -133,6 +139,7 @@ type decoder struct {
 	leb.Reader
 	symbol, address uint64
 	absolute, keep  bool
+	seen            int
 	probes          []Probe
 }
 
@@ -157,7 +164,8 @@ func (d *decoder) body(caller *Body, site uint32, depth int) {
 
 func (d *decoder) probe(body *Body) {
 	p := Probe{Body: body, Index: uint32(d.Unsigned())}
-	flags := d.Fixed(1)
+	flags := d.Byte()
+	d.seen++
 	switch {
 	case flags&isDelta != 0:
 		d.address += uint64(d.Signed())

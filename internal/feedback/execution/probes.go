@@ -62,9 +62,24 @@ func (p *Probes) Of(f *Function) []Probe {
 			break
 		}
 	}
-	slices.SortStableFunc(probes, func(a, b Probe) int { return a.At - b.At })
-	p.found[f] = probes
-	return probes
+	p.found[f] = byInstruction(probes, len(f.Code))
+	return p.found[f]
+}
+
+// byInstruction sorts stably, by counting, since an interpreter's loop has tens of thousands of probes.
+func byInstruction(probes []Probe, instructions int) []Probe {
+	next, sorted := make([]int, instructions+1), make([]Probe, len(probes))
+	for _, probe := range probes {
+		next[probe.At+1]++
+	}
+	for at := range instructions {
+		next[at+1] += next[at]
+	}
+	for _, probe := range probes {
+		sorted[next[probe.At]] = probe
+		next[probe.At]++
+	}
+	return sorted
 }
 
 func (p *Probes) named(f *Function, name string) (probes []Probe) {
@@ -77,7 +92,11 @@ func (p *Probes) named(f *Function, name string) (probes []Probe) {
 		byRoot[root] = append(byRoot[root], tree)
 	}
 	for _, root := range roots {
-		probes = append(probes, p.choose(f, name, byRoot[root])...)
+		if chosen := p.choose(f, name, byRoot[root]); probes == nil {
+			probes = chosen
+		} else {
+			probes = append(probes, chosen...)
+		}
 	}
 	return probes
 }
